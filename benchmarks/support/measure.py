@@ -1,0 +1,45 @@
+"""Timing, and the checks that make a timing count."""
+
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from eigenterm.memory import PeakMemory
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Measured(Generic[T]):
+    value: T
+    seconds: float
+    peak_mb: int
+
+
+def measure(work: Callable[[], T], repeats: int = 1) -> Measured[T]:
+    """The best wall time of `repeats` runs, and the peak memory of this process and its children."""
+    times = []
+    with PeakMemory(children=True) as memory:
+        for _ in range(repeats):
+            start = time.perf_counter()
+            value = work()
+            times.append(time.perf_counter() - start)
+    return Measured(value, min(times), memory.megabytes)
+
+
+def require(agrees: bool, what: str) -> None:
+    if not agrees:
+        raise SystemExit(f"The answers disagree: {what}")
+
+
+@contextmanager
+def scratch_home() -> Iterator[Path]:
+    """Point EIGENTERM_HOME at a temporary folder, so that a benchmark never touches the user's data."""
+    with tempfile.TemporaryDirectory(prefix="eigenterm-benchmark-") as folder:
+        os.environ["EIGENTERM_HOME"] = folder
+        yield Path(folder)

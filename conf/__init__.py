@@ -1,0 +1,1 @@
+"""Shipped experiments, sweeps, word lists and vocabularies. Data only."""

@@ -1,0 +1,1 @@
+"""Dagster resources: the stage store, the experiment tracker and compute."""

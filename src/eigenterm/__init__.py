@@ -1,0 +1,1 @@
+"""Learn what medical words mean from a thesaurus and from text."""

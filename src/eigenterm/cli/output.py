@@ -1,0 +1,58 @@
+"""Printing results on standard output."""
+
+import sys
+from collections.abc import Iterable, Sequence
+from enum import StrEnum
+from typing import Annotated, Any
+
+import typer
+
+from eigenterm.export import Row, flatten, write_csv, write_jsonl
+
+# Escape codes in users' text would otherwise drive the terminal.
+_CONTROL_TO_SPACE = dict.fromkeys([*range(32), *range(127, 160)], " ")
+
+
+class Format(StrEnum):
+    table = "table"
+    csv = "csv"
+    jsonl = "jsonl"
+
+
+FormatOption = Annotated[
+    Format, typer.Option("--format", help="How to print the result.", case_sensitive=False)
+]
+
+
+def emit(columns: Sequence[str], rows: Iterable[Row], format: Format = Format.table) -> None:
+    """Print rows. JSON Lines prints each row whole; the other formats print the named columns."""
+    if format is Format.jsonl:
+        write_jsonl(sys.stdout, rows)
+    elif format is Format.csv:
+        write_csv(sys.stdout, columns, rows)
+    else:
+        _print_table(columns, rows)
+
+
+def printable(value: Any) -> str:
+    """A value as one line of inert terminal text."""
+    if value is None:
+        return ""
+    if isinstance(value, float):
+        return f"{value:.3f}" if value == 0 or abs(value) >= 0.001 else f"{value:.1e}"
+    return str(flatten(value)).translate(_CONTROL_TO_SPACE)
+
+
+def _print_table(columns: Sequence[str], rows: Iterable[Row]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column in columns:
+        table.add_column(Text(printable(column)), overflow="fold")
+    for row in rows:
+        table.add_row(*(Text(printable(row.get(column))) for column in columns))
+    # A pipe has no width to fit, and wrapped cells would defeat grep.
+    Console(width=None if sys.stdout.isatty() else 10_000).print(table)

@@ -1,0 +1,1 @@
+"""The analyst's side: report vectors, language models, classifiers and screening."""

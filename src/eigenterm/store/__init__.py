@@ -1,0 +1,1 @@
+"""What lives under EIGENTERM_HOME: stage outputs, the catalog, labels and decisions."""

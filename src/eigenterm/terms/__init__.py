@@ -1,0 +1,1 @@
+"""The terminologist's side: matrices, indexes, linking and evaluation."""

@@ -1,0 +1,1 @@
+"""Pure text functions: tokens, canonical forms, abbreviations and negation."""

@@ -1,0 +1,1 @@
+"""The web workbench: thin routes over the library calls that the CLI uses."""

@@ -1,0 +1,12 @@
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch):
+    """Every test has an empty home of its own, unless a fixture points it at a built one."""
+    monkeypatch.setenv("EIGENTERM_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
