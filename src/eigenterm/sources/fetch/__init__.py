@@ -1,0 +1,1 @@
+"""Downloads from NLM, NCBI and FDA: the only code that reaches the network."""
