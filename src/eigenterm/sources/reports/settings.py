@@ -21,7 +21,9 @@ class ReportOptions(Settings):
     date_order: Literal["month-first", "day-first"] | None = Field(
         None, description="How to read a table's dates when all of them look like 01/02/2024."
     )
-    product_codes: tuple[str, ...] = Field((), description="Keep reports on these product codes, such as FRN.")
+    product_codes: tuple[str, ...] = Field(
+        (), description="Keep reports on these product codes, such as FRN."
+    )
     event_types: tuple[EventType, ...] = Field((), description="Keep reports of these event types.")
     since: date | None = Field(None, description="Keep reports that FDA received on or after this day.")
     until: date | None = Field(None, description="Keep reports that FDA received on or before this day.")
