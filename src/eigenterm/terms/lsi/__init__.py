@@ -1,0 +1,1 @@
+"""Latent semantic indexing of a thesaurus, as Chute, Yang and Evans (1991) describe it."""

@@ -1,0 +1,33 @@
+"""The parameters of `method: lsi`, grouped by the first stage that each one changes."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from eigenterm.settings import Settings
+
+
+class MatrixSettings(Settings):
+    values: Literal["real", "complex"] = "real"
+    # The rest shapes the complex matrix only. A concept's own names weigh 1.
+    relative_weight: float = Field(0.5, gt=0, le=1)
+    direction_weight: float = Field(1.0, ge=0)
+    ancestor_levels: int = Field(30, ge=0)
+    max_siblings: int = Field(50, ge=0)
+    relative_names: Literal["preferred", "all"] = "preferred"
+
+
+class DecompositionSettings(Settings):
+    rank: int = Field(500, ge=1, le=5000)
+    seed: int = Field(0, ge=0)
+
+
+class IndexSettings(Settings):
+    # Coordinates are S^-scaling U^H x: 1 is the paper's formula, and 0 drops S^-1.
+    scaling: float = Field(1.0, ge=0, le=2)
+
+
+class LsiSettings(Settings):
+    matrix: MatrixSettings = MatrixSettings()
+    decomposition: DecompositionSettings = DecompositionSettings()
+    index: IndexSettings = IndexSettings()
