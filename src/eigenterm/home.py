@@ -16,6 +16,13 @@ def home() -> Path:
     return Path(chosen).expanduser().resolve()
 
 
+def make_home() -> Path:
+    """The home folder, created for its owner's eyes only, as it holds patient text."""
+    folder = home()
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return folder
+
+
 def conf_layers(relative: str) -> list[Path]:
     """The shipped copy of a `conf/` file or folder, then the user's copy, where each exists."""
     return [path for path in (CONF / relative, home() / "conf" / relative) if path.exists()]

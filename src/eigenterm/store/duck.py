@@ -7,7 +7,7 @@ from pathlib import Path
 
 import duckdb
 
-from eigenterm.home import home
+from eigenterm.home import make_home
 
 
 @contextmanager
@@ -16,8 +16,8 @@ def connect(*stages: Path, memory_limit: str = "1GB") -> Iterator[duckdb.DuckDBP
 
     It downloads no extension, and spills under the home folder, as what it spills may be patient text.
     """
-    scratch = home() / "scratch"
-    scratch.mkdir(parents=True, exist_ok=True, mode=0o700)
+    scratch = make_home() / "scratch"
+    scratch.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory(dir=scratch) as spill:
         config: dict = {
             "autoinstall_known_extensions": False,

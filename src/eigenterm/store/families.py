@@ -1,0 +1,40 @@
+"""Families: one vocabulary over time, with one current edition."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from eigenterm.home import home
+from eigenterm.store.records import read_record, valid_name, write_record
+
+DEMO_FAMILY = "demo"
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    current: str
+    created_at: str
+    # Editions that a user moved back from, or past. Rebuilding one does not undo that choice.
+    passed_over: list[str]
+
+    def save(self) -> None:
+        write_record(family_file(self.name), asdict(self))
+
+
+def family_file(name: str) -> Path:
+    return home() / "families" / f"{valid_name(name, 'a family')}.json"
+
+
+def find_family(name: str) -> Family | None:
+    file = family_file(name)
+    return Family(**read_record(file)) if file.exists() else None
+
+
+def families() -> list[Family]:
+    """Every family, in the order that the user started them, the demo's last."""
+    found = [Family(**read_record(file)) for file in (home() / "families").glob("*.json")]
+    return sorted(found, key=lambda family: (family.name == DEMO_FAMILY, family.created_at))
+
+
+def default_family() -> Family | None:
+    return next(iter(families()), None)

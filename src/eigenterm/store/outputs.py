@@ -1,0 +1,62 @@
+"""Stage outputs: immutable folders at `stages/<stage>/<fingerprint>`, each with a manifest."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any, Self
+
+from eigenterm.home import home
+from eigenterm.store.records import read_record, write_record
+
+MANIFEST = "manifest.json"
+
+
+def stages_root() -> Path:
+    return home() / "stages"
+
+
+def stage_folder(stage: str, fingerprint: str) -> Path:
+    return stages_root() / stage / fingerprint
+
+
+def is_stage(path: Path) -> bool:
+    return path.parent.parent == stages_root()
+
+
+@dataclass(frozen=True)
+class Output:
+    """What a stage wrote, and from what."""
+
+    stage: str
+    fingerprint: str
+    module: str
+    code_version: str
+    inputs: list[tuple[str, str]]  # stage and fingerprint of each upstream folder
+    rows: dict[str, int]
+    facts: dict[str, Any]
+    measures: dict[str, float]  # by the name of the check that judges each
+    seconds: float
+    peak_mb: int
+
+    @classmethod
+    def read(cls, folder: Path) -> Self:
+        return cls(**read_record(folder / MANIFEST))
+
+    def write(self, folder: Path) -> None:
+        write_record(folder / MANIFEST, asdict(self))
+
+    @property
+    def folder(self) -> Path:
+        return stage_folder(self.stage, self.fingerprint)
+
+    def lineage(self) -> list["Output"]:
+        """Every output that this one was computed from, upstream first, and then itself."""
+        found: dict[str, Output] = {}
+
+        def visit(output: Output) -> None:
+            for stage, fingerprint in output.inputs:
+                if fingerprint not in found and (folder := stage_folder(stage, fingerprint)).exists():
+                    visit(Output.read(folder))
+            found[output.fingerprint] = output
+
+        visit(self)
+        return list(found.values())

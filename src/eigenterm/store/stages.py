@@ -1,0 +1,106 @@
+"""Running a stage function once per fingerprint."""
+
+import inspect
+import os
+import shutil
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+import pyarrow.parquet as pq
+from filelock import FileLock, ReadWriteLock, Timeout
+
+from eigenterm import progress
+from eigenterm.home import make_home
+from eigenterm.memory import PeakMemory
+from eigenterm.store.checks import Check
+from eigenterm.store.fingerprints import code_version, describe, digest
+from eigenterm.store.outputs import Output, is_stage, stage_folder
+
+StageFunction = Callable[..., Mapping[str, Any]]
+
+
+def store_lock() -> ReadWriteLock:
+    """Builds hold this for reading and `clean` for writing, so nothing is freed under a running build."""
+    return ReadWriteLock(make_home() / "store.lock", is_singleton=False)
+
+
+def run_stage(
+    stage: str,
+    function: StageFunction,
+    *arguments: Any,
+    checks: Sequence[Check] = (),
+    open_executor: Callable[[], AbstractContextManager[Executor]] | None = None,
+    **keywords: Any,
+) -> tuple[Output, bool]:
+    """The output of `function(out, *arguments, **keywords)`, and whether it had to be computed now.
+
+    The folder gets its final name only when it is whole and on disk, so a crash leaves nothing to mistake
+    for a result. Of two builds that need one output, the second waits and reuses it.
+    """
+    code = code_version(function.__module__)
+    measuring = [(check.name, code_version(check.measure.__module__)) for check in checks]
+    fingerprint = digest([stage, function.__name__, code, measuring, describe([arguments, keywords])])
+    folder = stage_folder(stage, fingerprint)
+    if folder.exists():
+        return Output.read(folder), False
+
+    make_home()
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(folder.with_suffix(".lock"))
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        progress.say(f"  {stage}: waiting for another build that is computing it")
+        lock.acquire()
+    draft = folder.with_suffix(".draft")
+    try:
+        if folder.exists():
+            return Output.read(folder), False
+        shutil.rmtree(draft, ignore_errors=True)
+        draft.mkdir()
+        start = time.perf_counter()
+        with PeakMemory() as memory, progress.task(stage):
+            if open_executor and "executor" in inspect.signature(function).parameters:
+                with open_executor() as executor:
+                    facts = dict(function(draft, *arguments, executor=executor, **keywords))
+            else:
+                facts = dict(function(draft, *arguments, **keywords))
+            measures = {check.name: float(check.measure(draft, facts)) for check in checks}
+        Output(
+            stage=stage,
+            fingerprint=fingerprint,
+            module=function.__module__,
+            code_version=code,
+            inputs=sorted({(path.parent.name, path.name) for path in _upstream([arguments, keywords])}),
+            rows={table.stem: pq.read_metadata(table).num_rows for table in sorted(draft.glob("*.parquet"))},
+            facts=facts,
+            measures=measures,
+            seconds=round(time.perf_counter() - start, 2),
+            peak_mb=memory.megabytes,
+        ).write(draft)
+        _flush(draft)
+        draft.rename(folder)
+        shutil.rmtree(draft.with_name(f"{draft.name}.resume"), ignore_errors=True)
+        return Output.read(folder), True
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+        lock.release()
+
+
+def _upstream(value: Any) -> Iterator[Path]:
+    if isinstance(value, Path) and is_stage(value):
+        yield value
+    elif isinstance(value, Mapping | list | tuple):
+        for item in value.values() if isinstance(value, Mapping) else value:
+            yield from _upstream(item)
+
+
+def _flush(folder: Path) -> None:
+    for file in folder.rglob("*"):
+        if file.is_file():
+            with file.open("rb+") as stream:
+                os.fsync(stream.fileno())

@@ -1,0 +1,23 @@
+"""The parameters of the terms stages that every method shares."""
+
+from pydantic import Field
+
+from eigenterm.settings import Settings
+
+
+class SelectionSettings(Settings):
+    """Which names and concepts an experiment uses. An empty list keeps everything."""
+
+    languages: tuple[str, ...] = ("ENG",)
+    sources: tuple[str, ...] = ()
+    semantic_types: tuple[str, ...] = ()  # ids such as T047, or names
+    keep_suppressed: bool = False
+    concept_ids: tuple[str, ...] = ()
+    # Alone, a seeded sample of the concepts. With `concept_ids`, those are filled up to this many.
+    sample: int | None = Field(None, ge=1)
+    seed: int = 0
+
+
+class EvaluationSettings(Settings):
+    self_check_names: int = Field(200, ge=1)
+    seed: int = 0
