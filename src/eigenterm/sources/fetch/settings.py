@@ -1,0 +1,36 @@
+"""Where downloads come from, and how patiently they are asked for."""
+
+import os
+from typing import Self
+
+from pydantic import Field, ValidationError
+
+from eigenterm.errors import UserError
+from eigenterm.settings import Settings
+
+
+class FetchSettings(Settings):
+    """Each is also an environment variable: `openfda_url` is EIGENTERM_FETCH_OPENFDA_URL."""
+
+    uts_url: str = "https://uts-ws.nlm.nih.gov"
+    medgen_url: str = "https://ftp.ncbi.nlm.nih.gov/pub/medgen"
+    openfda_url: str = "https://api.fda.gov/device/event.json"
+    fda_files_url: str = "https://www.accessdata.fda.gov/MAUDE/ftparea"
+    attempts: int = Field(6, ge=1)
+    backoff_seconds: float = Field(2, ge=0)  # the first wait after a failure; each later one doubles
+    timeout_seconds: float = Field(120, gt=0)
+    request_seconds: float = Field(0.25, ge=0)  # between requests: openFDA allows 240 a minute
+    fda_file_seconds: float = Field(20, ge=0)  # between FDA's files, as openFDA's own loader waits
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        given = {name: os.environ.get(_variable(name)) for name in cls.model_fields}
+        try:
+            return cls.model_validate({name: value for name, value in given.items() if value})
+        except ValidationError as error:
+            fault = error.errors()[0]
+            raise UserError(f"{_variable(str(fault['loc'][0]))} is wrong: {fault['msg']}.") from None
+
+
+def _variable(name: str) -> str:
+    return f"EIGENTERM_FETCH_{name.upper()}"
