@@ -1,0 +1,149 @@
+"""Files of phrases to link, and of phrases with their right answers."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from eigenterm.errors import UserError
+from eigenterm.progress import say
+from eigenterm.sources.delimited import WHOLE_LINE
+from eigenterm.sources.files import SourceFile
+from eigenterm.sources.grids import Grid, grids_of
+from eigenterm.sources.tables import (
+    Column,
+    NoSuchColumns,
+    Table,
+    clean,
+    filled,
+    read_table,
+    table_file,
+    unguarded,
+    unnamed,
+)
+
+PHRASE = Column(
+    (
+        "phrase|phrases",
+        "mention|term|terms|diagnosis|diagnoses|dx|query|verbatim|verbatim term|diagnosis text|source term",
+        "text|condition|problem|description|source name|string",
+        "note|notes|note text|narrative|sentence",
+    )
+)
+CONTEXT = Column(("context",), required=False)
+CONCEPT_IDS = Column(("concept_id|concept_ids", "cui|cuis|gold_id|gold_ids|gold", "concept|code", "id"))
+
+
+@dataclass(frozen=True)
+class Phrases:
+    """One entry in each list for each row of the file, in its order."""
+
+    phrases: list[str]  # cleaned; "" where blank
+    contexts: list[str] | None  # None without a context column
+    columns: list[str]  # all of the user's columns, to write back
+    column: str  # the one that holds the phrases
+    rows: list[dict[str, str]]  # the user's cells as saved; offsets into a text refer to `row[column]`
+
+
+@dataclass(frozen=True)
+class Example:
+    phrase: str
+    concept_ids: tuple[str, ...]  # several for a composite
+    context: str | None = None
+
+
+def read_phrases(
+    source: Path | SourceFile,
+    column: str | None = None,
+    context_column: str | None = None,
+    sheet: str | None = None,
+) -> Phrases:
+    """A table with a column of phrases, or a plain list of them. A blank phrase keeps its place."""
+    file = table_file(source)
+    columns = {
+        "phrase": replace(PHRASE, option="--column", chosen=column),
+        "context": replace(CONTEXT, option="--context-column", chosen=context_column),
+    }
+    try:
+        table = read_table(file, columns, sheet, "--sheet")
+    except NoSuchColumns:
+        grid = None if column or context_column else _plain_list(file, sheet)
+        if grid is None:
+            raise
+        table = _headless(file, grid)
+    rows = _rows(table)
+    at, context_at = table.positions["phrase"], table.positions.get("context")
+    shown = {
+        name: index
+        for index, name in enumerate(table.header)
+        if name != unnamed(index + 1) or any(cells[index].strip() for cells in rows)
+    }
+    return Phrases(
+        phrases=[clean(cells[at]) for cells in rows],
+        contexts=None if context_at is None else [clean(cells[context_at]) for cells in rows],
+        columns=list(shown),
+        column=table.header[at],
+        rows=[{name: unguarded(cells[index]) for name, index in shown.items()} for cells in rows],
+    )
+
+
+def _rows(table: Table) -> list[list[str]]:
+    """The rows, with the empty ones that stand for a blank phrase and not those that are only spacing."""
+    rows = list(table.rows(keep_blank=True))
+    if table.grid.keyed or all(filled(cells) for _, cells in rows):
+        return [cells for _, cells in rows]
+    spelt = {line: cells for line, cells in table.grid.rows(len(table.header)) if cells and not filled(cells)}
+    # CSV writers spell a list's blank value as "". Other empty rows at the end are a spreadsheet's padding.
+    while rows and not filled(rows[-1][1]) and spelt.get(rows[-1][0]) != [""]:
+        rows.pop()
+    is_list = sum(name != unnamed(number) for number, name in enumerate(table.header, start=1)) == 1
+    return [cells for line, cells in rows if is_list or line in spelt or filled(cells)]
+
+
+def _plain_list(file: SourceFile, sheet: str | None) -> Grid | None:
+    """The reading with one phrase a row, unless the file is a table of several columns."""
+    grids = [grid for grid in grids_of(file) if any(filled(cells) for _, cells in grid.head)]
+    grids = [grid for grid in grids if sheet is None or grid.sheet in (None, sheet)]
+    if not grids or any(_has_columns(grid, file) for grid in grids):
+        return None
+    return grids[0] if len(grids) == 1 or grids[0].separator == WHOLE_LINE else None
+
+
+def _has_columns(grid: Grid, file: SourceFile) -> bool:
+    rows = [cells for _, cells in grid.head if filled(cells)]
+    if grid.separator is None:
+        return len({index for cells in rows for index, cell in enumerate(cells) if cell.strip()}) > 1
+    if grid.separator == "\t":
+        return 2 * sum(filled(cells) > 1 for cells in rows) > len(rows)
+    # In "diabetes, type 2" the comma is punctuation: a space follows it.
+    split = [cells for cells in rows if any(cell and not cell.startswith(" ") for cell in cells[1:])]
+    if file.suffix == ".csv":
+        return 2 * len(split) > len(rows)
+    return len(split) == len(rows) > 2 and len({len(cells) for cells in rows}) == 1
+
+
+def _headless(file: SourceFile, grid: Grid) -> Table:
+    if grid.keyed:
+        return Table(file, grid, 1, grid.head[0][1], {"phrase": 0})
+    first = next(cells for _, cells in grid.head if filled(cells))
+    at = next(index for index, cell in enumerate(first) if cell.strip())
+    header = ["phrase" if index == at else unnamed(index + 1) for index in range(len(first))]
+    return Table(file, grid, int(first[0].startswith("```")), header, {"phrase": at})
+
+
+def read_examples(source: Path | SourceFile) -> list[Example]:
+    """A table of phrase, concept_id and optionally context. Rows that lack either are counted aloud."""
+    table = read_table(source, {"phrase": PHRASE, "concept_id": CONCEPT_IDS, "context": CONTEXT})
+    examples, incomplete = [], []
+    for line, record in table.records():
+        concept_ids = tuple(filter(None, map(str.strip, record["concept_id"].split("|"))))
+        if record["phrase"] and concept_ids:
+            examples.append(Example(record["phrase"], concept_ids, record.get("context") or None))
+        else:
+            incomplete.append(line)
+    if not examples:
+        raise UserError(f"{table.label} has no row with both a phrase and a concept_id.")
+    if incomplete:
+        say(
+            f"{table.label}: left out {len(incomplete):,} rows that lack a phrase or a concept_id "
+            f"(first at line {incomplete[0]:,})."
+        )
+    return examples

@@ -1,0 +1,266 @@
+"""The one reader of users' tables: it finds the sheet, the header and our columns, and gives text cells."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from eigenterm.errors import UserError
+from eigenterm.export import FORMULA_STARTS
+from eigenterm.sources.files import SourceFile, expand, source_file
+from eigenterm.sources.grids import Grid, Row, grids_of
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from eigenterm.sources.accounting import Ledger
+
+_GUARDED = tuple(f"'{start}" for start in FORMULA_STARTS)
+_INVISIBLE = str.maketrans({"\0": None, "\u200b": None, "\ufeff": None, "\xa0": " ", "\u202f": " "})
+_DECORATION = ("#", "```", "sep=")
+
+
+@dataclass(frozen=True)
+class Column:
+    """A column that we look for. Letter case, spaces and punctuation in its name do not matter."""
+
+    accepted: tuple[str, ...]  # best first; `|` joins equally good names, of which two are ambiguous
+    required: bool = True
+    option: str | None = None  # the command-line option that picks it
+    chosen: str | None = None  # what the user gave that option
+
+    def matches(self, header: list[str]) -> tuple[int, list[int]]:
+        """The rank of the best accepted name in the header, and the columns that have it."""
+        if self.chosen is not None and header.count(self.chosen) == 1:
+            return 0, [header.index(self.chosen)]
+        keys = list(map(header_key, header))
+        tiers = [[self.chosen]] if self.chosen is not None else [tier.split("|") for tier in self.accepted]
+        for rank, tier in enumerate(tiers):
+            wanted = set(map(header_key, tier)) - {""}
+            if found := [index for index, key in enumerate(keys) if key in wanted]:
+                return rank, found
+        return len(tiers), []
+
+    @property
+    def needed(self) -> bool:
+        return self.required or self.chosen is not None
+
+
+class NoSuchColumns(UserError):
+    """No row of the file names the columns that we need."""
+
+
+def header_key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def clean(cell: str) -> str:
+    """A cell without outer spaces, invisible characters or the guard that our own CSV files add."""
+    if not cell.isascii() or "\0" in cell:
+        cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
+    return unguarded(cell.strip())
+
+
+def unguarded(cell: str) -> str:
+    return cell[1:] if cell.startswith(_GUARDED) else cell
+
+
+@dataclass(frozen=True)
+class Table:
+    file: SourceFile
+    grid: Grid
+    start: int  # how many of the grid's rows come before the data
+    header: list[str]  # the user's names, made unique
+    positions: dict[str, int]  # of those of our columns that the table has
+
+    @property
+    def label(self) -> str:
+        return self.file.label if self.grid.sheet is None else f"{self.file.label} [{self.grid.sheet}]"
+
+    def rows(self, ledger: "Ledger | None" = None, keep_blank: bool = False) -> Iterator[Row]:
+        """Each data row's line number and its cells as saved, one for each column of the header.
+
+        A row with too many cells is an error, or with a ledger is set aside. The ledger is told of
+        every row that is not yielded; the caller accounts for the others.
+        """
+        width = len(self.header)
+        for count, (line, cells) in enumerate(self.grid.rows(width)):
+            if count < self.start:
+                if ledger and line:
+                    ledger.add(self.label, "filtered_out", "header or title", first_line=line)
+            elif not "".join(cells).strip() or (cells[0].strip() == "```" and len(cells) == 1):
+                if keep_blank:
+                    yield line, [""] * width
+                elif ledger:
+                    ledger.add(self.label, "filtered_out", "empty row", first_line=line)
+            elif len(cells) == width:
+                yield line, cells
+            elif not "".join(cells[width:]).strip():
+                yield line, cells[:width] + [""] * (width - len(cells))
+            elif ledger:
+                ledger.add(self.label, "set_aside", "more cells than the header has", first_line=line)
+            else:
+                raise UserError(
+                    f"Line {line:,} of {self.label} has {len(cells)} cells but the header has {width}. "
+                    f"Put quotes around a value that holds {self.grid.separator!r}."
+                )
+
+    def records(self, ledger: "Ledger | None" = None) -> Iterator[tuple[int, dict[str, str]]]:
+        """Each row's line number and the cleaned cells of our columns. A column that is absent has no key."""
+        for line, cells in self.rows(ledger):
+            yield line, {name: clean(cells[index]) for name, index in self.positions.items()}
+
+    def batches(self, ledger: "Ledger | None" = None, size: int = 8192) -> "Iterator[pa.RecordBatch]":
+        """`records` as Arrow batches, with the line number in the column `line`."""
+        import pyarrow as pa
+
+        rows = self.rows(ledger)
+        while batch := list(islice(rows, size)):
+            columns: dict[str, Any] = {
+                name: pa.array([clean(cells[index]) for _, cells in batch], pa.string())
+                for name, index in self.positions.items()
+            }
+            yield pa.record_batch({"line": pa.array([line for line, _ in batch], pa.int64()), **columns})
+
+
+def table_file(source: Path | SourceFile) -> SourceFile:
+    """The file itself, or the only file in a zip."""
+    file = source_file(source) if isinstance(source, Path) else source
+    members = list(islice(expand(file), 2))
+    if len(members) != 1:
+        raise UserError(f"{file.label} must hold exactly one table. Unpack it and name the file.")
+    return members[0]
+
+
+def read_table(
+    source: Path | SourceFile,
+    columns: Mapping[str, Column],
+    sheet: str | None = None,
+    sheet_option: str | None = None,
+) -> Table:
+    """The table that has our columns. Of several such sheets, the one that has most of them."""
+    tables = find_tables(source, columns, sheet)
+    most = max(len(table.positions) for table in tables)
+    best = [table for table in tables if len(table.positions) == most]
+    if len(best) > 1:
+        names = ", ".join(str(table.grid.sheet) for table in best)
+        fix = f"Choose one with {sheet_option}." if sheet_option else "Save the one you mean on its own."
+        raise UserError(f"Several sheets of {best[0].file.label} could be the table: {names}. {fix}")
+    return best[0]
+
+
+def find_tables(
+    source: Path | SourceFile, columns: Mapping[str, Column], sheet: str | None = None
+) -> list[Table]:
+    """One table for each sheet that has the columns we need. Raises `NoSuchColumns` if none has."""
+    file = table_file(source)
+    grids = _chosen_sheet(file, grids_of(file), sheet)
+    headed = [(grid, row) for grid in grids if (row := _header_row(grid, columns)) is not None]
+    if not headed:
+        raise _missing(file, grids, columns)
+    if grids[0].separator:
+        headed = [max(headed, key=lambda pair: _fit(pair[0].head[pair[1]][1], columns))]
+    return [_table(file, grid, row, columns) for grid, row in headed]
+
+
+def _chosen_sheet(file: SourceFile, grids: list[Grid], sheet: str | None) -> list[Grid]:
+    names = [grid.sheet for grid in grids if grid.sheet is not None]
+    if sheet is None or not names:
+        return grids
+    chosen = [grid for grid in grids if str(grid.sheet).strip().casefold() == sheet.strip().casefold()]
+    if not chosen:
+        raise UserError(f"{file.label} has no sheet named {sheet}. Its sheets are: {', '.join(names)}.")
+    return chosen
+
+
+def _fit(header: list[str], columns: Mapping[str, Column]) -> tuple[int, int]:
+    return sum(bool(column.matches(header)[1]) for column in columns.values()), len(header)
+
+
+def filled(cells: list[str]) -> int:
+    return sum(bool(cell.strip()) for cell in cells)
+
+
+def is_decoration(cells: list[str]) -> bool:
+    """Whether a row above a table is blank, a comment, a code fence or Excel's separator hint."""
+    return not filled(cells) or cells[0].startswith(_DECORATION)
+
+
+def _header_row(grid: Grid, columns: Mapping[str, Column]) -> int | None:
+    rows = [cells for _, cells in grid.head[: 1 if grid.keyed else None]]
+    candidates = []
+    for index, cells in enumerate(rows):
+        ranks = {name: rank for name, column in columns.items() for rank, at in [column.matches(cells)] if at}
+        if not ranks or any(column.needed and name not in ranks for name, column in columns.items()):
+            continue
+        above = [filled(row) for row in rows[:index] if not is_decoration(row)]
+        below = [len(row) > 1 for row in rows[index + 1 :] if filled(row)]
+        # A lone "diagnosis" halfway down a list is a phrase, and the rows above it are no title.
+        under_title = filled(cells) > max(above, default=0) and 2 * sum(below) > len(below)
+        if not above or len(ranks) > 1 or 0 in ranks.values() or under_title:
+            candidates.append(index)
+    if not candidates:
+        return None
+    # A title can be one of our names too: "Diagnosis" above "Patient, Diagnosis".
+    first = candidates[0]
+    wider = (index for index in candidates if index <= first + 3 and filled(rows[index]) > 1)
+    return next(wider, first)
+
+
+def _table(file: SourceFile, grid: Grid, row: int, columns: Mapping[str, Column]) -> Table:
+    cells = grid.head[row][1]
+    header = _unique_names(cells)
+    positions = {}
+    for name, column in columns.items():
+        _, found = column.matches(cells)
+        if len(found) > 1:
+            _, found = column.matches(header) if column.chosen else (0, found)
+        if len(found) > 1:
+            choices = ", ".join(header[index] for index in found)
+            fix = f"Choose one with {column.option}." if column.option else f"Name only one of them {name}."
+            raise UserError(f"Several columns of {file.label} could be the {name}: {choices}. {fix}")
+        if found:
+            positions[name] = found[0]
+    return Table(file, grid, row + 1, header, positions)
+
+
+def _unique_names(cells: list[str]) -> list[str]:
+    names: dict[str, None] = {}
+    for number, cell in enumerate(cells, start=1):
+        name = clean(cell) or unnamed(number)
+        while name in names:
+            name = f"{name} ({number})"
+        names[name] = None
+    return list(names)
+
+
+def unnamed(number: int) -> str:
+    """What we call a column whose header cell is empty."""
+    return f"column {number}"
+
+
+def _missing(file: SourceFile, grids: list[Grid], columns: Mapping[str, Column]) -> NoSuchColumns:
+    rows = [cells for grid in grids for _, cells in grid.head[: 1 if grid.keyed else 10] if filled(cells)]
+    if not rows:
+        return NoSuchColumns(f"{file.label} is empty.")
+    header = max(rows, key=lambda cells: (_fit(cells, columns)[0], _looks_like_names(cells), filled(cells)))
+    lacking = [(name, c) for name, c in columns.items() if c.needed and not c.matches(header)[1]]
+    name, column = (lacking or list(columns.items()))[0]
+    fix = f"Choose one with {column.option}." if column.option else f"Name one of them {name}."
+    if not _looks_like_names(header):
+        return NoSuchColumns(f"{file.label} has no header row with a column {column.chosen or name}. {fix}")
+    names = ", ".join(" ".join(clean(cell).split()) for cell in header[:50] if cell.strip())
+    return NoSuchColumns(
+        f"{file.label} has no column {column.chosen or name}. Its columns are: {names}. {fix}"
+    )
+
+
+def _looks_like_names(cells: list[str]) -> bool:
+    """Whether a row may be quoted in a message: with no header, the first row is the user's own text."""
+    names = [clean(cell) for cell in cells if cell.strip()]
+    return all(
+        len(name) <= 60 and len(name.split()) <= 6 and name.isprintable() for name in names
+    ) and not any(name.isdecimal() for name in names[:2])
