@@ -67,7 +67,8 @@ def test_one_look_up_does_not_import_numba(tmp_path):
     topk.write_index(tmp_path, np.array([0, 1]), np.array([0]), np.ones(1), 1)
     code = (
         "import sys, pathlib, numpy as np; from eigenterm.numeric.topk import InvertedIndex;"
-        "rows, _ = InvertedIndex(pathlib.Path(sys.argv[1])).search(np.arange(2), np.arange(1), np.ones(1), 1);"
+        "index = InvertedIndex(pathlib.Path(sys.argv[1]));"
+        "rows, _ = index.search(np.arange(2), np.arange(1), np.ones(1), 1);"
         "print(rows.item(), 'numba' in sys.modules)"
     )
     assert subprocess.check_output([sys.executable, "-c", code, tmp_path], text=True).split() == [

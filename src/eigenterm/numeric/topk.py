@@ -6,7 +6,7 @@ A row is a list of features, in which a repeat counts again. A query gives each 
 
 That covers the tf-idf cosine (row weight 1/|row|, query weight tf * idf^2 / |query|) with no weight stored
 per posting. Rows are cut into shards whose scores fit the first-level cache, so a posting takes two bytes.
-A run is the postings of one feature in one shard; a feature's runs lie together, so a cold read is sequential.
+A run is one feature's postings in one shard. A feature's runs lie together, so a cold read is sequential.
 """
 
 import os
