@@ -1,0 +1,81 @@
+"""Files for counts that outgrow memory or must survive an interruption."""
+
+import mmap
+import os
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+import pyarrow as pa
+
+
+@contextmanager
+def whole_file(path: Path) -> Iterator[IO[bytes]]:
+    """Write a file that appears whole or not at all, even when two workers race to write it."""
+    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
+    try:
+        with partial.open("wb") as stream:
+            yield stream
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def save_array(path: Path, array: np.ndarray) -> None:
+    with whole_file(path) as stream:
+        np.save(stream, array)
+
+
+def map_array(path: Path) -> np.ndarray:
+    return np.asarray(np.load(path, mmap_mode="r"))
+
+
+def save_texts(path: Path, texts: pa.Array) -> None:
+    batch = pa.record_batch([texts], names=["text"])
+    with whole_file(path) as stream, pa.ipc.new_file(stream, batch.schema) as writer:
+        writer.write_batch(batch)
+
+
+def map_texts(path: Path) -> pa.Array:
+    return pa.ipc.open_file(pa.memory_map(str(path))).get_batch(0).column(0)
+
+
+def release(*arrays: np.ndarray) -> None:
+    """Hand the pages of memory-mapped arrays back to the system. They are read again when next used."""
+    for owner in arrays:
+        while isinstance(owner, np.ndarray):
+            owner = owner.base  # type: ignore[assignment]
+        if isinstance(owner, mmap.mmap) and os.name == "posix":
+            owner.madvise(mmap.MADV_DONTNEED)
+
+
+class ArrayWriter:
+    """Collects the pieces of a one-dimensional array: in a `.npy` file, or in memory if there is no path."""
+
+    def __init__(self, path: Path | None, dtype: type) -> None:
+        self._path, self._dtype = path, np.dtype(dtype)
+        self._pieces = [np.empty(0, dtype)]
+        self._length = 0
+        self._write_header("wb")
+
+    def append(self, piece: np.ndarray) -> None:
+        piece = piece.astype(self._dtype, copy=False)
+        self._length += len(piece)
+        if self._path is None:
+            self._pieces.append(piece)
+        else:
+            with self._path.open("ab") as stream:
+                stream.write(piece.data)
+
+    def finish(self) -> np.ndarray:
+        self._write_header("r+b")  # numpy pads headers so that the length can change in place
+        return np.concatenate(self._pieces) if self._path is None else map_array(self._path)
+
+    def _write_header(self, mode: str) -> None:
+        if self._path is not None:
+            with self._path.open(mode) as stream:
+                header = {"descr": self._dtype.str, "fortran_order": False, "shape": (self._length,)}
+                np.lib.format.write_array_header_1_0(stream, header)
