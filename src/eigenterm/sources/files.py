@@ -201,7 +201,7 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, label: str) 
         raise UserError(f"{label} is encrypted or packed in an unusual way. Unpack it first.") from error
 
 
-def line_blocks(*parts: SourceFile, size: int = BLOCK_BYTES) -> Iterator[bytes]:
+def line_blocks(*parts: SourceFile, size: int = BLOCK_BYTES, end_last_line: bool = True) -> Iterator[bytes]:
     """The parts' bytes, joined, in blocks of whole lines. Each block ends in LF; a UTF-8 BOM is dropped."""
     rest = b""
     for part in parts:
@@ -218,7 +218,7 @@ def line_blocks(*parts: SourceFile, size: int = BLOCK_BYTES) -> Iterator[bytes]:
                 else:
                     rest += chunk
     if rest:
-        yield rest.removesuffix(b"\n") + b"\n"
+        yield rest.removesuffix(b"\n") + b"\n" if end_last_line else rest
 
 
 def line_too_long(file: SourceFile) -> UserError:

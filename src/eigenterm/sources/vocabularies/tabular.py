@@ -1,0 +1,142 @@
+"""A thesaurus as the user's own tables: `concepts`, and optionally `relations` and three more."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from pathlib import PurePosixPath
+
+from eigenterm.errors import UserError
+from eigenterm.sources.files import SourceFile
+from eigenterm.sources.grids import grids_of
+from eigenterm.sources.tables import Column, Table, header_key, read_table
+from eigenterm.sources.vocabularies.draft import Draft, Origin
+
+_ID = Column(("id", "concept_id", "cui", "code|concept_code"))
+_PARENT = Column(("parent|parents|parent_id|parent_ids|is_a",))
+COLUMNS = {
+    "concepts": {
+        "id": _ID,
+        "name": Column(("name", "concept_name|preferred_name", "term|label|str", "description")),
+        "is_preferred": Column(("is_preferred|preferred",), required=False),
+        "synonyms": Column(("synonyms|aliases",), required=False),
+        "parent": replace(_PARENT, required=False),
+        "source": Column(("source",), required=False),
+        "code": Column(("code",), required=False),
+    },
+    "relations": {"child": Column(("child|child_id", *_ID.accepted)), "parent": _PARENT},
+    "semantic_types": {
+        "id": _ID,
+        "type_id": Column(("type_id|tui", "type")),
+        "type_name": Column(("type_name|sty",), required=False),
+    },
+    "cross_references": {"id": _ID, "source": Column(("source",)), "code": Column(("code",))},
+    "retired": {
+        "id": Column(("id|old_id|previous_cui", *_ID.accepted[1:])),
+        "successor": Column(("successor|successor_id|new_id|replaced_by|current_cui",), required=False),
+    },
+}
+TABLE_SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".tab",
+    ".txt",
+    ".xlsx",
+    ".xls",
+    ".ods",
+    ".jsonl",
+    ".ndjson",
+    ".json",
+    ".parquet",
+)
+_FLAGS = {
+    **dict.fromkeys(("1", "1.0", "true", "t", "yes", "y", "x", "preferred"), True),
+    **dict.fromkeys(("0", "0.0", "false", "f", "no", "n", ""), False),
+}
+_TOP = 1 << 30
+
+
+def named_tables(files: Sequence[SourceFile], *names: str) -> dict[str, SourceFile]:
+    """The files called `concepts.csv`, `Relations.xlsx` and so on."""
+    found: dict[str, SourceFile] = {}
+    keys = {header_key(name): name for name in names or COLUMNS}
+    for file in files:
+        name = keys.get(header_key(PurePosixPath(file.name).stem))
+        if name and file.suffix in (*TABLE_SUFFIXES, "") and found.setdefault(name, file) is not file:
+            raise UserError(f"Found two {name} tables, {found[name].label} and {file.label}. Keep one.")
+    return found
+
+
+def read_tables(files: Mapping[str, SourceFile], draft: Draft) -> None:
+    tables = {name: read_table(file, COLUMNS[name]) for name, file in files.items() if name != "concepts"}
+    # One workbook can hold all the tables, as sheets of those names.
+    sheets = {header_key(grid.sheet): grid.sheet for grid in grids_of(files["concepts"]) if grid.sheet}
+    for name, columns in COLUMNS.items():
+        if name not in tables and (name == "concepts" or header_key(name) in sheets):
+            tables[name] = read_table(files["concepts"], columns, sheets.get(header_key(name)))
+    _concepts(tables["concepts"], draft)
+    for line, row, origin in _complete(tables.get("relations"), draft, "child"):
+        _parents(row["child"], row["parent"], draft, origin, line)
+    for line, row, origin in _complete(tables.get("semantic_types"), draft, "id", "type_id"):
+        type_name = row.get("type_name") or row["type_id"]
+        draft.add_row("semantic_types", (row["id"], row["type_id"], type_name), origin, line)
+    for line, row, origin in _complete(tables.get("cross_references"), draft, "id", "source", "code"):
+        draft.add_row("cross_references", (row["id"], row["source"], row["code"]), origin, line)
+    read_retired(tables.get("retired"), draft)
+
+
+def read_retired(table: Table | None, draft: Draft) -> None:
+    for line, row, origin in _complete(table, draft, "id"):
+        successor = row.get("successor") or None
+        draft.add_row("retired", (row["id"], successor, "merged" if successor else "deleted"), origin, line)
+
+
+def _complete(
+    table: Table | None, draft: Draft, *needed: str
+) -> Iterator[tuple[int, dict[str, str], Origin]]:
+    if table is None:
+        return
+    origin = Origin(table.label)
+    for line, row in table.records(draft.ledger):
+        for column in needed:
+            if not row[column]:
+                draft.ledger.add(origin.file, "set_aside", f"{column} is empty", first_line=line)
+                break
+        else:
+            yield line, row, origin
+
+
+def _items(cell: str) -> list[str]:
+    return [item.strip() for item in cell.split("|") if item.strip()]
+
+
+def _concepts(table: Table, draft: Draft) -> None:
+    previous = None
+    for line, row, origin in _complete(table, draft, "id", "name"):
+        concept_id, source = row["id"], row.get("source", "")
+        if "is_preferred" in row:
+            preferred = _FLAGS.get(row["is_preferred"].lower())
+            if preferred is None:
+                raise UserError(
+                    f"Line {line:,} of {table.label}: is_preferred must be 1/0, yes/no or true/false."
+                )
+            priority = _TOP if preferred else 1
+        else:  # the name that comes first
+            preferred = concept_id != previous
+            priority = _TOP - line if preferred else 1
+        previous = concept_id
+        details = ("ENG", source, row.get("code") or concept_id, "", "N")
+        kind = "preferred" if preferred else "synonym"
+        draft.add_row("names", (concept_id, row["name"], kind, *details, priority), origin, line)
+        if row.get("synonyms"):
+            for synonym in _items(row["synonyms"]):
+                draft.add_row("names", (concept_id, synonym, "synonym", *details, 0), None, line)
+        if row.get("parent"):
+            _parents(concept_id, row["parent"], draft, None, line)
+
+
+def _parents(child: str, cell: str, draft: Draft, origin: Origin | None, line: int) -> None:
+    parents = [parent for parent in _items(cell) if parent != child]
+    if origin and not parents:
+        reason = "links a concept to itself" if cell == child else "has no parent"
+        draft.ledger.add(origin.file, "filtered_out", reason, first_line=line)
+    for number, parent in enumerate(parents):
+        draft.add_row("relations", (child, parent, "parent"), None if number else origin, line)

@@ -1,0 +1,283 @@
+"""The UMLS Metathesaurus, and NCBI's MedGen, which is a cut of it under other file names."""
+
+import re
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from eigenterm.sources.files import SourceFile
+from eigenterm.sources.vocabularies.draft import Draft
+from eigenterm.sources.vocabularies.rrf import Records, read_rrf
+
+COLUMNS = {
+    "MRCONSO": "CUI LAT TS LUI STT SUI ISPREF AUI SAUI SCUI SDUI SAB TTY CODE STR SRL SUPPRESS CVF",
+    "MRREL": "CUI1 AUI1 STYPE1 REL CUI2 AUI2 STYPE2 RELA RUI SRUI SAB SL RG DIR SUPPRESS CVF",
+    "MRSTY": "CUI TUI STN STY ATUI CVF",
+    "MRRANK": "RANK SAB TTY SUPPRESS",
+    "MRCUI": "CUI1 VER REL RELA MAPREASON CUI2 MAPIN",
+    "MRSAB": "VCUI RCUI VSAB RSAB SON SF SVER VSTART VEND IMETA RMETA SLC SCC SRL TFR CFR CXTY TTYL ATNL LAT "
+    "CENC CURVER SABIN SSN SCIT",
+    "MRMAP": "MAPSETCUI MAPSETSAB MAPSUBSETID MAPRANK MAPID MAPSID FROMID FROMSID FROMEXPR FROMTYPE FROMRULE "
+    "FROMRES REL RELA TOID TOSID TOEXPR TOTYPE TORULE TORES MAPRULE MAPRES MAPTYPE MAPATN MAPATV CVF",
+    "MRFILES": "FIL DES FMT CLS RWS BTS",
+    "MRDOC": "DOCKEY VALUE TYPE EXPL",
+    "MERGEDCUI": "PCUI CUI",
+    "DELETEDCUI": "PCUI PSTR",
+    "MGCONSO": "CUI TS STT ISPREF AUI SAUI SCUI SDUI SAB TTY CODE STR SUPPRESS",
+    "MGREL": "CUI1 AUI1 STYPE1 REL CUI2 AUI2 RELA RUI SAB SL SUPPRESS",
+    "MGSTY": "CUI TUI STN STY ATUI",
+    "NAMES": "CUI NAME SOURCE SUPPRESS",
+    "MERGED": "PCUI CUI",
+}
+# REL says what CUI2 is to CUI1.
+_RELATIONS = {"PAR": "parent", "CHD": "parent", "RB": "broader", "RN": "broader", "RO": "related"}
+_FATES = {
+    "SY": "merged",
+    "RB": "broader",
+    "RN": "narrower",
+    "RO": "related",
+    "DEL": "deleted",
+    "SUBX": "deleted",
+}
+# The bits of a name's priority, highest first. A subset often lacks the preferred row, so ranks come next.
+_ENGLISH, _MEDGEN_NAME, _PREFERRED, _UNSUPPRESSED, _RANK, _PREFERRED_TERM = (
+    1 << n for n in (30, 29, 28, 27, 2, 1)
+)
+_MAX_RANK = _UNSUPPRESSED // _RANK - 1
+
+
+@dataclass(frozen=True)
+class Release:
+    files: dict[str, list[SourceFile]]
+    draft: Draft
+    last_lines: dict[str, int] = field(default_factory=dict)
+
+    def read(self, name: str, wanted: str) -> Iterator[Records]:
+        """The records of a file, if the release has it. The first wanted column must not be empty."""
+        if name in self.files:
+            for records in read_rrf(self.files[name], COLUMNS[name], wanted, self.draft.ledger):
+                self.last_lines[name] = max(self.last_lines.get(name, 0), records["line"][-1].as_py())
+                records.require(wanted.split()[0])
+                yield records
+
+    def read_small(self, name: str, wanted: str) -> Iterator[tuple[str, ...]]:
+        for records in self.read(name, wanted):
+            records.origin.keep(self.draft.ledger, len(records.table))
+            yield from zip(*(records[column].to_pylist() for column in wanted.split()), strict=True)
+
+    def add(self, table: str, records: Records, **columns: pa.ChunkedArray | np.ndarray | str | None) -> None:
+        """Add a row for each record. A string or None stands for a column of that value."""
+        filled = {
+            name: pa.repeat(pa.scalar(values, pa.string()), len(records.table))
+            if values is None or isinstance(values, str)
+            else values
+            for name, values in columns.items()
+        }
+        self.draft.add(table, {**filled, "line": records["line"]}, records.origin)
+
+
+def read_umls(files: dict[str, list[SourceFile]], draft: Draft) -> None:
+    release = Release(files, draft)
+
+    def all_but_relations() -> None:
+        _names(release, "MRCONSO")
+        _types(release, "MRSTY")
+        _expressions(release)
+        _retired(release)
+
+    _side_by_side(all_but_relations, lambda: _relations(release, "MRREL"))
+    _compare_row_counts(release)
+    _note_missing(release, MRSTY="semantic types", MRREL="hierarchy")
+
+
+def read_medgen(files: dict[str, list[SourceFile]], draft: Draft) -> None:
+    release = Release(files, draft)
+    _names(release, "MGCONSO")
+    for records in release.read("NAMES", "CUI NAME SOURCE SUPPRESS"):
+        records.require("NAME")
+        release.add(
+            "names",
+            records,
+            concept_id=records["CUI"],
+            name=records["NAME"],
+            kind="preferred",
+            language="ENG",
+            source=records["SOURCE"],
+            code="",
+            term_type="",
+            suppress=_suppress(records),
+            priority=np.full(len(records.table), _ENGLISH | _MEDGEN_NAME, np.int32),
+        )
+    _types(release, "MGSTY")
+    _relations(release, "MGREL")
+    _merges(release, "MERGED")
+    _note_missing(release, MGSTY="semantic types", MGREL="hierarchy")
+
+
+def _side_by_side(first: Callable[[], None], second: Callable[[], None]) -> None:
+    with ThreadPoolExecutor(1) as thread:
+        other = thread.submit(second)
+        first()
+        other.result()
+
+
+def _is(values: pa.ChunkedArray, *any_of: str) -> np.ndarray:
+    found = pc.equal(values, any_of[0]) if len(any_of) == 1 else pc.is_in(values, pa.array(any_of))
+    return found.to_numpy(zero_copy_only=False)
+
+
+def _translated(values: pa.ChunkedArray, table: dict, type: pa.DataType) -> pa.ChunkedArray:
+    """Each value's entry in the table, or null."""
+    return pc.take(pa.array(table.values(), type), pc.index_in(values, pa.array(table, pa.string())))
+
+
+def _suppress(records: Records) -> pa.ChunkedArray:
+    empty = pc.equal(records["SUPPRESS"], "")
+    return pc.if_else(empty, "N", records["SUPPRESS"]) if pc.any(empty).as_py() else records["SUPPRESS"]
+
+
+def _names(release: Release, file: str) -> None:
+    ranks = {
+        f"{source}|{term_type}": min(int(rank), _MAX_RANK)
+        for rank, source, term_type in release.read_small("MRRANK", "RANK SAB TTY")
+        if rank.isdecimal()
+    }
+    # MetamorphoSys can write a source with its version, as MSH2016.
+    plain_sources = {
+        v: plain for v, plain in release.read_small("MRSAB", "VSAB RSAB") if plain and v != plain
+    }
+    has_languages = "LAT" in COLUMNS[file].split()
+    for records in release.read(file, "CUI TS STT ISPREF SAB TTY CODE STR SUPPRESS" + " LAT" * has_languages):
+        records.require("STR")
+        term, suppress = _is(records["TS"], "P"), _suppress(records)
+        spelling = term & _is(records["STT"], "PF")
+        priority = (
+            _ENGLISH * (_is(records["LAT"], "ENG") if has_languages else 1)
+            + _PREFERRED * (spelling & _is(records["ISPREF"], "Y"))
+            + _UNSUPPRESSED * _is(suppress, "N")
+            + _PREFERRED_TERM * term
+            + spelling
+        )
+        source = records["SAB"]
+        if ranks:
+            keys = pc.binary_join_element_wise(source, records["TTY"], "|")
+            priority += _RANK * _translated(keys, ranks, pa.int32()).fill_null(0).to_numpy()
+        if plain_sources:
+            source = pc.coalesce(_translated(source, plain_sources, pa.string()), source)
+        release.add(
+            "names",
+            records,
+            concept_id=records["CUI"],
+            name=records["STR"],
+            kind=pc.take(["synonym", "variant", "preferred"], term.astype(np.int8) + spelling),
+            language=records["LAT"] if has_languages else "ENG",
+            source=source,
+            code=records["CODE"],
+            term_type=records["TTY"],
+            suppress=suppress,
+            priority=priority.astype(np.int32),
+        )
+
+
+def _types(release: Release, file: str) -> None:
+    for records in release.read(file, "CUI TUI STY"):
+        release.add(
+            "semantic_types",
+            records,
+            concept_id=records["CUI"],
+            type_id=records["TUI"],
+            type_name=records["STY"],
+        )
+
+
+def _relations(release: Release, file: str) -> None:
+    for records in release.read(file, "CUI1 REL CUI2 SUPPRESS"):
+        unused = pc.invert(pc.is_in(records["REL"], pa.array(_RELATIONS)))
+        records.drop(unused, "filtered_out", "REL is not PAR, CHD, RB, RN or RO")
+        records.require("CUI2")
+        records.drop(pc.equal(records["CUI1"], records["CUI2"]), "filtered_out", "links a concept to itself")
+        records.drop(pc.is_in(records["SUPPRESS"], pa.array("OYE")), "filtered_out", "suppressed")
+        first, second = records["CUI1"], records["CUI2"]
+        backward = pc.greater(first, second).to_numpy(zero_copy_only=False)
+        turn = pa.array(_is(records["REL"], "CHD", "RN") | (_is(records["REL"], "RO") & backward))
+        release.add(
+            "relations",
+            records,
+            concept_id=pc.if_else(turn, second, first),
+            related_id=pc.if_else(turn, first, second),
+            relation=_translated(records["REL"], _RELATIONS, pa.string()),
+        )
+
+
+def expression_words(expression: str) -> str:
+    """The headings of `<Pneumonia> AND <Lung>/<surgery>`, without the operators or a negated heading."""
+    terms = re.findall(r"(\bNOT\s*)?((?:<[^<>]*>/?)+)", expression)
+    return "; ".join(re.sub(r">/?<", " ", term).strip("<>/") for negated, term in terms if not negated)
+
+
+def _expressions(release: Release) -> None:
+    for records in release.read("MRMAP", "MAPSETSAB MAPTYPE FROMEXPR REL TOEXPR"):
+        records.drop(pc.not_equal(records["MAPTYPE"], "ATX"), "filtered_out", "not an associated expression")
+        words = pa.array(map(expression_words, records["TOEXPR"].to_pylist()), pa.string())
+        records.table = records.table.append_column("expression", words)
+        records.require("expression")
+        release.add(
+            "expressions",
+            records,
+            concept_id=records["FROMEXPR"],
+            name=records["expression"],
+            kind="expression",
+            language="ENG",
+            source=records["MAPSETSAB"],
+            code="",
+            term_type=records["REL"],
+            suppress="N",
+            priority=np.zeros(len(records.table), np.int32),
+        )
+
+
+def _retired(release: Release) -> None:
+    for records in release.read("MRCUI", "CUI1 REL CUI2"):
+        records.drop(pc.invert(pc.is_in(records["REL"], pa.array(_FATES))), "set_aside", "unknown REL")
+        release.add(
+            "retired",
+            records,
+            concept_id=records["CUI1"],
+            successor_id=pc.if_else(pc.equal(records["CUI2"], ""), None, records["CUI2"]),
+            fate=_translated(records["REL"], _FATES, pa.string()),
+        )
+    if "MRCUI" not in release.files:  # which is cumulative, while these two cover one step
+        _merges(release, "MERGEDCUI")
+        for records in release.read("DELETEDCUI", "PCUI"):
+            release.add("retired", records, concept_id=records["PCUI"], successor_id=None, fate="deleted")
+
+
+def _merges(release: Release, file: str) -> None:
+    for records in release.read(file, "PCUI CUI"):
+        records.require("CUI")
+        release.add(
+            "retired", records, concept_id=records["PCUI"], successor_id=records["CUI"], fate="merged"
+        )
+
+
+def _compare_row_counts(release: Release) -> None:
+    """A note and not an error, because hand-cut subsets keep the full release's counts."""
+    for path, rows in release.read_small("MRFILES", "FIL RWS"):
+        name = path.removesuffix(".RRF")
+        if name in ("MRCONSO", "MRREL", "MRSTY") and name in release.files and rows.isdecimal():
+            found = release.last_lines.get(name, 0)
+            if found < int(rows):
+                release.draft.notes.append(
+                    f"MRFILES.RRF lists {int(rows):,} rows for {path}, which has {found:,}. "
+                    "Unless you cut it down yourself, the copy is incomplete."
+                )
+
+
+def _note_missing(release: Release, **gives: str) -> None:
+    for name, what in gives.items():
+        if name not in release.files:
+            release.draft.notes.append(f"There is no {name}.RRF, so the edition has no {what}.")
