@@ -7,9 +7,8 @@ from datetime import date, timedelta
 from pathlib import Path
 
 from eigenterm.sources.reports import generated_stories as stories
+from eigenterm.sources.reports.settings import GENERATED_PREFIX
 
-# Ingestion knows a generated report by the start of its report number.
-NUMBER_PREFIX = "GENERATED-"
 NOTICE = "[GENERATED EXAMPLE]"
 FIRST_KEY = 900_000_001  # far above FDA's own keys
 LABELS_PER_CLASS = {"interesting": 8, "uninteresting": 12}
@@ -87,7 +86,7 @@ def _fda_lines(reports: dict[int, _Report], chance: random.Random) -> dict[str, 
     for number, (key, report) in enumerate(reports.items()):
         received = date(2024, 1, 1) + timedelta(days=number * 730 // len(reports))
         happened = received - timedelta(days=chance.randrange(3, 45))
-        report_number = f"{NUMBER_PREFIX}{number + 1:05}"
+        report_number = f"{GENERATED_PREFIX}{number + 1:05}"
         master.append(f"{key}|{report_number}|{received:%m/%d/%Y}|{happened:%m/%d/%Y}|{report.event_type}")
         device.append(f"{key}|1|{'|'.join(report.device)}|FRN")
         text.append(f"{key}|{key}1|D|1||{report.description}")

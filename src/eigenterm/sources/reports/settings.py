@@ -9,24 +9,29 @@ from pydantic import Field, field_validator, model_validator
 from eigenterm.settings import Settings
 
 EventType = Literal["Death", "Injury", "Malfunction", "Other"]
+# Ingestion knows one of the demo's reports by the start of its report number.
+GENERATED_PREFIX = "GENERATED-"
 
 
-class ReportOptions(Settings):
-    """Which columns of a table to read, and which reports to keep."""
+class ReportFilter(Settings):
+    """Which reports to keep."""
 
-    id_column: str | None = Field(None, description="A table's column of report ids.")
-    text_column: str | None = Field(None, description="A table's column of event descriptions.")
-    narrative_column: str | None = Field(None, description="A table's column of manufacturer narratives.")
-    sheet: str | None = Field(None, description="The sheet of a workbook to read.")
-    date_order: Literal["month-first", "day-first"] | None = Field(
-        None, description="How to read a table's dates when all of them look like 01/02/2024."
-    )
     product_codes: tuple[str, ...] = Field(
         (), description="Keep reports on these product codes, such as FRN."
     )
     event_types: tuple[EventType, ...] = Field((), description="Keep reports of these event types.")
     since: date | None = Field(None, description="Keep reports that FDA received on or after this day.")
     until: date | None = Field(None, description="Keep reports that FDA received on or before this day.")
+
+    def filters(self) -> dict[str, str]:
+        """The filters that are set, each as the user would type it."""
+        typed = {
+            "product_codes": self.product_codes and f"--product-code {','.join(self.product_codes)}",
+            "event_types": self.event_types and f"--event-type {','.join(self.event_types)}",
+            "since": self.since and f"--since {self.since}",
+            "until": self.until and f"--until {self.until}",
+        }
+        return {name: str(option) for name, option in typed.items() if option}
 
     @field_validator("product_codes", mode="before")
     @classmethod
@@ -43,6 +48,18 @@ class ReportOptions(Settings):
         if self.since and self.until and self.since > self.until:
             raise ValueError(f"since ({self.since}) is later than until ({self.until})")
         return self
+
+
+class ReportOptions(ReportFilter):
+    """Which columns of a table to read, and which reports to keep."""
+
+    id_column: str | None = Field(None, description="A table's column of report ids.")
+    text_column: str | None = Field(None, description="A table's column of event descriptions.")
+    narrative_column: str | None = Field(None, description="A table's column of manufacturer narratives.")
+    sheet: str | None = Field(None, description="The sheet of a workbook to read.")
+    date_order: Literal["month-first", "day-first"] | None = Field(
+        None, description="How to read a table's dates when all of them look like 01/02/2024."
+    )
 
 
 def _words(value: Any) -> list[str]:

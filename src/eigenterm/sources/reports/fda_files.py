@@ -1,0 +1,122 @@
+"""FDA's master, text, device, patient and problem files, as entries."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from eigenterm.errors import UserError
+from eigenterm.sources.accounting import Ledger
+from eigenterm.sources.files import SourceFile
+from eigenterm.sources.grids import grids_of
+from eigenterm.sources.reports import values
+from eigenterm.sources.reports.dates import read_date
+from eigenterm.sources.reports.fda_layouts import Layout
+from eigenterm.sources.reports.pipe_records import Records, as_mask, read_records
+from eigenterm.sources.reports.spool import Spool
+
+NOT_SELECTED = "report outside the filters"
+ProblemLabels = Mapping[str, Mapping[str, str]]  # by part, then by code
+
+
+def read_fda_file(
+    file: SourceFile,
+    number: int,
+    layout: Layout,
+    spool: Spool,
+    ledger: Ledger,
+    labels: ProblemLabels,
+    wanted_keys: np.ndarray | None = None,
+) -> None:
+    """Spool the file's records: with `wanted_keys`, which are sorted, only those of these reports."""
+    for records in read_records(file, layout, ledger):
+        keys = _numbers(records.field(0))
+        keyed = as_mask(keys.is_valid())
+        records.where(~keyed).account(ledger, file.label, "set_aside", "no report key")
+        records, keys = records.where(keyed), keys.drop_null()
+        if wanted_keys is not None:
+            nearest = np.searchsorted(wanted_keys, keys)
+            wanted = nearest < np.searchsorted(wanted_keys, keys, side="right")
+            records.where(~wanted).account(ledger, file.label, "filtered_out", NOT_SELECTED)
+            records, keys = records.where(wanted), keys.filter(wanted)
+        if len(records):
+            columns = _texts(records, layout) if layout.part == "text" else _fields(records, layout, labels)
+            columns["repair"] = pc.if_else(records.lines > 1, "line break inside a field", columns["repair"])
+            columns |= {"report_id": keys.cast(pa.string()), "line": records.line, "lines": records.lines}
+            spool.add(number, layout.part, columns | {"origin": pa.repeat("maude", len(records))})
+
+
+def read_problem_labels(file: SourceFile, ledger: Ledger) -> dict[str, str]:
+    """FDA's list of problem codes and their labels, which comes with or without a header."""
+
+    def is_label(cells: list[str]) -> bool:
+        return len(cells) > 1 and cells[0].strip().isdecimal()
+
+    grid = max(grids_of(file), key=lambda grid: sum(is_label(cells) for _, cells in grid.head))
+    labels = {}
+    for line, cells in grid.rows(None):
+        if is_label(cells):
+            labels[cells[0].strip()] = cells[1].strip()
+            ledger.add(file.label, "kept", first_line=line)
+        else:
+            ledger.add(file.label, "filtered_out", "not a code and its label", first_line=line)
+    if not labels:
+        raise UserError(f"{file.label} should list problem codes and their labels, but has none.")
+    return labels
+
+
+def _numbers(column: pa.Array) -> pa.Array:
+    digits = values.whole_numbers(column)
+    is_number = pc.and_(pc.ascii_is_decimal(digits), pc.less(pc.binary_length(digits), 19))
+    return pc.if_else(is_number, digits, values.NO_TEXT).cast(pa.int64())
+
+
+def _one_line(column: pa.Array, records: Records) -> pa.Array:
+    broken = records.lines > 1
+    if not broken.any():
+        return column
+    mended = pc.replace_substring_regex(column.filter(broken), r"\s*\n\s*", " ")
+    return pc.replace_with_mask(column, broken, mended)
+
+
+def _texts(records: Records, layout: Layout) -> dict[str, Any]:
+    text = values.null_if(_one_line(records.field(layout.positions["text"], to_end=True), records), ("",))
+    kind = records.field(layout.positions["text_type"])
+    by_maker = pc.is_in(kind, pa.array(["E", "N"]))
+    repair = pc.if_else(records.width > layout.widths[0], "pipe inside the text", values.NO_TEXT)
+    return {
+        "item": _numbers(records.field(layout.positions["item"])),
+        "description": pc.if_else(by_maker, values.NO_TEXT, text),
+        "manufacturer_narrative": pc.if_else(by_maker, text, values.NO_TEXT),
+        "repair": pc.if_else(pc.or_(by_maker, pc.equal(kind, "D")), repair, "unknown text type, read as D"),
+    }
+
+
+def _fields(records: Records, layout: Layout, labels: ProblemLabels) -> dict[str, Any]:
+    label_of = labels.get(layout.part, {})
+
+    def problem(code: str) -> list[str] | None:
+        return [label_of.get(code, code)] if code else None
+
+    columns: dict[str, Any] = {"repair": pa.nulls(len(records), pa.string())}
+    for name, position in layout.positions.items():
+        column = _one_line(records.field(position), records)
+        if name == "item":
+            columns[name] = _numbers(column)
+        elif name.startswith("date_"):
+            columns[name] = values.map_distinct(column, read_date, pa.date32())
+            columns["repair"] = values.note_unread(columns["repair"], column, columns[name], "date")
+        elif name == "event_type":
+            columns[name] = values.map_distinct(column, values.event_type, pa.string())
+            columns["repair"] = values.note_unread(columns["repair"], column, columns[name], "event type")
+        elif name == "product_codes":
+            columns[name] = values.map_distinct(column, values.product_codes, values.TEXTS)
+        elif name == "patient_outcomes":
+            columns[name] = values.map_distinct(column, values.outcomes, values.TEXTS)
+        elif name.endswith("problem_codes"):
+            columns[name] = values.map_distinct(values.whole_numbers(column), problem, values.TEXTS)
+        else:
+            columns[name] = values.null_if(column, ("", "*"))
+    return columns

@@ -1,0 +1,84 @@
+"""What each of a user's files is, and the order in which they revise one another."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from eigenterm.errors import UserError
+from eigenterm.sources.files import SourceFile, walk
+from eigenterm.sources.reports.fda_layouts import Layout, fda_layout
+from eigenterm.sources.reports.openfda import Reply, openfda_reply
+from eigenterm.sources.reports.settings import ReportOptions
+from eigenterm.sources.reports.table_columns import report_table
+from eigenterm.sources.tables import NoSuchColumns, Table
+
+_NOT_REPORTS = (
+    ".pdf",
+    ".md",
+    ".yaml",
+    ".yml",
+    ".html",
+    ".htm",
+    ".doc",
+    ".docx",
+    ".png",
+    ".jpg",
+    ".py",
+    ".ipynb",
+)
+
+
+@dataclass(frozen=True)
+class ProblemList:
+    part: str  # the kind of FDA file whose codes it names
+
+
+@dataclass(frozen=True)
+class Input:
+    file: SourceFile
+    form: Layout | Reply | ProblemList | None  # None for a table
+    alone: bool  # the only file of its source, so that it has to hold reports
+
+    @property
+    def part(self) -> str:
+        if isinstance(self.form, ProblemList):
+            return "problem_list"
+        return self.form.part if isinstance(self.form, Layout) else "record"
+
+
+def find_inputs(sources: Sequence[Path]) -> list[Input]:
+    """The files in the order given, except that FDA's add files follow its others, and change files those."""
+    inputs = [found for source in sources for found in _inputs_of(source)]
+    fda_files = iter(sorted((found for found in inputs if isinstance(found.form, Layout)), key=_lateness))
+    return [next(fda_files) if isinstance(found.form, Layout) else found for found in inputs]
+
+
+def _inputs_of(source: Path) -> Iterator[Input]:
+    files = list(walk([source]))
+    if not files:
+        raise UserError(f"{source} holds no files.")
+    for file in files:
+        yield Input(file, _problem_list(file) or openfda_reply(file) or fda_layout(file), len(files) == 1)
+
+
+def _problem_list(file: SourceFile) -> ProblemList | None:
+    named = re.match(r"(device|patient)problem(codes|data)", file.name.lower())
+    return ProblemList(f"{named[1]}_problem") if named and b"MDR_REPORT_KEY" not in file.head(20) else None
+
+
+def _lateness(found: Input) -> int:
+    name = found.file.name.lower()
+    return 2 if "change" in name else 1 if "add" in name else 0
+
+
+def open_table(found: Input, options: ReportOptions) -> Table | NoSuchColumns:
+    """The table, or why a file that lies beside others is not one of reports."""
+    if not found.alone and found.file.suffix in _NOT_REPORTS:
+        return NoSuchColumns(f"{found.file.label} is not a table.")
+    try:
+        return report_table(found.file, options)
+    except NoSuchColumns as cause:
+        if found.alone:
+            raise
+        return cause

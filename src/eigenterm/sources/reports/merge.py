@@ -1,0 +1,157 @@
+"""Merging entries into one row for each report, a bounded chunk of reports at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+import pyarrow as pa
+
+from eigenterm import progress
+from eigenterm.errors import UserError
+from eigenterm.sources.reports.settings import GENERATED_PREFIX
+from eigenterm.sources.schemas import COLLECTION
+
+CHUNK_BYTES = 48 << 20
+MAX_ENTRIES_IN_REPORT = 20_000
+SUPERSEDED = "repeated or revised by a later line"
+JOINED = "joined to an earlier row with the same id"
+
+# Before 1996 FDA glued the answers to a form onto each narrative. They open with one of these sentences.
+FORM_START = (
+    r"(?:DEVICE (?:NOT )?LABELED FOR SINGLE USE|INVALID DATA - REGARDING SINGLE USE LABELING OF DEVICE)\."
+    r"\s*PATIENT MEDICAL STATUS"
+)
+
+# Device, patient and problem lines describe a report, but do not make one.
+_PLAN = """
+CREATE TABLE plan AS
+SELECT report_id, entries, (sum(bytes) OVER (ORDER BY length(report_id), report_id ROWS UNBOUNDED PRECEDING)
+    // $chunk_bytes)::INTEGER AS chunk
+FROM (
+    SELECT report_id, count(*) AS entries,
+        sum(200 + coalesce(strlen(description), 0) + coalesce(strlen(manufacturer_narrative), 0)) AS bytes
+    FROM selected GROUP BY report_id HAVING bool_or(part IN ('record', 'master', 'text'))
+)
+"""
+
+# `superseded`: a later line of FDA's has the same key, or a later file has the same record. A line with no
+# text supersedes none that has some.
+_CHUNK = """
+CREATE OR REPLACE TABLE chunk AS
+WITH ranked AS (
+    SELECT *, (file::BIGINT << 40) + line AS rank,
+        CASE WHEN part = 'record' THEN file::BIGINT ELSE rank END
+            + ((description NOT NULL OR manufacturer_narrative NOT NULL)::BIGINT << 62) AS claim,
+        CASE WHEN part IN ('record', 'master') THEN 0 ELSE coalesce(item, -rank) END AS slot,
+        CASE WHEN contains(description, 'PATIENT MEDICAL STATUS')
+            THEN nullif(regexp_extract(description, $form), '') END AS form
+    FROM by_chunk WHERE chunk = $chunk
+), latest AS (
+    SELECT report_id, part, slot, max(claim) AS best, min(rank) AS earliest FROM ranked GROUP BY ALL
+)
+SELECT ranked.* REPLACE (
+        CASE WHEN form IS NULL THEN description
+            ELSE nullif(rtrim(left(description, -length(form))), '') END AS description,
+        coalesce(form, form_answers) AS form_answers
+    ),
+    claim < best AS superseded,
+    part = 'record' AND rank > earliest AND file = earliest >> 40 AS joined
+FROM ranked JOIN latest USING (report_id, part, slot)
+"""
+
+# A version is what one table says of a report, or one master line, or all of FDA's lines of one kind. Each
+# field comes from the latest version that has it.
+_MERGE = """
+CREATE OR REPLACE TABLE merged AS
+WITH placed AS (
+    SELECT *, CASE part WHEN 'record' THEN file WHEN 'master' THEN rank END AS version, (item, rank) AS place
+    FROM chunk WHERE NOT superseded OR part IN ('record', 'master')
+), sizes AS (
+    SELECT report_id, part, version, count(*) AS size FROM placed GROUP BY ALL
+), sized AS (
+    SELECT placed.*, size FROM placed JOIN sizes ON placed.report_id = sizes.report_id
+        AND placed.part = sizes.part AND placed.version IS NOT DISTINCT FROM sizes.version
+), versions AS (
+    SELECT report_id, part, rank, {single} FROM sized WHERE size = 1
+    UNION ALL BY NAME
+    SELECT report_id, part, max(rank) AS rank, {several} FROM sized WHERE size > 1 GROUP BY report_id, part, version
+), reports AS (
+    SELECT report_id, {latest},
+        arg_max(date_received, rank + ((part IN ('record', 'master'))::BIGINT << 62)) AS date_received,
+        arg_max(manufacturer, rank + ((part <> 'master')::BIGINT << 62)) AS manufacturer,
+        min(origin) AS read_as
+    FROM versions GROUP BY report_id
+)
+SELECT * REPLACE ({lists}), product_codes[1] AS product_code,
+    CASE WHEN starts_with(report_number, $generated) THEN 'generated' ELSE read_as END AS origin
+FROM reports WHERE {condition}
+"""
+_TEXTS = ("description", "manufacturer_narrative", "form_answers")
+_LISTS = ("product_codes", "problem_codes", "patient_problem_codes", "patient_outcomes")
+_SCALARS = ("report_number", "date_of_event", "event_type", "brand")
+_OWN_RULE = ("date_received", "manufacturer", "origin")
+
+_OUTCOMES = """
+SELECT file, merged.report_id NOT NULL AS passes,
+    CASE WHEN superseded THEN $superseded WHEN joined THEN $joined ELSE coalesce(repair, '') END AS reason,
+    sum(lines)::BIGINT, min(line)
+FROM chunk LEFT JOIN merged USING (report_id) GROUP BY ALL
+"""
+
+
+@dataclass(frozen=True)
+class Chunk:
+    reports: pa.Table
+    # File, whether the report passed the filters, reason (empty for a plain line), lines, first line.
+    outcomes: list[tuple[int, bool, str, int, int]]
+
+
+def merge(database: duckdb.DuckDBPyConnection, scratch: Path, condition: str) -> Iterator[Chunk]:
+    """The reports in the view `selected` that meet the condition, by id: shorter first, so 9 precedes 10."""
+    database.execute(_PLAN, {"chunk_bytes": CHUNK_BYTES})
+    crowded = database.execute("SELECT max(entries) FROM plan").fetchall()[0][0] or 0
+    if crowded > MAX_ENTRIES_IN_REPORT:
+        raise UserError(
+            f"{crowded:,} rows share one report id, and the limit is {MAX_ENTRIES_IN_REPORT:,}. "
+            "Name the column of ids with --id-column."
+        )
+    by_chunk = str(scratch / "by_chunk.parquet")
+    in_order = database.sql(
+        "SELECT selected.*, chunk FROM selected JOIN plan USING (report_id) ORDER BY chunk"
+    )
+    in_order.write_parquet(by_chunk, row_group_size=16_384)
+    database.read_parquet(by_chunk).create_view("by_chunk")
+    chunks = [chunk for (chunk,) in database.sql("SELECT DISTINCT chunk FROM plan ORDER BY chunk").fetchall()]
+    database.execute("DROP TABLE plan")
+    database.execute(
+        "CREATE MACRO distinct_items(items) AS list_filter(items, lambda x, i: list_position(items, x) = i)"
+    )
+    schema = COLLECTION["reports"]
+    for chunk in progress.track(chunks, "Merging reports"):
+        database.execute(_CHUNK, {"chunk": chunk, "form": f"(?s){FORM_START}.*"})
+        database.execute(_merge_query(condition), {"generated": GENERATED_PREFIX})
+        reports = database.sql(
+            f"SELECT {', '.join(schema.names)} FROM merged ORDER BY length(report_id), report_id"
+        )
+        outcomes = database.execute(_OUTCOMES, {"superseded": SUPERSEDED, "joined": JOINED}).fetchall()
+        yield Chunk(reports.to_arrow_table().cast(schema), outcomes)
+
+
+def _merge_query(condition: str) -> str:
+    def in_order(name: str) -> str:
+        return f"list_transform(list_sort(list({{'at': place, 'it': {name}}}) FILTER ({name} NOT NULL)), lambda x: x.it)"
+
+    several = [
+        *(f"array_to_string(distinct_items({in_order(name)}), chr(10)) AS {name}" for name in _TEXTS),
+        *(f"distinct_items(flatten({in_order(name)})) AS {name}" for name in _LISTS),
+        *(f"arg_min({name}, place) AS {name}" for name in (*_SCALARS, *_OWN_RULE)),
+    ]
+    latest = [f"arg_max({name}, rank) AS {name}" for name in (*_TEXTS, *_LISTS, *_SCALARS)]
+    return _MERGE.format(
+        single=", ".join((*_TEXTS, *_LISTS, *_SCALARS, *_OWN_RULE)),
+        several=", ".join(several),
+        latest=", ".join(latest),
+        lists=", ".join(f"coalesce({name}, []) AS {name}" for name in _LISTS),
+        condition=condition,
+    )

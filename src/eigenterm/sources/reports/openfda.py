@@ -1,0 +1,123 @@
+"""openFDA's JSON, as entries: API replies, bulk files, and records that a user has saved from them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+from typing import IO, Any
+
+import ijson
+
+from eigenterm.errors import UserError
+from eigenterm.sources.accounting import Ledger
+from eigenterm.sources.files import MAX_LINE_BYTES, SourceFile
+from eigenterm.sources.reports import values
+from eigenterm.sources.reports.dates import read_date
+from eigenterm.sources.reports.spool import Spool
+
+_BOM = b"\xef\xbb\xbf"
+_BATCH = 2048
+_MANUFACTURER_TEXTS = ("Additional Manufacturer Narrative", "Manufacturer Evaluation Summary", "N", "E")
+
+
+@dataclass(frozen=True)
+class Reply:
+    path: str  # where the records are, in ijson's notation
+    total: int = 0  # how many reports matched the search
+    last_updated: str | None = None
+
+
+def openfda_reply(file: SourceFile) -> Reply | None:
+    """What the start of the file tells. None if it is not openFDA's."""
+    head = file.head(1 << 16).removeprefix(_BOM).lstrip().decode(errors="replace")
+    if re.match(r'\{\s*"error"\s*:\s*\{', head):
+        raise UserError(f"{file.label} is an error message from openFDA, and holds no reports.")
+    outer = "item." if head.startswith("[") else ""
+    if re.match(r'\[?\s*\{\s*"(meta|results)"\s*:\s*[\[{]', head):
+        total = re.search(r'"total"\s*:\s*(\d+)', head)
+        updated = re.search(r'"last_updated"\s*:\s*"([\d-]{10})"', head)
+        return Reply(f"{outer}results.item", int(total[1]) if total else 0, updated[1] if updated else None)
+    if re.match(r"\[?\s*\{", head) and re.search(r'"mdr_text"\s*:\s*\[', head):
+        return Reply(outer.rstrip("."))
+    return None
+
+
+def read_openfda(file: SourceFile, number: int, reply: Reply, spool: Spool, ledger: Ledger) -> None:
+    """A record counts as one line."""
+    entries = _entries(file, reply, ledger)
+    while batch := list(islice(entries, _BATCH)):
+        spool.add(number, "record", {name: [entry[name] for entry in batch] for name in batch[0]})
+
+
+def _entries(file: SourceFile, reply: Reply, ledger: Ledger) -> Iterator[dict[str, Any]]:
+    with file.open() as stream:
+        if stream.read(3) != _BOM:
+            stream.seek(0)
+        limited = _LimitedStream(stream, file.label)
+        try:
+            for line, record in enumerate(ijson.items(limited, reply.path, multiple_values=True), start=1):
+                limited.unused = 0
+                if isinstance(record, dict) and _text(record.get("mdr_report_key")):
+                    yield _entry(record) | {"line": line}
+                else:
+                    ledger.add(file.label, "set_aside", "no report key", first_line=line)
+        except (ijson.JSONError, UnicodeError):
+            raise UserError(f"{file.label} is cut short, or is not valid JSON. Download it again.") from None
+
+
+class _LimitedStream:
+    """Refuses a record that would fill memory."""
+
+    def __init__(self, stream: IO[bytes], label: str) -> None:
+        self._stream, self._label = stream, label
+        self.unused = 0  # bytes read since the last whole record
+
+    def read(self, size: int) -> bytes:
+        self.unused += size
+        if self.unused > MAX_LINE_BYTES:
+            raise UserError(f"{self._label} has a record longer than the limit of {MAX_LINE_BYTES >> 20} MB.")
+        return self._stream.read(size)
+
+
+def _entry(record: dict[str, Any]) -> dict[str, Any]:
+    devices, patients = _objects(record, "device"), _objects(record, "patient")
+    # Text keys are numbers, and give the order in which the texts were filed.
+    texts = sorted(_objects(record, "mdr_text"), key=lambda text: _text(text.get("mdr_text_key")).zfill(20))
+    by_maker = [text for text in texts if text.get("text_type_code") in _MANUFACTURER_TEXTS]
+    others = [text for text in texts if text.get("text_type_code") not in _MANUFACTURER_TEXTS]
+    codes = _gather(devices, "device_report_product_code")
+    makers = _gather(devices, "manufacturer_d_name") + _gather([record], "manufacturer_name")
+    return {
+        "report_id": _text(record["mdr_report_key"]),
+        "description": "\n".join(_gather(others, "text")) or None,
+        "manufacturer_narrative": "\n".join(_gather(by_maker, "text")) or None,
+        "report_number": _text(record.get("report_number")) or None,
+        "date_received": read_date(_text(record.get("date_received"))),
+        "date_of_event": read_date(_text(record.get("date_of_event"))),
+        "event_type": values.event_type(_text(record.get("event_type"))),
+        "product_codes": values.product_codes(";".join(codes)),
+        "brand": next(iter(_gather(devices, "brand_name")), None),
+        "manufacturer": next(iter(makers), None),
+        "problem_codes": _gather([record], "product_problems") or None,
+        "patient_problem_codes": _gather(patients, "patient_problems") or None,
+        "patient_outcomes": values.outcomes(";".join(_gather(patients, "sequence_number_outcome"))),
+        "origin": "maude",
+    }
+
+
+def _text(value: Any) -> str:
+    return str(value).strip() if isinstance(value, str | int) else ""
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def _objects(record: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    return [item for item in _listed(record.get(name)) if isinstance(item, dict)]
+
+
+def _gather(objects: list[dict[str, Any]], name: str) -> list[str]:
+    """The distinct values that the objects have under a name, in order."""
+    texts = (_text(value) for item in objects for value in _listed(item.get(name)))
+    return [text for text in dict.fromkeys(texts) if text]

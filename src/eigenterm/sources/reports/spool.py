@@ -1,0 +1,68 @@
+"""Where the readers put what they read, until it is merged.
+
+An entry is what one line of an FDA file, one row of a table or one openFDA record says about one report.
+"""
+
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from eigenterm.sources.schemas import COLLECTION, TEXT
+
+ENTRY = pa.schema(
+    [
+        ("file", pa.int32()),  # a file revises those of lower numbers
+        ("line", pa.int64()),
+        ("lines", pa.int64()),  # how many lines the entry took up
+        ("repair", TEXT),
+        ("part", TEXT),  # `record` for a whole report, or else the kind of FDA file
+        ("item", pa.int64()),  # which of a report's texts, devices or patients
+        *(field for field in COLLECTION["reports"] if field.name not in ("product_code", "patient_outcomes")),
+        ("patient_outcomes", pa.list_(TEXT)),
+    ]
+)
+_FLUSH_BYTES = 16 << 20
+
+
+class Spool:
+    """Writes entries to Parquet files in a scratch folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.lines: Counter[int] = Counter()  # by file
+        self._waiting: list[pa.Table] = []
+        self._bytes = 0
+        self._written = 0
+
+    def add(self, file: int, part: str, columns: Mapping[str, Any]) -> None:
+        """Columns that are left out are null, but for `lines`, which is 1."""
+        count = len(columns["report_id"])
+        constants = {"file": file, "part": part, "lines": 1}
+        arrays = [
+            pa.array(columns[field.name], field.type)
+            if field.name in columns
+            else pa.repeat(pa.scalar(constants.get(field.name), field.type), count)
+            for field in ENTRY
+        ]
+        entries = pa.table(arrays, schema=ENTRY)
+        self.lines[file] += int(entries["lines"].to_numpy().sum())
+        self._waiting.append(entries)
+        self._bytes += entries.nbytes
+        if self._bytes > _FLUSH_BYTES:
+            self.flush()
+
+    def flush(self) -> list[str]:
+        """Write what is waiting, and return the names of all the files so far."""
+        pq.write_table(
+            pa.concat_tables([ENTRY.empty_table(), *self._waiting]),
+            self.folder / f"entries-{self._written}.parquet",
+            use_dictionary=["file", "lines", "repair", "part", "event_type", "origin"],
+            write_statistics=["part"],
+        )
+        self._waiting, self._bytes = [], 0
+        self._written += 1
+        return [str(self.folder / f"entries-{number}.parquet") for number in range(self._written)]

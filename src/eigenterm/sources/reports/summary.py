@@ -1,0 +1,44 @@
+"""The facts of an ingested collection."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from eigenterm.sources.reports.openfda import Reply
+from eigenterm.store.duck import connect
+
+_COUNTS = """
+SELECT count(*) AS reports,
+    count(*) FILTER (description IS NULL) AS reports_without_description,
+    count(*) FILTER (description IS NULL AND manufacturer_narrative IS NULL) AS reports_without_text,
+    count(manufacturer_narrative) AS manufacturer_narratives,
+    count(form_answers) AS form_answers,
+    count(*) FILTER (origin = 'generated') AS generated,
+    min(date_received)::VARCHAR AS first_received,
+    max(date_received)::VARCHAR AS data_date
+FROM reports
+"""
+
+
+def summarise(out: Path, replies: Sequence[tuple[Reply, int]]) -> dict[str, Any]:
+    """`replies` are the openFDA files that were read, each with its number of records."""
+    with connect(out) as database:
+        facts = database.sql(_COUNTS).to_arrow_table().to_pylist()[0]
+    dated = f", received from {facts['first_received']} to {facts['data_date']}" if facts["data_date"] else ""
+    notes = [f"The collection has {facts['reports']:,} reports{dated}."]
+    if facts["reports_without_description"]:
+        notes.append(f"{facts['reports_without_description']:,} of them have no event description.")
+    if facts["generated"]:
+        notes.append(f"{facts['generated']:,} of them are generated examples, not real reports.")
+    if updates := [reply.last_updated for reply, _ in replies if reply.last_updated]:
+        facts["openfda_updated"] = max(updates)
+        notes.append(f"openFDA's data is dated {max(updates)}.")
+    # Pages of one search share its total.
+    for total in sorted({reply.total for reply, _ in replies}):
+        records = sum(count for reply, count in replies if reply.total == total)
+        if records < total:
+            notes.append(
+                f"openFDA counted {total:,} matches, but the files hold {records:,}. "
+                "`eigenterm fetch maude` gets them all."
+            )
+    return facts | {"notes": notes}

@@ -1,0 +1,132 @@
+"""The rows of a user's table, or of the export of FDA's web search, as entries."""
+
+import re
+from collections.abc import Callable
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from eigenterm.errors import UserError
+from eigenterm.sources.accounting import Ledger
+from eigenterm.sources.reports import values
+from eigenterm.sources.reports.settings import ReportOptions
+from eigenterm.sources.reports.spool import Spool
+from eigenterm.sources.reports.table_dates import DATE_FIELDS, TableDates
+from eigenterm.sources.tables import Table, header_key
+
+SEARCH_LIMIT = 500
+_LINK = r"(?is)^.*MDRFOI__ID=(\d+).*$"
+# In this case only: narratives are in capitals, and quote these words.
+_HEADINGS = (
+    "Event Description|Description of Event or Problem"
+    "|(?:Additional )?Manufacturer Narrative|Manufacturer Evaluation Summary"
+)
+_SECTION = re.compile(f"({_HEADINGS}):")
+_LISTS: dict[str, Callable[[str], list[str] | None]] = {
+    "product_codes": values.product_codes,
+    "problem_codes": values.items,
+    "patient_problem_codes": values.items,
+    "patient_outcomes": values.outcomes,
+}
+
+
+def read_rows(table: Table, number: int, options: ReportOptions, spool: Spool, ledger: Ledger) -> list[str]:
+    """Spool the table's reports, and return notes for the user."""
+    notes: list[str] = []
+    dates = TableDates(table, options, notes)
+    ids_are_links = header_key(table.header[table.positions["report_id"]]) == "webaddress"
+    strays: list[int] = []
+    reports = last_report = 0
+    for batch in table.batches(ledger):
+        ids = _ids(batch["report_id"], table)
+        has_id = pc.ascii_is_decimal(ids) if ids_are_links else pc.not_equal(ids, "")
+        has_text = pc.not_equal(batch["description"], "")
+        # A sentence alone in the id's column is a note, or a narrative that overflowed its cell.
+        is_note = pc.and_not(pc.match_substring_regex(ids, r"\s\S+\s|:\s|(?i)^total$"), has_text)
+        is_report = pc.and_not(has_id, is_note)
+        for line in batch["line"].filter(pc.and_not(has_text, is_report)).to_pylist():
+            ledger.add(table.label, "set_aside", "no report id", first_line=line)
+        strays += batch["line"].filter(pc.invert(pc.or_(is_report, has_text))).to_pylist()
+        if len(rows := batch.filter(is_report)):
+            spool.add(number, "record", _entries(rows, ids.filter(is_report), table, dates))
+            reports, last_report = reports + len(rows), rows["line"][-1].as_py()
+    for line in strays:
+        if line > last_report:
+            ledger.add(table.label, "filtered_out", "note below the table", first_line=line)
+        else:
+            ledger.add(table.label, "set_aside", "not a report", first_line=line)
+    if ids_are_links and reports == SEARCH_LIMIT:
+        notes.append(
+            f"{table.label} has exactly {SEARCH_LIMIT} reports, the most that FDA's search gives, so it was "
+            "probably cut short. Search shorter periods, or use `eigenterm fetch maude`."
+        )
+    return notes
+
+
+def _ids(column: pa.Array, table: Table) -> pa.Array:
+    if pc.any(pc.match_substring_regex(column, r"^\d[.,]\d+E\+\d+$")).as_py():
+        raise UserError(
+            f"A spreadsheet has rounded the ids in {table.label} to forms like 1.2E+11. "
+            "Export it again with that column as text."
+        )
+    return _keys(column)
+
+
+def _keys(column: pa.Array) -> pa.Array:
+    return values.whole_numbers(pc.replace_substring_regex(column, _LINK, r"\1"))
+
+
+def _entries(rows: pa.RecordBatch, ids: pa.Array, table: Table, dates: TableDates) -> dict[str, Any]:
+    def convert(name: str, read: Callable[[str], Any], type: pa.DataType) -> pa.Array:
+        return values.map_distinct(rows[name], lambda text: read(values.unlabelled(text)), type)
+
+    is_fda_key = pa.repeat(False, len(rows))
+    if "fda_key" in table.positions:
+        is_fda_key = pc.and_(pc.equal(ids, _keys(rows["fda_key"])), pc.ascii_is_decimal(ids))
+    repairs = pa.nulls(len(rows), pa.string())
+    columns = {"line": rows["line"], "report_id": ids, "origin": pc.if_else(is_fda_key, "maude", "table")}
+    for name in table.positions:
+        if name in DATE_FIELDS:
+            columns[name] = convert(name, dates.read, pa.date32())
+            repairs = values.note_unread(repairs, rows[name], columns[name], "date")
+        elif name == "event_type":
+            columns[name] = convert(name, values.event_type, pa.string())
+            repairs = values.note_unread(repairs, rows[name], columns[name], "event type")
+        elif name in _LISTS:
+            columns[name] = convert(name, _LISTS[name], values.TEXTS)
+        elif name in ("form_answers", "report_number", "brand", "manufacturer"):
+            columns[name] = values.null_if(rows[name])
+    return columns | _texts(rows) | {"repair": repairs}
+
+
+def _texts(rows: pa.RecordBatch) -> dict[str, pa.Array]:
+    def text(name: str) -> pa.Array:
+        if name not in rows.column_names:
+            return pa.nulls(len(rows), pa.string())
+        return values.null_if(pc.replace_substring(rows[name], "\r\n", "\n"))
+
+    description, narrative = text("description"), text("manufacturer_narrative")
+    moved = pa.nulls(len(rows), pa.string())
+    if "text_type" in rows.column_names:
+        by_maker = pc.match_substring_regex(rows["text_type"], "^[EN]$|Manufacturer")
+        moved = pc.if_else(by_maker, description, values.NO_TEXT)
+        description = pc.if_else(by_maker, values.NO_TEXT, description)
+    headed = pc.match_substring_regex(description, _SECTION.pattern).fill_null(False)
+    if headed.true_count:
+        events, by_makers = zip(*map(_split_sections, description.filter(headed).to_pylist()), strict=True)
+        description = pc.replace_with_mask(description, headed, pa.array(events, pa.string()))
+        moved = pc.replace_with_mask(moved, headed, pa.array(by_makers, pa.string()))
+    both = pc.binary_join_element_wise(moved, narrative, "\n")
+    return {"description": description, "manufacturer_narrative": pc.coalesce(both, moved, narrative)}
+
+
+def _split_sections(text: str) -> tuple[str | None, str | None]:
+    """The description and the manufacturer's narrative, from a cell that holds both under headings."""
+    pieces = ["Event Description", *_SECTION.split(text)]
+    sections: tuple[list[str], list[str]] = ([], [])
+    for heading, body in zip(pieces[::2], pieces[1::2], strict=True):
+        if body := body.strip().removesuffix(" ,").strip():
+            sections["Manufacturer" in heading].append(body)
+    description, narrative = ("\n".join(dict.fromkeys(bodies)) or None for bodies in sections)
+    return description, narrative
