@@ -46,7 +46,7 @@ def read_labels(source: Path | SourceFile) -> dict[str, Label]:
         report_id, label = whole_number(record["report_id"]), parse_label(record["label"])
         if label is None:
             raise UserError(
-                f"{where} has an unknown label. Use interesting/uninteresting, yes/no, true/false, 1/0 or unsure."
+                f"{where} has an unknown label. Use interesting/uninteresting, yes/no, 1/0 or unsure."
             )
         if not report_id:
             raise UserError(f"{where} has a label but no report_id.")
