@@ -27,7 +27,7 @@ def condition(options: ReportOptions) -> str:
 
 
 def find_candidates(database: duckdb.DuckDBPyConnection, options: ReportOptions) -> np.ndarray:
-    """Make the table `candidates`, of the ids that pass each filter in some entry; return its FDA keys, sorted.
+    """Make the table `candidates` of ids that pass each filter in some entry. Returns their keys, sorted.
 
     A later entry can revise a field, so the merged reports are filtered again.
     """

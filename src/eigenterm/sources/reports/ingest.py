@@ -24,6 +24,7 @@ from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.reports.spool import Spool
 from eigenterm.sources.reports.summary import summarise
 from eigenterm.sources.reports.table_rows import read_rows
+from eigenterm.sources.reports.web_export import is_export, read_export
 from eigenterm.sources.schemas import COLLECTION
 from eigenterm.sources.tables import Table
 from eigenterm.store.duck import connect
@@ -101,7 +102,8 @@ class _Reading:
                 self._problem_labels.setdefault(form.part, {}).update(read_problem_labels(file, self.ledger))
             elif isinstance(table := open_table(found, self._options), Table):
                 self._names[number] = table.label
-                self._notes += read_rows(table, number, self._options, self.spool, self.ledger)
+                read = read_export if is_export(table) else read_rows
+                self._notes += read(table, number, self._options, self.spool, self.ledger)
             else:
                 self._skipped.append(table)
                 self.ledger.add(file.label, "filtered_out", "the whole file: not reports")

@@ -75,7 +75,8 @@ WITH placed AS (
 ), versions AS (
     SELECT report_id, part, rank, {single} FROM sized WHERE size = 1
     UNION ALL BY NAME
-    SELECT report_id, part, max(rank) AS rank, {several} FROM sized WHERE size > 1 GROUP BY report_id, part, version
+    SELECT report_id, part, max(rank) AS rank, {several} FROM sized WHERE size > 1
+    GROUP BY report_id, part, version
 ), reports AS (
     SELECT report_id, {latest},
         arg_max(date_received, rank + ((part IN ('record', 'master'))::BIGINT << 62)) AS date_received,
@@ -140,7 +141,8 @@ def merge(database: duckdb.DuckDBPyConnection, scratch: Path, condition: str) ->
 
 def _merge_query(condition: str) -> str:
     def in_order(name: str) -> str:
-        return f"list_transform(list_sort(list({{'at': place, 'it': {name}}}) FILTER ({name} NOT NULL)), lambda x: x.it)"
+        placed = f"list({{'at': place, 'it': {name}}}) FILTER ({name} NOT NULL)"
+        return f"list_transform(list_sort({placed}), lambda x: x.it)"
 
     several = [
         *(f"array_to_string(distinct_items({in_order(name)}), chr(10)) AS {name}" for name in _TEXTS),

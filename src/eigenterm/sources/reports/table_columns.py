@@ -98,9 +98,10 @@ def _choose_texts(table: Table) -> dict[str, int]:
     if len(choices) > 1:
         names = ", ".join(table.header[index] for index in choices.values())
         raise UserError(
-            f"Several columns of {table.label} could be the description: {names}. Choose one with --text-column."
+            f"Several columns of {table.label} could be the description: {names}. "
+            "Choose one with --text-column."
         )
-    return {"description": index for index in choices.values()}
+    return {"description": choices.popitem()[1]} if choices else {}
 
 
 def _is_prose(table: Table, index: int) -> bool:

@@ -42,11 +42,12 @@ class TableDates:
                     return month_first is None
         if "fda_key" not in self._table.positions:
             raise UserError(
-                f"The dates in {self._table.label}, such as {example[:10]}, could be month-first or day-first. "
-                "Say which with --date-order."
+                f"The dates in {self._table.label}, such as {example[:10]}, could be month-first or "
+                "day-first. Say which with --date-order."
             )
         self._notes.append(
-            f"The dates in {self._table.label} were read month-first, as FDA writes them; --date-order changes that."
+            f"The dates in {self._table.label} were read month-first, as FDA writes them; "
+            "--date-order changes that."
         )
         return False
 

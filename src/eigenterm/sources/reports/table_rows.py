@@ -1,4 +1,4 @@
-"""The rows of a user's table, or of the export of FDA's web search, as entries."""
+"""The rows of a user's table, as entries."""
 
 import re
 from collections.abc import Callable
@@ -15,7 +15,6 @@ from eigenterm.sources.reports.spool import Spool
 from eigenterm.sources.reports.table_dates import DATE_FIELDS, TableDates
 from eigenterm.sources.tables import Table, header_key
 
-SEARCH_LIMIT = 500
 _LINK = r"(?is)^.*MDRFOI__ID=(\d+).*$"
 # In this case only: narratives are in capitals, and quote these words.
 _HEADINGS = (
@@ -37,7 +36,7 @@ def read_rows(table: Table, number: int, options: ReportOptions, spool: Spool, l
     dates = TableDates(table, options, notes)
     ids_are_links = header_key(table.header[table.positions["report_id"]]) == "webaddress"
     strays: list[int] = []
-    reports = last_report = 0
+    last_report = 0
     for batch in table.batches(ledger):
         ids = _ids(batch["report_id"], table)
         has_id = pc.ascii_is_decimal(ids) if ids_are_links else pc.not_equal(ids, "")
@@ -50,17 +49,12 @@ def read_rows(table: Table, number: int, options: ReportOptions, spool: Spool, l
         strays += batch["line"].filter(pc.invert(pc.or_(is_report, has_text))).to_pylist()
         if len(rows := batch.filter(is_report)):
             spool.add(number, "record", _entries(rows, ids.filter(is_report), table, dates))
-            reports, last_report = reports + len(rows), rows["line"][-1].as_py()
+            last_report = rows["line"][-1].as_py()
     for line in strays:
         if line > last_report:
             ledger.add(table.label, "filtered_out", "note below the table", first_line=line)
         else:
             ledger.add(table.label, "set_aside", "not a report", first_line=line)
-    if ids_are_links and reports == SEARCH_LIMIT:
-        notes.append(
-            f"{table.label} has exactly {SEARCH_LIMIT} reports, the most that FDA's search gives, so it was "
-            "probably cut short. Search shorter periods, or use `eigenterm fetch maude`."
-        )
     return notes
 
 
