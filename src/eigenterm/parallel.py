@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import TypeVar
@@ -60,3 +60,12 @@ def run_in_order(
     finally:
         for future in pending:
             future.cancel()
+
+
+def run_in_threads(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """An ordered map over data in this process's memory. A single item starts no thread."""
+    if len(items) <= 1:
+        yield from map(function, items)
+        return
+    with open_executor() as threads:
+        yield from run_in_order(threads, function, items)

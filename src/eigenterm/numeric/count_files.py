@@ -11,6 +11,8 @@ from typing import IO
 import numpy as np
 import pyarrow as pa
 
+PIECE = 1 << 20  # long arrays are worked through this many entries at a time
+
 
 @contextmanager
 def whole_file(path: Path) -> Iterator[IO[bytes]]:
@@ -50,6 +52,28 @@ def release(*arrays: np.ndarray) -> None:
             owner = owner.base  # type: ignore[assignment]
         if isinstance(owner, mmap.mmap) and os.name == "posix":
             owner.madvise(mmap.MADV_DONTNEED)
+
+
+def pieces_of(array: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
+    """Each piece of an array with its position. Of a mapped array, only the piece in hand takes memory."""
+    for first in range(0, len(array), PIECE):
+        yield first, array[first : first + PIECE]
+        release(array)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    """A view typed like a mapped array, so that numba compiles a kernel once for both."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+def keep_array(path: Path | None, array: np.ndarray) -> np.ndarray:
+    """Move an array from memory to a file, if there is a path."""
+    if path is None:
+        return array
+    save_array(path, array)
+    return map_array(path)
 
 
 class ArrayWriter:

@@ -15,6 +15,7 @@ from eigenterm.numeric.count_files import map_array, save_array
 from eigenterm.numeric.counting import Run, merge, merge_saved, save_run, tally
 from eigenterm.reports.count_settings import CooccurrenceSettings
 from eigenterm.reports.tokens import known_ids, read_rule, read_words
+from eigenterm.sources.corpora import read_corpus
 from eigenterm.text.shards import finish_shards, part, process_texts, resume_folder
 from eigenterm.text.tokens import Documents, split_lines
 
@@ -49,8 +50,6 @@ def count_cooccurrence(
                 count, [work / str(group) for group in groups], executor, "Counting pairs"
             )
         if corpus != "reports":
-            from eigenterm.sources.corpora import read_corpus
-
             texts = map(split_lines, read_corpus(background))
             count_texts = partial(_count_background, tokens, len(words), settings.window)
             found = process_texts(

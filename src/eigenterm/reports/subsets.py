@@ -12,7 +12,7 @@ import pyarrow.parquet as pq
 from pydantic import Field, ValidationError, field_validator
 
 from eigenterm.errors import UserError
-from eigenterm.sources.reports.settings import ReportOptions as ReportFilter
+from eigenterm.sources.reports.settings import ReportFilter
 
 Label = Literal["interesting", "uninteresting", "unsure", "unlabelled"]
 

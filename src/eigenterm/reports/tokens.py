@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 import scipy.sparse as sp
 
 from eigenterm.reports.count_settings import TokenSettings
-from eigenterm.text.shards import read_shard, resume_folder, tokenise_shards
+from eigenterm.text.shards import open_shard, resume_folder, tokenise_shards
 from eigenterm.text.tokens import (
     LOWER_ALPHANUMERIC,
     Documents,
@@ -42,10 +42,10 @@ BATCH_REPORTS = 2048
 
 
 def tokenise_reports(
-    out: Path, reports: Path, settings: TokenSettings, stop_words: Sequence[str] = (), *, executor: Executor
+    out: Path, reports: Path, settings: TokenSettings, stop_lists: Sequence[Path] = (), *, executor: Executor
 ) -> dict:
-    """Write `report_words` and `report_tokens`. The stop words matter only if the settings drop them."""
-    dropped = sorted(stop_words) if settings.stop_words == "drop" else []
+    """Write `report_words` and `report_tokens`. The stop lists matter only if the settings drop them."""
+    dropped = _stop_words(stop_lists) if settings.stop_words == "drop" else []
     (out / "rule.json").write_text(json.dumps({"settings": settings.model_dump(), "stop_words": dropped}))
     with resume_folder(out) as work:
         table, counts, shards = tokenise_shards(_both_texts(reports), read_rule(out), work, executor)
@@ -94,6 +94,11 @@ def known_ids(texts: pa.Array, rule: Rule, vocabulary: pa.Array) -> Documents:
     return Documents(table.find(words).ids.take(documents.ids), documents.offsets)
 
 
+def _stop_words(lists: Sequence[Path]) -> list[str]:
+    lines = [line.partition("#")[0] for path in lists for line in path.read_text("utf-8-sig").splitlines()]
+    return sorted(tokenise(pa.array(lines, pa.string()), word_rule(TokenSettings()))[0].to_pylist())
+
+
 def _matrix(documents: Documents, width: int) -> sp.csr_array:
     ids, offsets = documents
     shape = (len(offsets) - 1, width)
@@ -116,7 +121,8 @@ def _write_tokens(out: Path, shards: list[Path], ranks: np.ndarray) -> np.ndarra
     holders, done = np.zeros(len(ranks), np.int64), 0
     with pq.ParquetWriter(out / "report_tokens.parquet", TOKENS, use_dictionary=False) as writer:
         for shard in shards:
-            texts = read_shard(shard, ranks).to_arrow()
+            (ids, offsets), numbers = open_shard(shard)
+            texts = Documents(ranks[numbers].take(ids), offsets).to_arrow()
             descriptions, narratives = (texts.take(np.arange(first, len(texts), 2)) for first in (0, 1))
             rows = np.arange(done, done := done + len(descriptions), dtype=np.int32)
             writer.write_table(pa.table([rows, descriptions, narratives], schema=TOKENS))

@@ -53,7 +53,7 @@ def process_texts(
     return finish_shards(partial(_with_texts, work), _spool(texts, folder), executor, description)
 
 
-class Vocabulary(NamedTuple):
+class Tokenised(NamedTuple):
     table: WordTable
     counts: np.ndarray
     shards: list[Path]
@@ -61,8 +61,8 @@ class Vocabulary(NamedTuple):
 
 def tokenise_shards(
     texts: Iterable[pa.Array], rule: Rule, folder: Path, executor: Executor, table: WordTable | None = None
-) -> Vocabulary:
-    """Tokenise texts into shards for `read_shard`, numbering their words after those of `table`."""
+) -> Tokenised:
+    """Tokenise texts into shards for `open_shard`, numbering their words after those of `table`."""
     table = WordTable() if table is None else table
     shards = process_texts(partial(_tokenise, rule), texts, folder, executor, "Tokenising")
     counts = np.zeros(len(table), np.int64)
@@ -71,12 +71,13 @@ def tokenise_shards(
         save_array(part(shard, "numbers.npy"), ids)
         counts = np.pad(counts, (0, len(table) - len(counts)))
         counts[ids] += map_array(part(shard, "frequencies.npy"))
-    return Vocabulary(table, counts, shards)
+    return Tokenised(table, counts, shards)
 
 
-def read_shard(shard: Path, renumber: np.ndarray | None = None) -> Documents:
-    numbers, ids, offsets = (map_array(part(shard, f"{name}.npy")) for name in ("numbers", "ids", "offsets"))
-    return Documents((numbers if renumber is None else renumber[numbers]).take(ids), np.array(offsets))
+def open_shard(shard: Path) -> tuple[Documents, np.ndarray]:
+    """A shard's documents in word ids of its own, and the number in the whole vocabulary of each such id."""
+    ids, offsets, numbers = (map_array(part(shard, f"{name}.npy")) for name in ("ids", "offsets", "numbers"))
+    return Documents(ids, offsets), numbers
 
 
 def _once(work: Callable[[Path], None], shard: Path) -> Path:

@@ -13,6 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numba import njit, uint64
 
+from eigenterm.numeric.count_files import read_only
+
 # Each byte's replacement inside a word, or 0 for a separator.
 WHITE_SPACE = bytes(byte if byte > 32 else 0 for byte in range(256))
 LOWER_WHITE_SPACE = WHITE_SPACE.lower()
@@ -38,6 +40,16 @@ class Documents(NamedTuple):
 
     def to_arrow(self) -> pa.Array:
         return pa.ListArray.from_arrays(pa.array(self.offsets, pa.int32()), self.ids)
+
+    def take(self, rows: np.ndarray) -> "Documents":
+        return replace_ids(Documents(np.asarray(rows, np.int32), np.arange(len(rows) + 1)), self)
+
+    def sums(self, values: np.ndarray) -> np.ndarray:
+        """For each document, the sum of the values at its positions."""
+        filled = np.flatnonzero(np.diff(self.offsets))
+        sums = np.zeros(len(self.offsets) - 1)
+        sums[filled] = np.add.reduceat(values, self.offsets[filled], dtype=np.float64)
+        return sums
 
     @classmethod
     def from_arrow(cls, lists: pa.Array) -> "Documents":
@@ -155,8 +167,7 @@ def split_lines(block: bytes) -> pa.Array:
 def _buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
     texts = texts.cast(pa.large_string())
     _, bounds, data = (texts := texts.fill_null("") if texts.null_count else texts).buffers()
-    letters = np.frombuffer(data or b"", np.uint8)
-    letters.flags.writeable = False  # numba compiles once more for each mix of writable and read-only
+    letters = read_only(np.frombuffer(data or b"", np.uint8))
     if not len(texts):
         return letters, np.zeros(1, np.int64)
     return letters, np.frombuffer(bounds, np.int64, len(texts) + 1, 8 * texts.offset).copy()

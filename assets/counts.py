@@ -1,0 +1,32 @@
+"""The words of a collection's reports, and how often they occur together."""
+
+from eigenterm.assets.reports import reports
+from eigenterm.assets.wiring import reports_asset
+from eigenterm.home import conf_layers
+from eigenterm.reports.cooccurrence import PAIRS, count_cooccurrence
+from eigenterm.reports.tokens import TOKENS, WORDS, tokenise_reports
+from eigenterm.resources.store import ReportsRun
+from eigenterm.store.checks import schema
+from eigenterm.store.outputs import Output
+
+
+@reports_asset(
+    deps=[reports],
+    kinds={"python", "parquet"},
+    checks=[schema({"report_tokens": TOKENS, "report_words": WORDS})],
+)
+def report_tokens(run: ReportsRun) -> Output:
+    """One row per report: the word ids of its description and of its manufacturer's narrative."""
+    settings = run.experiment.tokens
+    stop_lists = conf_layers("words/stop_words.txt") if settings.stop_words == "drop" else []
+    return run.stage(tokenise_reports, run.input(reports), settings, stop_lists)
+
+
+@reports_asset(deps=[report_tokens], kinds={"python", "parquet"}, checks=[schema({"cooccurrence": PAIRS})])
+def cooccurrence(run: ReportsRun) -> Output | None:
+    """One row per pair of words: how often they fall within one window, in the reports or a background corpus."""
+    settings = run.experiment.cooccurrence
+    if settings is None:
+        return None
+    background = run.recipe.background if settings.corpus != "reports" else ()
+    return run.stage(count_cooccurrence, run.input(report_tokens), background, settings)
