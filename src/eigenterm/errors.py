@@ -6,3 +6,17 @@ class UserError(Exception):
 
     It may reach a log, so it quotes paths, ids and column names, never phrases, narratives or keys.
     """
+
+
+def explain(error: BaseException) -> str | None:
+    """One line for an error that the user can act on, or None for what may be a fault of ours."""
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The machine ran out of memory."
+    # Arrow, DuckDB and SQLite each report a full disk in an error type of their own.
+    if any(sign in str(error) for sign in ("No space left on device", "database or disk is full")):
+        return "The disk is full. Nothing that was built is lost: free some space (`eigenterm clean`) and try again."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
+    return None

@@ -75,7 +75,9 @@ def open_build(kind: Kind, name: str, experiment: str | None = None) -> Build:
         raise UserError(f"There is no {kind} named {name}. {hint}")
     if experiment is None:
         if len(built) > 1 and DEFAULT_EXPERIMENT not in built:
-            raise UserError(f"The {kind} {name} has several experiments. Choose with --experiment: {', '.join(built)}.")
+            raise UserError(
+                f"The {kind} {name} has several experiments. Choose with --experiment: {', '.join(built)}."
+            )
         experiment = built[0] if len(built) == 1 else DEFAULT_EXPERIMENT
     elif experiment.endswith((".yaml", ".yml")):
         experiment = Path(experiment).stem
@@ -92,7 +94,9 @@ def open_edition(name: str | None = None, experiment: str | None = None) -> Buil
     if name is None:
         family = default_family()
         if family is None:
-            raise UserError("No edition is built yet. Run `eigenterm build terms SOURCE` or `eigenterm demo`.")
+            raise UserError(
+                "No edition is built yet. Run `eigenterm build terms SOURCE` or `eigenterm demo`."
+            )
         name = family.current
     return open_build("edition", name, experiment)
 

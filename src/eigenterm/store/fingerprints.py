@@ -41,10 +41,10 @@ def describe(value: Any) -> Any:
 
 
 def files_under(path: Path) -> list[Path]:
+    """The file itself, or a folder's files. Hidden ones, such as downloads in progress, are left out."""
     if not path.is_dir():
-        return [path]
-    visible = (file for file in path.rglob("[!.]*") if file.is_file())
-    return sorted(visible)
+        return [path] if path.is_file() else []
+    return [file for entry in sorted(path.iterdir()) if entry.name[0] != "." for file in files_under(entry)]
 
 
 def path_hash(path: Path) -> str:

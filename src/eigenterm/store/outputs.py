@@ -30,10 +30,11 @@ class Output:
     fingerprint: str
     module: str
     code_version: str
-    inputs: list[tuple[str, str]]  # stage and fingerprint of each upstream folder
+    inputs: list[list[str]]  # stage and fingerprint of each upstream folder
     rows: dict[str, int]
     facts: dict[str, Any]
     measures: dict[str, float]  # by the name of the check that judges each
+    warnings: list[str]
     seconds: float
     peak_mb: int
 

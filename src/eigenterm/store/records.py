@@ -4,6 +4,7 @@ import json
 import os
 import re
 import uuid
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +33,9 @@ def read_record(path: Path) -> dict[str, Any]:
     try:
         record = json.loads(path.read_bytes())
     except ValueError:
-        raise UserError(f"{path} is damaged. Restore it from a backup, or delete it and build again.") from None
+        raise UserError(
+            f"{path} is damaged. Restore it from a backup, or delete it and build again."
+        ) from None
     if record.pop("format_version") > FORMAT_VERSION:
         raise UserError(f"{path} was written by a newer eigenterm. Upgrade to read it.")
     return record
@@ -50,3 +53,8 @@ def write_record(path: Path, record: dict[str, Any]) -> None:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def now() -> str:
+    """A timestamp that sorts as text."""
+    return datetime.now(UTC).isoformat(timespec="microseconds")

@@ -75,10 +75,11 @@ def run_stage(
             fingerprint=fingerprint,
             module=function.__module__,
             code_version=code,
-            inputs=sorted({(path.parent.name, path.name) for path in _upstream([arguments, keywords])}),
+            inputs=[[path.parent.name, path.name] for path in sorted(set(_upstream([arguments, keywords])))],
             rows={table.stem: pq.read_metadata(table).num_rows for table in sorted(draft.glob("*.parquet"))},
             facts=facts,
             measures=measures,
+            warnings=[problem for check in checks if (problem := check.problem(measures[check.name]))],
             seconds=round(time.perf_counter() - start, 2),
             peak_mb=memory.megabytes,
         ).write(draft)

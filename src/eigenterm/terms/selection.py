@@ -58,7 +58,9 @@ def select(out: Path, thesaurus: Path, settings: SelectionSettings) -> dict[str,
             {"ids": list(settings.concept_ids)},
         ).fetchall()
     listed = ", ".join(concept_id for (concept_id,) in absent[:10])
-    return {"notes": [f"{len(absent)} of select.concept_ids are not in the edition: {listed}."] if absent else []}
+    return {
+        "notes": [f"{len(absent)} of select.concept_ids are not in the edition: {listed}."] if absent else []
+    }
 
 
 def _filter_names(database: duckdb.DuckDBPyConnection, settings: SelectionSettings) -> None:
@@ -66,7 +68,11 @@ def _filter_names(database: duckdb.DuckDBPyConnection, settings: SelectionSettin
     filters = [
         ("languages", settings.languages, "list_contains($values, upper(language))"),
         ("sources", settings.sources, "list_contains($values, upper(source))"),
-        ("keep_suppressed", () if settings.keep_suppressed else ("N", ""), "list_contains($values, suppress)"),
+        (
+            "keep_suppressed",
+            () if settings.keep_suppressed else ("N", ""),
+            "list_contains($values, suppress)",
+        ),
         ("semantic_types", settings.semantic_types, TYPED_CONCEPTS),
     ]
     conditions = ["true"]
@@ -90,7 +96,9 @@ def _choices(database: duckdb.DuckDBPyConnection, name: str) -> str:
     }[name]
     query = f"SELECT {column} FROM {table} WHERE {column} <> '' GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 12"
     found = ", ".join(value for (value,) in database.sql(query).fetchall())
-    return f"The edition's commonest are {found}." if found else f"The edition has no {name.replace('_', ' ')}."
+    return (
+        f"The edition's commonest are {found}." if found else f"The edition has no {name.replace('_', ' ')}."
+    )
 
 
 def _choose_concepts(database: duckdb.DuckDBPyConnection, settings: SelectionSettings) -> None:
@@ -108,4 +116,6 @@ def _choose_concepts(database: duckdb.DuckDBPyConnection, settings: SelectionSet
         SELECT (row_number() OVER (ORDER BY concept_id) - 1)::INTEGER AS concept, concept_id FROM ({candidates})"""
     )
     if not database.sql("SELECT 1 FROM chosen LIMIT 1").fetchall():
-        raise UserError("The filter select.concept_ids leaves no concepts: the edition has none of those ids.")
+        raise UserError(
+            "The filter select.concept_ids leaves no concepts: the edition has none of those ids."
+        )

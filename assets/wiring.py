@@ -1,0 +1,120 @@
+"""The decorators that turn a few lines over a stage function into a partitioned, checked Dagster asset."""
+
+import inspect
+import traceback
+from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import partial
+from types import ModuleType
+from typing import Any
+
+import dagster as dg
+
+from eigenterm.assets.partitions import PARTITIONS, name_and_experiment
+from eigenterm.assets.results import check_results, describe_output, failed_check, report_progress, track
+from eigenterm.errors import explain
+from eigenterm.resources.compute import Compute
+from eigenterm.resources.store import UNUSED, Run, Store
+from eigenterm.resources.tracker import Tracker
+from eigenterm.store.catalog import Kind
+from eigenterm.store.checks import Check
+from eigenterm.store.outcomes import FAILED, record_problem
+from eigenterm.store.outputs import Output
+
+GROUPS = {"edition": "terms", "collection": "reports"}
+
+Body = Callable[[Any], Output | dg.MaterializeResult | None]
+
+
+class StageFailure(dg.Failure):
+    """What Dagster logs in place of an error, as a library's message may quote users' text."""
+
+    def __init__(self, description: str, error: Exception) -> None:
+        frames = "".join(traceback.format_tb(error.__traceback__))
+        super().__init__(description, {"traceback": frames}, allow_retries=False)
+        self.error = error
+
+
+def stage_asset(
+    kind: Kind,
+    *,
+    deps: Iterable[dg.AssetsDefinition] = (),
+    kinds: Collection[str] = (),
+    methods: Collection[str] = (),
+    checks: Sequence[Check] = (),
+    verdicts: Sequence[tuple[str, str]] = (),
+) -> Callable[[Body], dg.AssetsDefinition]:
+    """Make an asset of a function from a `Run` to its stage's output, or to None if the build has no use for it.
+
+    `methods` limits it to experiments of those methods. `verdicts` gives the name and description of each
+    check that the function judges itself.
+    """
+
+    def decorate(body: Body) -> dg.AssetsDefinition:
+        stage = body.__name__
+        spec = partial(dg.AssetCheckSpec, asset=stage, blocking=True)
+        specs = [spec(check.name, description=check.description) for check in checks]
+
+        @dg.asset(
+            name=stage,
+            description=inspect.getdoc(body),
+            group_name=GROUPS[kind],
+            partitions_def=PARTITIONS[kind],
+            deps=list(deps),
+            kinds=set(kinds),
+            metadata={"methods": sorted(methods)} if methods else None,
+            check_specs=[*specs, *(spec(name, description=text) for name, text in verdicts)],
+        )
+        def asset(
+            context: dg.AssetExecutionContext, store: Store, tracker: Tracker, compute: Compute
+        ) -> dg.MaterializeResult:
+            name, experiment = name_and_experiment(kind, context)
+            try:
+                run: Run = Run(context, store.recipe_for(kind, name), experiment, compute, checks)
+                output = body(run) if not methods or run.experiment.method in methods else None
+                if isinstance(output, Output) and (fault := failed_check(checks, output)):
+                    record_problem(kind, name, experiment, f"{FAILED}: {fault}")
+                return _result(run, tracker, output)
+            except Exception as error:
+                description = _description(stage, error)
+                failure = StageFailure(description, error)
+            with suppress(OSError):  # a full disk may be the failure
+                record_problem(kind, name, experiment, f"{FAILED}: {description}")
+            raise failure  # out here, so that Python does not chain the original
+
+        return asset
+
+    return decorate
+
+
+def _description(stage: str, error: Exception) -> str:
+    return (
+        explain(error)
+        or f"{stage} raised {type(error).__name__}. Build from the command line to see its message."
+    )
+
+
+def _result(run: Run, tracker: Tracker, output: Output | dg.MaterializeResult | None) -> dg.MaterializeResult:
+    if isinstance(output, dg.MaterializeResult):
+        return output
+    if output is None:
+        return dg.MaterializeResult(
+            data_version=dg.DataVersion(UNUSED),
+            metadata={"unused": "This build has no use for the asset."},
+            check_results=check_results(run.checks, None),
+        )
+    report_progress(output, run.computed)
+    return dg.MaterializeResult(
+        data_version=dg.DataVersion(output.fingerprint),
+        metadata=describe_output(output, run.computed) | track(run, tracker, output),
+        check_results=check_results(run.checks, output),
+    )
+
+
+def assets_in(modules: Iterable[ModuleType]) -> list[dg.AssetsDefinition]:
+    found = (value for module in modules for value in vars(module).values())
+    return list({asset.key: asset for asset in found if isinstance(asset, dg.AssetsDefinition)}.values())
+
+
+terms_asset = partial(stage_asset, "edition")
+reports_asset = partial(stage_asset, "collection")

@@ -1,0 +1,25 @@
+"""Everything that Dagster loads. `workspace.yaml` points here."""
+
+import dagster as dg
+
+from eigenterm.pipelines.graphs import JOBS, graph
+from eigenterm.pipelines.schedules import follow_maude, follow_umls
+from eigenterm.pipelines.sensors import inbox
+from eigenterm.privacy import switch_off_telemetry
+from eigenterm.resources.compute import Compute
+from eigenterm.resources.store import Store
+from eigenterm.resources.tracker import Tracker
+
+
+@dg.definitions
+def definitions() -> dg.Definitions:
+    switch_off_telemetry()
+    return dg.Definitions(
+        assets=[*graph("edition"), *graph("collection")],
+        jobs=list(JOBS.values()),
+        sensors=[inbox],
+        schedules=[follow_umls, follow_maude],
+        resources={"store": Store(), "tracker": Tracker(), "compute": Compute()},
+        # Stages share their work among threads; a process for each step would cost seconds.
+        executor=dg.in_process_executor,
+    )

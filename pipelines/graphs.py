@@ -1,0 +1,56 @@
+"""The two asset graphs, and the job that builds one partition of each."""
+
+import importlib
+import pkgutil
+from functools import cache
+from typing import Any
+
+import dagster as dg
+
+from eigenterm import assets
+from eigenterm.assets.partitions import PARTITIONS
+from eigenterm.assets.publishing import collection_publisher, edition_publisher
+from eigenterm.assets.wiring import GROUPS, assets_in
+from eigenterm.resources.store import serves
+from eigenterm.store.catalog import DEFAULT_EXPERIMENT, KINDS, Kind
+from eigenterm.store.recipes import Recipe
+
+PUBLISHERS = {"edition": edition_publisher, "collection": collection_publisher}
+
+JOBS = {
+    kind: dg.define_asset_job(
+        f"build_{GROUPS[kind]}",
+        dg.AssetSelection.groups(GROUPS[kind]),
+        description=f"Build one experiment on one {kind}, from its recipe.",
+    )
+    for kind in KINDS
+}
+
+
+@cache
+def graph(kind: Kind) -> list[dg.AssetsDefinition]:
+    """Every stage of a pipeline, and last the asset that publishes them."""
+    modules = pkgutil.iter_modules(assets.__path__, f"{assets.__name__}.")
+    everything = assets_in(importlib.import_module(module.name) for module in modules)
+    stages = [asset for asset in everything if asset.partitions_def == PARTITIONS[kind]]
+    return [*stages, PUBLISHERS[kind](stages)]
+
+
+def needed_keys(kind: Kind, method: str, publish: bool = True) -> list[dg.AssetKey]:
+    return [asset.key for asset in graph(kind)[: None if publish else -1] if serves(asset, method)]
+
+
+def run_config(recipe: Recipe, parent_run_id: str | None = None) -> dict[str, Any]:
+    return {
+        "resources": {
+            "store": {"config": {"recipe": recipe.model_dump_json()}},
+            "tracker": {"config": {"parent_run_id": parent_run_id}},
+        },
+        # Stages print their own progress; Dagster's events still go to its UI.
+        "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
+    }
+
+
+def in_build_order(recipe: Recipe) -> list[str]:
+    """`default` comes first, as it decides whether a new edition is promoted."""
+    return sorted(recipe.experiments, key=lambda experiment: experiment != DEFAULT_EXPERIMENT)

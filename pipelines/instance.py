@@ -1,0 +1,39 @@
+"""The Dagster instance under EIGENTERM_HOME, shared by the command line, the daemon and the UI."""
+
+import shutil
+from pathlib import Path
+
+import dagster as dg
+import yaml
+from filelock import FileLock
+
+from eigenterm.configuration import overlay, read_yaml
+from eigenterm.home import conf_layers, make_home
+from eigenterm.privacy import switch_off_telemetry
+
+
+def dagster_home() -> Path:
+    """The instance's folder, set up and with its settings brought up to date."""
+    switch_off_telemetry()
+    folder = make_home() / "dagster"
+    settings = yaml.safe_dump(overlay(map(read_yaml, conf_layers("dagster.yaml"))))
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            # Set up under another name, as databases that were killed half made never open again.
+            draft = folder.with_suffix(".draft")
+            shutil.rmtree(draft, ignore_errors=True)
+            draft.mkdir()
+            (draft / "dagster.yaml").write_text(settings)
+            with dg.DagsterInstance.from_config(str(draft)) as instance:
+                instance.get_runs(limit=1)
+                instance.all_asset_keys()
+                instance.all_instigator_state()
+            draft.rename(folder)
+        if (folder / "dagster.yaml").read_text() != settings:
+            (folder / "dagster.partial").write_text(settings)
+            (folder / "dagster.partial").replace(folder / "dagster.yaml")
+    return folder
+
+
+def open_instance() -> dg.DagsterInstance:
+    return dg.DagsterInstance.from_config(str(dagster_home()))

@@ -1,0 +1,18 @@
+"""Where sharded work runs."""
+
+from concurrent.futures import Executor
+from contextlib import AbstractContextManager
+
+import dagster as dg
+
+from eigenterm.parallel import open_executor
+from eigenterm.site_settings import site_settings
+
+
+class Compute(dg.ConfigurableResource):
+    """Local threads, or a dask.distributed cluster when a scheduler's address is set."""
+
+    scheduler: str | None = None
+
+    def open_executor(self) -> AbstractContextManager[Executor]:
+        return open_executor(self.scheduler or site_settings().scheduler)

@@ -1,0 +1,129 @@
+"""Logging evaluations to MLflow. Runs carry parameters, figures and ids, never users' text."""
+
+import logging
+import time
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import dagster as dg
+from filelock import FileLock
+
+from eigenterm.configuration import dotted
+from eigenterm.home import make_home
+from eigenterm.privacy import switch_off_telemetry
+from eigenterm.site_settings import site_settings
+
+if TYPE_CHECKING:
+    from mlflow import MlflowClient
+
+PARAMETER_CHARACTERS = 500
+
+
+@dataclass(frozen=True)
+class TrackedRun:
+    run_id: str
+    url: str
+
+
+def tracking_folder() -> Path:
+    folder = make_home() / "mlflow"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
+def tracking_uri() -> str:
+    return site_settings().tracking_uri or f"sqlite:///{tracking_folder() / 'mlflow.sqlite'}"
+
+
+def open_client() -> "MlflowClient":
+    switch_off_telemetry()
+    from mlflow import MlflowClient
+
+    logging.getLogger("mlflow").setLevel(logging.WARNING)
+    folder = tracking_folder()
+    with FileLock(folder / "setup.lock"):
+        database = folder / "mlflow.sqlite"
+        if not site_settings().tracking_uri and not database.exists():
+            # Created under another name, as a database killed among its migrations never opens again.
+            partial = folder / "partial.sqlite"
+            for leftover in folder.glob("partial.sqlite*"):
+                leftover.unlink()
+            _create_database(partial)
+            partial.rename(database)
+        return MlflowClient(tracking_uri())
+
+
+def _create_database(path: Path) -> None:
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+    SqlAlchemyStore(f"sqlite:///{path}", (path.parent / "artifacts").as_uri()).engine.dispose()
+
+
+class Tracker(dg.ConfigurableResource):
+    """One MLflow run per evaluation, under a parent run during a sweep."""
+
+    parent_run_id: str | None = None
+
+    def log(
+        self,
+        experiment: str,
+        name: str,
+        parameters: Mapping[str, Any],
+        metrics: Mapping[str, float],
+        *,
+        tags: Mapping[str, str] | None = None,
+        curves: Mapping[str, Sequence[tuple[int, float]]] | None = None,
+        files: Iterable[Path] = (),
+    ) -> TrackedRun:
+        """Log a finished run. `curves` are metrics given as (step, value) points."""
+        from_parent = {"mlflow.parentRunId": self.parent_run_id} if self.parent_run_id else {}
+        client = open_client()
+        experiment_id = _experiment_id(client, experiment)
+        run_id = client.create_run(
+            experiment_id, run_name=name, tags={**(tags or {}), **from_parent}
+        ).info.run_id
+        self.extend(run_id, parameters, metrics, curves=curves, files=files)
+        return TrackedRun(run_id, f"{site_settings().mlflow_url}/#/experiments/{experiment_id}/runs/{run_id}")
+
+    def extend(
+        self,
+        run_id: str,
+        parameters: Mapping[str, Any],
+        metrics: Mapping[str, float],
+        *,
+        curves: Mapping[str, Sequence[tuple[int, float]]] | None = None,
+        files: Iterable[Path] = (),
+    ) -> None:
+        """Add to a run, and mark it finished."""
+        client = open_client()
+        from mlflow.entities import Metric, Param
+
+        stamp = int(time.time() * 1000)
+        points = {**{key: [(0, value)] for key, value in metrics.items()}, **(curves or {})}
+        client.log_batch(
+            run_id,
+            metrics=[
+                Metric(key, value, stamp, step) for key, curve in points.items() for step, value in curve
+            ],
+            params=[
+                Param(key, str(value)[:PARAMETER_CHARACTERS]) for key, value in dotted(parameters).items()
+            ],
+        )
+        for file in files:
+            client.log_artifact(run_id, str(file))
+        client.set_terminated(run_id)
+
+
+def _experiment_id(client: "MlflowClient", name: str) -> str:
+    with FileLock(tracking_folder() / "setup.lock"):
+        found = client.get_experiment_by_name(name)
+        if found is None:
+            served = site_settings().has_tracking_server
+            return client.create_experiment(
+                name, None if served else (tracking_folder() / "artifacts").as_uri()
+            )
+        if found.lifecycle_stage == "deleted":
+            client.restore_experiment(found.experiment_id)
+        return found.experiment_id

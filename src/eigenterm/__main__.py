@@ -1,0 +1,6 @@
+"""`python -m eigenterm`."""
+
+from eigenterm.cli.main import main
+
+if __name__ == "__main__":
+    main()

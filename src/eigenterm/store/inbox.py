@@ -1,0 +1,86 @@
+"""The inbox: folders where a new edition or more reports can be dropped to be built unattended.
+
+inbox/terms/DROP, inbox/terms/FAMILY/DROP     an edition: an archive, an OBO file or a folder
+inbox/reports/COLLECTION/FILE                 reports to add to a collection
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from eigenterm.errors import UserError
+from eigenterm.home import make_home
+from eigenterm.store.catalog import Kind
+from eigenterm.store.drafting import draft_reports, draft_terms
+from eigenterm.store.families import families
+from eigenterm.store.fingerprints import digest, files_under
+from eigenterm.store.recipes import Recipe, ReportsRecipe, TermsRecipe
+from eigenterm.store.records import name_from
+
+# What browsers and copying tools call a file that is still arriving.
+UNFINISHED = (".part", ".partial", ".crdownload", ".download", ".tmp", ".filepart")
+KNOWN_FAMILIES = ("umls", "medgen")
+
+
+def inbox_folder(kind: Kind) -> Path:
+    folder = make_home() / "inbox" / ("terms" if kind == "edition" else "reports")
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+@dataclass(frozen=True)
+class Drop:
+    kind: Kind
+    path: Path
+    family: str | None = None
+
+    @property
+    def name(self) -> str:
+        return name_from(self.path.name if self.path.is_dir() else self.path.name.partition(".")[0])
+
+    def signature(self) -> str | None:
+        """What the files look like now. None while there are none, or while one is plainly unfinished."""
+        try:
+            files = files_under(self.path)
+            stamps = [(file, (status := file.stat()).st_size, status.st_mtime_ns) for file in files]
+        except FileNotFoundError:  # renamed as we looked
+            return None
+        return (
+            digest(stamps) if files and not any(file.suffix.lower() in UNFINISHED for file in files) else None
+        )
+
+    def recipe(self) -> Recipe:
+        return self._edition() if self.kind == "edition" else self._collection()
+
+    def _edition(self) -> TermsRecipe:
+        recipe = draft_terms([self.path], family=self.family)
+        stored = TermsRecipe.find(recipe.name)
+        if stored and stored.sources != recipe.sources:
+            # Unattended, a second file that claims a built edition's name must not replace it.
+            raise UserError(
+                f"{self.path.name} is the edition {recipe.name}, which is built from other files. "
+                "To replace it, run `eigenterm build terms` on this one."
+            )
+        return recipe
+
+    def _collection(self) -> ReportsRecipe:
+        arrivals = [self.path] if self.path.is_file() else sorted(_entries(self.path), key=_arrival)
+        return draft_reports(arrivals, self.name, add=True)
+
+
+def drops() -> Iterator[Drop]:
+    family_names = {*KNOWN_FAMILIES, *(family.name for family in families())}
+    for entry in _entries(inbox_folder("edition")):
+        if entry.is_dir() and entry.name in family_names:
+            yield from (Drop("edition", inner, entry.name) for inner in _entries(entry))
+        else:
+            yield Drop("edition", entry)
+    yield from (Drop("collection", entry) for entry in _entries(inbox_folder("collection")))
+
+
+def _entries(folder: Path) -> list[Path]:
+    return sorted(entry for entry in folder.iterdir() if entry.name[0] != ".")
+
+
+def _arrival(path: Path) -> tuple[int, str]:
+    return path.stat().st_mtime_ns, path.name

@@ -1,0 +1,129 @@
+"""SQL over everything that is published: one view per table, with the edition or collection as a column."""
+
+import re
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+import duckdb
+import pyarrow as pa
+
+from eigenterm.errors import UserError
+from eigenterm.home import home
+from eigenterm.sources.schemas import COLLECTION, THESAURUS
+from eigenterm.store import catalog
+from eigenterm.store.duck import connect
+from eigenterm.store.outputs import Output
+
+# These do not depend on the experiment, so their views show each edition or collection once.
+INGESTS = {"thesaurus": ("edition", THESAURUS), "reports": ("collection", COLLECTION)}
+
+STAGES = pa.schema(
+    [
+        *(
+            (name, pa.string())
+            for name in ("edition", "collection", "experiment", "stage", "fingerprint", "path")
+        ),
+        ("seconds", pa.float64()),
+        ("peak_mb", pa.int64()),
+    ]
+)
+_LISTS_VIEWS = re.compile(r"\b(show|describe|information_schema|duckdb_\w+|sqlite_master)\b", re.IGNORECASE)
+
+
+def sql(query: str) -> pa.Table:
+    """Run a query. `SHOW TABLES` lists the views."""
+    with stream(query) as batches:
+        return batches.read_all()
+
+
+@contextmanager
+def stream(query: str) -> Iterator[pa.RecordBatchReader]:
+    """The result of a query, a batch at a time."""
+    if not query.strip(" \t\n;"):
+        raise UserError('The query is empty. Try "SHOW TABLES".')
+    with connect(memory_limit="4GB") as database:
+        # Creating a view opens its files, so only those that the query can mean are created.
+        words = set(re.findall(r"\w+", query.lower()))
+        everything = bool(_LISTS_VIEWS.search(query))
+        for view, selects in _parquet_selects().items():
+            if everything or view in words:
+                database.execute(f"CREATE VIEW {view} AS {' UNION ALL BY NAME '.join(selects)}")
+        if everything or "stages" in words:
+            database.register("stages", _stages())
+        for view, table in _stored_tables(None if everything else words):
+            database.register(view, table)
+        try:
+            yield database.execute(query).to_arrow_reader(10_000)
+        except duckdb.Error as error:
+            reason = str(error).partition("\n\nLINE")[0].replace("\n", " ")
+            hint = ' "SHOW TABLES" lists the views.' if isinstance(error, duckdb.CatalogException) else ""
+            raise UserError(f"{reason}{hint}") from None
+
+
+def _parquet_selects() -> dict[str, list[str]]:
+    selects: dict[str, dict[tuple[str, ...], str]] = defaultdict(dict)
+    for kind in catalog.KINDS:
+        for build in catalog.builds(kind):
+            for stage, folder in build.stages.items():
+                keys = (
+                    {kind: build.name}
+                    if stage in INGESTS
+                    else {kind: build.name, "experiment": build.experiment}
+                )
+                columns = ", ".join(f"{_literal(value)} AS {column}" for column, value in keys.items())
+                for file in folder.glob("*.parquet"):
+                    source = f"read_parquet({_literal(file)}, hive_partitioning = false)"
+                    selects[file.stem][kind, *keys.values()] = f"SELECT {columns}, * FROM {source}"
+    found = {view: list(by_key.values()) for view, by_key in selects.items()}
+    for kind, schemas in INGESTS.values():
+        for view in schemas.keys() - found.keys():
+            found[view] = [f"SELECT NULL::VARCHAR AS {kind}, {_typed_nulls(schemas[view])} WHERE false"]
+    return found
+
+
+def _typed_nulls(schema: pa.Schema) -> str:
+    types = {"string": "VARCHAR", "int32": "INTEGER", "int64": "BIGINT", "date32[day]": "DATE"}
+    return ", ".join(
+        f'NULL::{types.get(str(column.type), "VARCHAR[]")} AS "{column.name}"' for column in schema
+    )
+
+
+def _literal(value: object) -> str:
+    return "'" + str(value).replace("'", "''") + "'"
+
+
+def _stages() -> pa.Table:
+    rows = [
+        {kind: build.name, "experiment": build.experiment, "path": str(folder), **vars(Output.read(folder))}
+        for kind in catalog.KINDS
+        for build in catalog.builds(kind)
+        for folder in build.stages.values()
+    ]
+    return pa.Table.from_pylist(rows, STAGES)
+
+
+def _stored_tables(wanted: set[str] | None) -> Iterator[tuple[str, pa.Table]]:
+    """Copies of the tables of labels and curators' decisions, so that no query can change them."""
+    for file in home().glob("*.sqlite"):
+        with closing(sqlite3.connect(file)) as stored:
+            listing = (
+                "SELECT name FROM sqlite_master WHERE type IN ('table', 'view') AND name NOT LIKE 'sqlite%'"
+            )
+            for (name,) in stored.execute(listing).fetchall():
+                if wanted is None or name in wanted:
+                    cursor = stored.execute(f'SELECT * FROM "{name}"')
+                    rows, columns = cursor.fetchall(), [column[0] for column in cursor.description]
+                    yield (
+                        name,
+                        pa.table({column: [row[at] for row in rows] for at, column in enumerate(columns)}),
+                    )
+
+
+def distinct_names(columns: list[str]) -> list[str]:
+    """A join can give two columns one name, and a row with named cells would lose one of them."""
+    return [
+        f"{name}_{columns[:at].count(name)}" if name in columns[:at] else name
+        for at, name in enumerate(columns)
+    ]

@@ -1,0 +1,36 @@
+"""A stage's output, put briefly for people."""
+
+from collections import Counter
+
+import pyarrow.parquet as pq
+
+from eigenterm.store.outputs import Output
+
+REASONS_SHOWN = 5
+
+
+def main_table(output: Output) -> str | None:
+    """The table named as its stage is, else the longest."""
+    if output.stage in output.rows:
+        return output.stage
+    tables = [table for table in output.rows if table != "accounting"]
+    return "concepts" if "concepts" in tables else max(tables, key=output.rows.__getitem__, default=None)
+
+
+def accounting_summary(output: Output) -> list[str]:
+    """What became of an ingest's input lines."""
+    if "accounting" not in output.rows:
+        return []
+    outcomes: Counter[str] = Counter()
+    reasons: Counter[str] = Counter()
+    for row in pq.ParquetFile(output.folder / "accounting.parquet").read().to_pylist():
+        outcome = row["outcome"].replace("_", " ")
+        outcomes[outcome] += row["lines"]
+        if outcome != "kept":
+            reasons[f"{outcome}: {row['reason']}"] += row["lines"]
+    totals = ", ".join(
+        f"{outcomes[name]:,} {name}" for name in ("kept", "repaired", "filtered out", "set aside")
+    )
+    details = [f"  {lines:,} {reason}" for reason, lines in reasons.most_common(REASONS_SHOWN)]
+    more = ['  For the rest: eigenterm sql "FROM accounting"'] if len(reasons) > REASONS_SHOWN else []
+    return [f"Input lines: {totals}.", *details, *more]
