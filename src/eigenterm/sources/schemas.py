@@ -61,6 +61,7 @@ COLLECTION = {
             ("manufacturer", TEXT),
             ("problem_codes", pa.list_(TEXT)),
             ("patient_problem_codes", pa.list_(TEXT)),
+            ("patient_outcomes", pa.list_(TEXT)),
             ("origin", TEXT),  # maude (report_id is FDA's report key), table or generated
         ]
     ),
