@@ -23,7 +23,7 @@ AGAINST_CURRENT = (
 def edition_publisher(stages: Sequence[dg.AssetsDefinition]) -> dg.AssetsDefinition:
     @terms_asset(deps=stages, kinds={"json"}, verdicts=[AGAINST_CURRENT])
     def published_edition(run: TermsRun) -> dg.MaterializeResult:
-        """The pointer that `link` follows. The edition becomes its family's current one if it is newer and no worse."""
+        """The pointer that `link` follows. The edition becomes current if it is newer and no worse."""
         build = _publish(run, stages)
         warnings = [warning for folder in build.stages.values() for warning in Output.read(folder).warnings]
         verdict = consider(build, warnings)

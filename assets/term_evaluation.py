@@ -11,5 +11,5 @@ INDEX = assets_in([terms, linker, lsi])
 
 @terms_asset(deps=INDEX, kinds={"mlflow", "parquet"})
 def term_evaluation(run: TermsRun) -> Output:
-    """One row per gold phrase, with the rank of its concept. With no gold file, a self-check on the edition's names."""
+    """One row per gold phrase, with the rank of its concept. With no gold file, a self-check."""
     return run.stage(evaluate, run.inputs(INDEX), run.settings, run.recipe.gold)

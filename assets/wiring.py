@@ -44,7 +44,7 @@ def stage_asset(
     checks: Sequence[Check] = (),
     verdicts: Sequence[tuple[str, str]] = (),
 ) -> Callable[[Body], dg.AssetsDefinition]:
-    """Make an asset of a function from a `Run` to its stage's output, or to None if the build has no use for it.
+    """Make an asset of a function from a `Run` to its stage's output, or to None if the build skips it.
 
     `methods` limits it to experiments of those methods. `verdicts` gives the name and description of each
     check that the function judges itself.

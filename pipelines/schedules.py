@@ -1,4 +1,4 @@
-"""Schedules that download into the inbox. They reach the network only for what `follow` lists in the settings."""
+"""Schedules that download into the inbox. They reach the network only for what the user follows."""
 
 import dagster as dg
 

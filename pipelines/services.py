@@ -25,7 +25,10 @@ from eigenterm.store.inbox import inbox_folder
 LOOPBACK = "127.0.0.1"
 STOP_SECONDS = 15
 WORKSPACE = """load_from:
-  - python_module: {module_name: eigenterm.pipelines.definitions, attribute: definitions, location_name: eigenterm}
+  - python_module:
+      module_name: eigenterm.pipelines.definitions
+      attribute: definitions
+      location_name: eigenterm
 """
 
 
@@ -102,7 +105,7 @@ def _start(service: Service) -> subprocess.Popen:
         **os.environ,
         "EIGENTERM_HOME": str(home()),
         "DAGSTER_HOME": str(dagster_home()),
-        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # a dozen idle processes, for features that we do not use
+        "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # idle processes, for features we do not use
     }
     service.log.parent.mkdir(exist_ok=True)
     with service.log.open("ab") as log:

@@ -16,7 +16,7 @@ def explain(error: BaseException) -> str | None:
         return "The machine ran out of memory."
     # Arrow, DuckDB and SQLite each report a full disk in an error type of their own.
     if any(sign in str(error) for sign in ("No space left on device", "database or disk is full")):
-        return "The disk is full. Nothing that was built is lost: free some space (`eigenterm clean`) and try again."
+        return "The disk is full. Nothing built is lost: free some space (`eigenterm clean`) and try again."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return None

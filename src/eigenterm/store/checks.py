@@ -15,7 +15,7 @@ Facts = Mapping[str, Any]
 
 @dataclass(frozen=True)
 class Check:
-    """Above `warn_above` an edition is not promoted over its predecessor; above `fail_above` a build stops."""
+    """Above `warn_above` a new edition is not promoted; above `fail_above` a build stops."""
 
     name: str
     description: str

@@ -15,7 +15,7 @@ from eigenterm.store.records import now
 
 
 def publish(recipe: Recipe, experiment: str, settings: dict[str, Any], stages: Mapping[str, Path]) -> Build:
-    _require_one_lineage(recipe, stages)
+    _require_one_lineage(stages)
     build = Build(
         name=recipe.name,
         experiment=experiment,
@@ -33,12 +33,10 @@ def publish(recipe: Recipe, experiment: str, settings: dict[str, Any], stages: M
     return build
 
 
-def _require_one_lineage(recipe: Recipe, stages: Mapping[str, Path]) -> None:
-    """Dagster lets a user materialize some assets and not others; a mix of old and new would answer wrongly."""
+def _require_one_lineage(stages: Mapping[str, Path]) -> None:
+    """Dagster lets a user materialize only some assets; a mix of old and new would answer wrongly."""
     for stage, folder in stages.items():
         inputs = Output.read(folder).inputs
         for upstream in stages.keys() & {name for name, _ in inputs}:
             if [upstream, stages[upstream].name] not in inputs:
-                raise UserError(
-                    f"{stage} of {recipe.name} was computed from an earlier {upstream}. Materialize every asset."
-                )
+                raise UserError(f"{stage} was computed from an earlier {upstream}. Materialize every asset.")

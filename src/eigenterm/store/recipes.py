@@ -44,7 +44,7 @@ class Recipe(Settings):
         write_record(self.file(self.name), self.model_dump(mode="json"))
 
     def record_build(self, experiment: str) -> None:
-        """Save this recipe with the experiments that have been built, so that a failed one is not retried forever."""
+        """Save this recipe with the experiments built so far; one that never worked is not retried."""
         self.file(self.name).parent.mkdir(parents=True, exist_ok=True)
         with FileLock(self.file(self.name).with_suffix(".lock")):
             stored = self.find(self.name)

@@ -53,7 +53,7 @@ def make_current(edition: Build) -> Family:
 
 
 def promote(edition: str) -> Family:
-    """Make an edition its family's current one, whether it is newer or older, and whatever its checks said."""
+    """Make an edition its family's current one, newer or older, whatever its checks said."""
     with promotion_lock():
         builds = catalog.builds("edition", edition)
         if not builds:

@@ -64,7 +64,7 @@ def select(out: Path, thesaurus: Path, settings: SelectionSettings) -> dict[str,
 
 
 def _filter_names(database: duckdb.DuckDBPyConnection, settings: SelectionSettings) -> None:
-    """Create the view `filtered`, one filter at a time, so that an error can name the one that left nothing."""
+    """Create the view `filtered`, one filter at a time, so that an error can name the guilty one."""
     filters = [
         ("languages", settings.languages, "list_contains($values, upper(language))"),
         ("sources", settings.sources, "list_contains($values, upper(source))"),
@@ -113,7 +113,8 @@ def _choose_concepts(database: duckdb.DuckDBPyConnection, settings: SelectionSet
         candidates += f" WHERE {listed}"
     database.execute(
         f"""CREATE TABLE chosen AS
-        SELECT (row_number() OVER (ORDER BY concept_id) - 1)::INTEGER AS concept, concept_id FROM ({candidates})"""
+        SELECT (row_number() OVER (ORDER BY concept_id) - 1)::INTEGER AS concept, concept_id
+        FROM ({candidates})"""
     )
     if not database.sql("SELECT 1 FROM chosen LIMIT 1").fetchall():
         raise UserError(
