@@ -30,7 +30,8 @@ from eigenterm.sources.tables import Table
 from eigenterm.store.duck import connect
 
 # DuckDB needs memory for each thread, and ours is bounded.
-MAX_THREADS = 4
+MAX_THREADS = 2
+MEMORY_LIMIT = "400MB"
 # No filter looks at these, so they are read once the filters have chosen.
 _READ_LAST = ("text", "device_problem", "patient_problem")
 
@@ -43,7 +44,10 @@ def ingest_reports(
     inputs = find_inputs(sources)
     if not any(found.part in ("text", "record") for found in inputs):
         raise _no_narratives(inputs)
-    with connect() as database, tempfile.TemporaryDirectory(dir=home() / "scratch") as scratch:
+    with (
+        connect(memory_limit=MEMORY_LIMIT) as database,
+        tempfile.TemporaryDirectory(dir=home() / "scratch") as scratch,
+    ):
         database.execute(f"SET threads = {min(MAX_THREADS, os.cpu_count() or 1)}")
         reading = _Reading(inputs, options, Spool(Path(scratch)))
         reading.read(["problem_list"])

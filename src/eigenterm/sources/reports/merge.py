@@ -7,13 +7,10 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from eigenterm import progress
-from eigenterm.errors import UserError
+from eigenterm.sources.reports.chunks import read_chunks
 from eigenterm.sources.reports.settings import GENERATED_PREFIX
 from eigenterm.sources.schemas import COLLECTION
 
-CHUNK_BYTES = 48 << 20
-MAX_ENTRIES_IN_REPORT = 20_000
 SUPERSEDED = "repeated or revised by a later line"
 JOINED = "joined to an earlier row with the same id"
 
@@ -23,17 +20,7 @@ FORM_START = (
     r"\s*PATIENT MEDICAL STATUS"
 )
 
-# Device, patient and problem lines describe a report, but do not make one.
-_PLAN = """
-CREATE TABLE plan AS
-SELECT report_id, entries, (sum(bytes) OVER (ORDER BY length(report_id), report_id ROWS UNBOUNDED PRECEDING)
-    // $chunk_bytes)::INTEGER AS chunk
-FROM (
-    SELECT report_id, count(*) AS entries,
-        sum(200 + coalesce(strlen(description), 0) + coalesce(strlen(manufacturer_narrative), 0)) AS bytes
-    FROM selected GROUP BY report_id HAVING bool_or(part IN ('record', 'master', 'text'))
-)
-"""
+_DISTINCT_ITEMS = "CREATE MACRO distinct_items(xs) AS list_filter(xs, lambda x, i: list_position(xs, x) = i)"
 
 # `superseded`: a later line of FDA's has the same key, or a later file has the same record. A line with no
 # text supersedes none that has some.
@@ -46,7 +33,7 @@ WITH ranked AS (
         CASE WHEN part IN ('record', 'master') THEN 0 ELSE coalesce(item, -rank) END AS slot,
         CASE WHEN contains(description, 'PATIENT MEDICAL STATUS')
             THEN nullif(regexp_extract(description, $form), '') END AS form
-    FROM by_chunk WHERE chunk = $chunk
+    FROM chunk_entries
 ), latest AS (
     SELECT report_id, part, slot, max(claim) AS best, min(rank) AS earliest FROM ranked GROUP BY ALL
 )
@@ -110,33 +97,15 @@ class Chunk:
 
 def merge(database: duckdb.DuckDBPyConnection, scratch: Path, condition: str) -> Iterator[Chunk]:
     """The reports in the view `selected` that meet the condition, by id: shorter first, so 9 precedes 10."""
-    database.execute(_PLAN, {"chunk_bytes": CHUNK_BYTES})
-    crowded = database.execute("SELECT max(entries) FROM plan").fetchall()[0][0] or 0
-    if crowded > MAX_ENTRIES_IN_REPORT:
-        raise UserError(
-            f"{crowded:,} rows share one report id, and the limit is {MAX_ENTRIES_IN_REPORT:,}. "
-            "Name the column of ids with --id-column."
-        )
-    by_chunk = str(scratch / "by_chunk.parquet")
-    in_order = database.sql(
-        "SELECT selected.*, chunk FROM selected JOIN plan USING (report_id) ORDER BY chunk"
-    )
-    in_order.write_parquet(by_chunk, row_group_size=16_384)
-    database.read_parquet(by_chunk).create_view("by_chunk")
-    chunks = [chunk for (chunk,) in database.sql("SELECT DISTINCT chunk FROM plan ORDER BY chunk").fetchall()]
-    database.execute("DROP TABLE plan")
-    database.execute(
-        "CREATE MACRO distinct_items(items) AS list_filter(items, lambda x, i: list_position(items, x) = i)"
-    )
+    database.execute(_DISTINCT_ITEMS)
     schema = COLLECTION["reports"]
-    for chunk in progress.track(chunks, "Merging reports"):
-        database.execute(_CHUNK, {"chunk": chunk, "form": f"(?s){FORM_START}.*"})
+    in_order = f"SELECT {', '.join(schema.names)} FROM merged ORDER BY length(report_id), report_id"
+    for entries in read_chunks(database, scratch):
+        database.register("chunk_entries", entries)
+        database.execute(_CHUNK, {"form": f"(?s){FORM_START}.*"})
         database.execute(_merge_query(condition), {"generated": GENERATED_PREFIX})
-        reports = database.sql(
-            f"SELECT {', '.join(schema.names)} FROM merged ORDER BY length(report_id), report_id"
-        )
         outcomes = database.execute(_OUTCOMES, {"superseded": SUPERSEDED, "joined": JOINED}).fetchall()
-        yield Chunk(reports.to_arrow_table().cast(schema), outcomes)
+        yield Chunk(database.sql(in_order).to_arrow_table().cast(schema), outcomes)
 
 
 def _merge_query(condition: str) -> str:
