@@ -75,3 +75,10 @@ def test_one_look_up_does_not_import_numba(tmp_path):
         "0",
         "False",
     ]
+
+
+def test_only_allowed_rows_answer(tmp_path, either_path):
+    topk.write_index(tmp_path, np.arange(4), np.zeros(3, int), np.array([3, 2, 1]), 1)
+    allowed = np.array([False, True, True])
+    rows, _ = topk.InvertedIndex(tmp_path).search(np.arange(2), np.arange(1), np.ones(1), 3, allowed=allowed)
+    assert rows.tolist() == [[1, 2, -1]]

@@ -23,7 +23,7 @@ class Basis:
     def extend(self, block: np.ndarray, recent: int, noise: float) -> tuple[np.ndarray, np.ndarray]:
         """Append what is new in `block`, and return the orthonormal `new` and the block's coefficients.
 
-        block = [basis, new] @ coefficients. The block's large components must lie in the vectors from `recent`
+        block = [basis, new] @ coefficients. Its large components must lie along the vectors from `recent`
         on; these go first, so that one pass over the whole basis is nearly always enough. A direction that is
         no longer than `noise` is replaced by a random one with a zero coefficient.
         """
@@ -47,7 +47,7 @@ class Basis:
         self.size += block.shape[1]
 
     def rotate(self, mixtures: np.ndarray) -> np.ndarray:
-        """Replace the basis, in place, by one combination of its vectors per column. Returns them as columns."""
+        """Replace the basis in place by one combination of its vectors per column, and return those."""
         used, self.size = mixtures.shape
 
         def rotate_part(part: slice) -> None:

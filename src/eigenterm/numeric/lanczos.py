@@ -25,7 +25,7 @@ MAX_RESTARTS = 200
 class NotConverged(UserError):
     def __init__(self, residual: float) -> None:
         super().__init__(
-            f"The decomposition did not converge (relative residual {residual:.1e}); try another rank or seed."
+            f"The decomposition did not converge (residual {residual:.1e}); try another rank or seed."
         )
 
 

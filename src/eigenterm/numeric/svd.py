@@ -40,7 +40,7 @@ class Svd:
         return self._whole_long_side() if self.wide else self.short_side
 
     def left_pieces(self) -> Iterator[np.ndarray]:
-        """The rows of U in order, a few at a time."""
+        """The rows of U in order, PIECE_ROWS at a time."""
         if self.wide:
             return (
                 self.short_side[row : row + PIECE_ROWS] for row in range(0, len(self.short_side), PIECE_ROWS)
@@ -53,7 +53,7 @@ class Svd:
 
     def _long_pieces(self, rows: int) -> Iterator[np.ndarray]:
         if self.long_side is not None:
-            yield self.long_side
+            yield from np.split(self.long_side, range(rows, len(self.long_side), rows))
             return
         scaled = padded(self.short_side / (self.values / self.scale).astype(self.short_side.real.dtype))
         with open_threads() as threads:

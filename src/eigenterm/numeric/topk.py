@@ -56,10 +56,12 @@ class InvertedIndex:
         weights: np.ndarray,
         k: int,
         threads: int | None = None,
+        allowed: np.ndarray | None = None,
     ) -> tuple[np.ndarray, np.ndarray]:
         """Each query's `k` best rows of positive score, and their scores, padded with -1 and 0.
 
         Ties go to the lower row. A feature outside the index's range matches nothing.
+        `allowed` is a mask of the rows that may answer.
         """
         _check_rows(offsets, features)
         if len(weights) != len(features):
@@ -72,17 +74,23 @@ class InvertedIndex:
         if not rows.size:
             return rows, scores
 
+        *inverted, row_weights = self._arrays
+        if allowed is not None:
+            row_weights = row_weights * np.pad(allowed.astype(bool), (0, self._n_rows - len(allowed)))
+            row_weights.flags.writeable = False  # like the mapped arrays, so that numba compiles once
+        arrays = (*inverted, row_weights)
+
         self._rows_scored += count * (self._n_rows + NUMPY_OVERHEAD_IN_ROWS)
         if self._rows_scored <= ROWS_BEFORE_KERNEL:
             for query, (start, stop) in enumerate(pairwise(offsets)):
-                self._search_one(features[start:stop], weights[start:stop], rows[query], scores[query])
+                _search_one(arrays, features[start:stop], weights[start:stop], rows[query], scores[query])
             return rows, scores
 
         from eigenterm.numeric.topk_kernels import search_shards
 
         def search_part(start: int, stop: int) -> None:
             queries = offsets[start : stop + 1], features, weights
-            search_shards(*self._arrays, SHARD, *queries, rows[start:stop], scores[start:stop])
+            search_shards(*arrays, SHARD, *queries, rows[start:stop], scores[start:stop])
 
         threads = min(threads or os.cpu_count() or 1, count)
         parts = threads * -(-count // (threads * 512))
@@ -91,25 +99,30 @@ class InvertedIndex:
             list(pool.map(search_part, cuts[:-1], cuts[1:]))
         return rows, scores
 
-    def _search_one(
-        self, features: np.ndarray, weights: np.ndarray, rows: np.ndarray, best: np.ndarray
-    ) -> None:
-        """The kernel's sums in the kernel's order, so that both give the same bits."""
-        feature_runs, run_shards, run_starts, postings, row_weights = self._arrays
-        scores = np.zeros(self._n_rows, np.float32)
-        for feature, weight in zip(features, weights, strict=True):
-            first, last = feature_runs[feature : feature + 2]
-            starts = run_starts[first : last + 1]
-            holders = np.repeat(run_shards[first:last].astype(np.int64) * SHARD, np.diff(starts))
-            holders += postings[starts[0] : starts[-1]]
-            np.add.at(scores, holders, weight)
-        scores *= row_weights
-        # The k-th best of the groups' maxima is a cheap lower bound on the k-th best score.
-        maxima = scores.reshape(-1, 256).max(axis=1)
-        floor = np.sort(maxima)[-len(rows)] if len(maxima) >= len(rows) else 0
-        found = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
-        found = found[np.argsort(-scores[found], kind="stable")[: len(rows)]]
-        rows[: len(found)], best[: len(found)] = found, scores[found]
+
+def _search_one(
+    arrays: tuple[np.ndarray, ...],
+    features: np.ndarray,
+    weights: np.ndarray,
+    rows: np.ndarray,
+    best: np.ndarray,
+) -> None:
+    """The kernel's sums in the kernel's order, so that both give the same bits."""
+    feature_runs, run_shards, run_starts, postings, row_weights = arrays
+    scores = np.zeros(len(row_weights), np.float32)
+    for feature, weight in zip(features, weights, strict=True):
+        first, last = feature_runs[feature : feature + 2]
+        starts = run_starts[first : last + 1]
+        holders = np.repeat(run_shards[first:last].astype(np.int64) * SHARD, np.diff(starts))
+        holders += postings[starts[0] : starts[-1]]
+        np.add.at(scores, holders, weight)
+    scores *= row_weights
+    # The k-th best of the groups' maxima is a cheap lower bound on the k-th best score.
+    maxima = scores.reshape(-1, 256).max(axis=1)
+    floor = np.sort(maxima)[-len(rows)] if len(maxima) >= len(rows) else 0
+    found = np.flatnonzero(scores >= floor if floor > 0 else scores > 0)
+    found = found[np.argsort(-scores[found], kind="stable")[: len(rows)]]
+    rows[: len(found)], best[: len(found)] = found, scores[found]
 
 
 def _check_rows(offsets: np.ndarray, features: np.ndarray) -> None:

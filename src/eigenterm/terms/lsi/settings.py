@@ -12,8 +12,8 @@ class MatrixSettings(Settings):
     # The rest shapes the complex matrix only. A concept's own names weigh 1.
     relative_weight: float = Field(0.5, gt=0, le=1)
     direction_weight: float = Field(1.0, ge=0)
-    ancestor_levels: int = Field(30, ge=0)
-    max_siblings: int = Field(50, ge=0)
+    max_ancestors: int = Field(100, ge=0, le=1000)
+    max_siblings: int = Field(50, ge=0, le=1000)
     relative_names: Literal["preferred", "all"] = "preferred"
 
 

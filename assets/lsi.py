@@ -1,0 +1,55 @@
+"""The 1991 paper's method: canonical words, the word by concept matrix, its decomposition and the index."""
+
+from eigenterm.assets.terms import selection, thesaurus
+from eigenterm.assets.wiring import terms_asset
+from eigenterm.home import conf_layers
+from eigenterm.resources.store import TermsRun
+from eigenterm.store.checks import RESIDUAL, schema
+from eigenterm.store.outputs import Output
+from eigenterm.terms.lsi.index import build_index
+from eigenterm.terms.lsi.matrix import build_matrix
+from eigenterm.terms.lsi.schemas import CANONICAL_WORDS, TERM_INDEX, TERM_MATRIX, TERM_SPACE
+from eigenterm.terms.lsi.space import decompose
+from eigenterm.terms.lsi.words import canonicalise
+
+LSI = {"lsi"}
+
+
+@terms_asset(deps=[thesaurus], kinds={"python", "parquet"}, methods=LSI, checks=[schema(CANONICAL_WORDS)])
+def canonical_words(run: TermsRun) -> Output:
+    """One row per word of the edition or of the word lists: the canonical words that it reduces to."""
+    return run.stage(
+        canonicalise, run.input(thesaurus), run.experiment.select.languages, conf_layers("words")
+    )
+
+
+@terms_asset(
+    deps=[thesaurus, selection, canonical_words],
+    kinds={"scipy", "parquet"},
+    methods=LSI,
+    checks=[schema(TERM_MATRIX)],
+)
+def term_matrix(run: TermsRun) -> Output:
+    """One row per cell of the word by concept matrix that is not zero: its real and imaginary parts."""
+    inputs = map(run.input, [thesaurus, selection, canonical_words])
+    return run.stage(build_matrix, *inputs, run.experiment.select, run.experiment.lsi.matrix)
+
+
+@terms_asset(
+    deps=[term_matrix], kinds={"numpy", "parquet"}, methods=LSI, checks=[schema(TERM_SPACE), RESIDUAL]
+)
+def term_space(run: TermsRun) -> Output:
+    """One row per canonical word: its coordinates in the latent space."""
+    return run.stage(decompose, run.input(term_matrix), run.experiment.lsi.decomposition)
+
+
+@terms_asset(
+    deps=[canonical_words, term_matrix, term_space],
+    kinds={"numpy", "parquet"},
+    methods=LSI,
+    checks=[schema(TERM_INDEX)],
+)
+def term_index(run: TermsRun) -> Output:
+    """One row per concept: the length of its vector, which is stored beside it for inquiries."""
+    inputs = map(run.input, [canonical_words, term_matrix, term_space])
+    return run.stage(build_index, *inputs, run.experiment.lsi.index)

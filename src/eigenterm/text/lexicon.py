@@ -1,0 +1,97 @@
+"""Reading the word lists of `conf/words/` into one lexicon."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from eigenterm.errors import UserError
+from eigenterm.sources.decoding import encoding_of, text_lines
+from eigenterm.sources.files import source_file
+from eigenterm.sources.specialist import read_lexicon
+from eigenterm.text.canonical import spellings
+
+STOP_WORDS = "stop_words.txt"
+GROUPS = ("nouns.txt", "near_synonyms.txt")
+PERTAINYMS = "wordnet_pertainyms.tsv"
+SPECIALIST = "specialist"
+
+
+def read_word_lists(folders: Sequence[Path]) -> dict[str, str]:
+    """Each listed word's next step: other words, itself to stay, or nothing for a stop word.
+
+    Edited lists overrule WordNet, which overrules SPECIALIST. A later folder overrules an earlier one.
+    """
+    lexicon: dict[str, str] = {}
+    for path in _present(folders, SPECIALIST):
+        lexicon |= _specialist(path)
+    for path in _present(folders, PERTAINYMS):
+        lexicon |= _pertainyms(path)
+    for folder in folders:
+        for path in _present([folder], STOP_WORDS):
+            lexicon |= {word: "" for _, line in _lines(path) for word in spellings(line)}
+        for path in _present([folder], *GROUPS):
+            steps = _groups(path)
+            # A noun before a colon is final, unless a list sends it further.
+            lexicon = {noun: noun for nouns in steps.values() for noun in nouns.split()} | lexicon | steps
+    return lexicon
+
+
+def unread_files(folders: Sequence[Path]) -> list[str]:
+    """What lies among the word lists under a name that is not read."""
+    read = {STOP_WORDS, *GROUPS, PERTAINYMS, SPECIALIST, "WORDNET_COPYRIGHT"}
+    names = {path.name for folder in folders for path in folder.glob("[!.]*")}
+    return sorted(names - read)
+
+
+def _present(folders: Sequence[Path], *names: str) -> list[Path]:
+    return [folder / name for folder in folders for name in names if (folder / name).exists()]
+
+
+def _lines(path: Path) -> Iterator[tuple[int, str]]:
+    file = source_file(path)
+    for number, line in enumerate(text_lines(file, encoding_of(file)), start=1):
+        if content := line.partition("#")[0].strip():
+            yield number, content
+
+
+def _groups(path: Path) -> dict[str, str]:
+    steps = {}
+    for number, line in _lines(path):
+        head, colon, members = line.partition(":")
+        if not colon or not spellings(head) or ":" in members:
+            raise UserError(
+                f"{path}, line {number}: write a word, one colon, then the words that reduce to it."
+            )
+        # Commas suggest phrases, and a phrase's words would each be replaced on their own.
+        entries = members.split(",") if "," in members else members.split()
+        if any(len(spellings(entry)) > 1 for entry in entries):
+            raise UserError(
+                f"{path}, line {number}: only single words, without hyphens, can follow the colon."
+            )
+        nouns = spellings(head)
+        steps |= dict.fromkeys(spellings(members), " ".join(nouns)) or {noun: noun for noun in nouns}
+    return steps
+
+
+def _pertainyms(path: Path) -> dict[str, str]:
+    """Only adjectives with one plain noun: WordNet does not say which of several is the medical one."""
+    nouns = defaultdict(list)
+    for number, line in _lines(path):
+        if number > 1:
+            adjective, _, noun = line.partition("\t")
+            nouns[adjective].append(noun)
+    return {word: found[0] for word, found in nouns.items() if len(found) == 1 and _plain(word, found[0])}
+
+
+def _specialist(path: Path) -> dict[str, str]:
+    lexicon = read_lexicon([path])
+    bases = {form for form, base in lexicon.inflections if form == base}
+    inflections = [(form, base) for form, base in lexicon.inflections if form not in bases]
+    # Of several bases the last in order wins, which prefers "diagnosis" to "diagnose".
+    pairs = [*lexicon.nominalisations, *inflections, *lexicon.spellings]
+    return {form: base for form, base in pairs if form != base and _plain(form, base)}
+
+
+def _plain(*words: str) -> bool:
+    """Single words in lower case: acronyms and phrases are left alone."""
+    return all(spellings(word) == [word] for word in words)
