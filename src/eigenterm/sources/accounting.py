@@ -59,13 +59,12 @@ class Ledger:
         pq.write_table(pa.Table.from_pylist(rows, ACCOUNTING), out / "accounting.parquet")
         totals = {outcome: self.total(outcome) for outcome in get_args(Outcome)}
         lines = sum(totals.values())
-        shares = ", ".join(f"{count:,} {outcome.replace('_', ' ')}" for outcome, count in totals.items())
         set_aside = sorted((row for row in rows if row["outcome"] == "set_aside"), key=lambda r: -r["lines"])
         return {
             "lines": lines,
             **{f"lines_{outcome}": count for outcome, count in totals.items()},
             "set_aside_share": totals["set_aside"] / max(lines, 1),
-            "notes": [f"Read {lines:,} lines: {shares}.", *map(_set_aside_note, set_aside[:_NOTES])],
+            "notes": [_set_aside_note(row) for row in set_aside[:_NOTES]],
         }
 
 

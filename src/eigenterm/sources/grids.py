@@ -88,12 +88,14 @@ def _sheets(file: SourceFile) -> list[Grid]:
     try:
         book = CalamineWorkbook.from_filelike(content)
         return [
-            Grid(partial(rows, book.get_sheet_by_name(sheet.name)), sheet=sheet.name)
+            Grid(partial(rows, book.get_sheet_by_name(sheet.name, load_merged_cells=False)), sheet=sheet.name)
             for sheet in book.sheets_metadata
             if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
         ]
     except CalamineError:
-        raise UserError(f"{file.label} is damaged, has a password, or is not a workbook.") from None
+        raise UserError(
+            f"{file.label} is damaged, locked, too vast or not a workbook. Save it as CSV."
+        ) from None
 
 
 def _parquet_rows(file: SourceFile) -> Iterator[Row]:

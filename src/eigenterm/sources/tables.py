@@ -34,7 +34,7 @@ class Column:
 
     def matches(self, header: list[str]) -> tuple[int, list[int]]:
         """The rank of the best accepted name in the header, and the columns that have it."""
-        if self.chosen is not None and header.count(self.chosen) == 1:
+        if self.chosen in header:
             return 0, [header.index(self.chosen)]
         keys = list(map(header_key, header))
         tiers = [[self.chosen]] if self.chosen is not None else [tier.split("|") for tier in self.accepted]
@@ -215,9 +215,7 @@ def _table(file: SourceFile, grid: Grid, row: int, columns: Mapping[str, Column]
     header = _unique_names(cells)
     positions = {}
     for name, column in columns.items():
-        _, found = column.matches(cells)
-        if len(found) > 1:
-            _, found = column.matches(header) if column.chosen else (0, found)
+        _, found = column.matches(header if column.chosen else cells)
         if len(found) > 1:
             choices = ", ".join(header[index] for index in found)
             fix = f"Choose one with {column.option}." if column.option else f"Name only one of them {name}."
@@ -243,19 +241,26 @@ def unnamed(number: int) -> str:
 
 
 def _missing(file: SourceFile, grids: list[Grid], columns: Mapping[str, Column]) -> NoSuchColumns:
-    rows = [cells for grid in grids for _, cells in grid.head[: 1 if grid.keyed else 10] if filled(cells)]
-    if not rows:
+    headers = [header for grid in grids if (header := _likely_header(grid))]
+    if not headers:
         return NoSuchColumns(f"{file.label} is empty.")
-    header = max(rows, key=lambda cells: (_fit(cells, columns)[0], _looks_like_names(cells), filled(cells)))
+    header = max(headers, key=lambda cells: _fit(cells, columns))
     lacking = [(name, c) for name, c in columns.items() if c.needed and not c.matches(header)[1]]
     name, column = (lacking or list(columns.items()))[0]
+    lack = f"{file.label} has no column {column.chosen or name}"
+    if not _looks_like_names(header) or not (column.option or _fit(header, columns)[0]):
+        needed = " and ".join(c.chosen or name for name, c in columns.items() if c.needed)
+        other = f", or choose another column with {column.option}" if column.option else ""
+        return NoSuchColumns(f"{lack}. Give it a header row that names {needed}{other}.")
+    names = ", ".join(clean(cell) for cell in header[:50] if cell.strip())
     fix = f"Choose one with {column.option}." if column.option else f"Name one of them {name}."
-    if not _looks_like_names(header):
-        return NoSuchColumns(f"{file.label} has no header row with a column {column.chosen or name}. {fix}")
-    names = ", ".join(" ".join(clean(cell).split()) for cell in header[:50] if cell.strip())
-    return NoSuchColumns(
-        f"{file.label} has no column {column.chosen or name}. Its columns are: {names}. {fix}"
-    )
+    return NoSuchColumns(f"{lack}. Its columns are: {names}. {fix}")
+
+
+def _likely_header(grid: Grid) -> list[str] | None:
+    """The first row that is more than half as full as the fullest."""
+    fullest = max((filled(cells) for _, cells in grid.head), default=0)
+    return next((cells for _, cells in grid.head if 2 * filled(cells) > fullest), None)
 
 
 def _looks_like_names(cells: list[str]) -> bool:

@@ -29,7 +29,7 @@ def ingest_thesaurus(out: Path, sources: Sequence[Path]) -> dict[str, Any]:
     counts = {table: pq.read_metadata(out / f"{table}.parquet").num_rows for table in THESAURUS}
     del counts["accounting"]
     if not counts["concepts"]:
-        raise UserError(" ".join([f"Found no concepts in {where}.", *accounts["notes"][:2]]))
+        raise UserError(" ".join([f"Found no concepts in {where}.", *accounts["notes"][:1]]))
     notes = [*accounts["notes"], *draft.notes, *_graph_notes(graph)]
     return {"format": format, **counts, **graph, **accounts, "notes": notes}
 

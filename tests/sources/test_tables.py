@@ -1,0 +1,172 @@
+import csv
+import gzip
+import io
+import json
+import zipfile
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+import xlsxwriter
+from hypothesis import given
+from hypothesis import strategies as st
+
+from eigenterm.errors import UserError
+from eigenterm.export import write_file
+from eigenterm.sources.accounting import Ledger
+from eigenterm.sources.files import MAX_LINE_BYTES, bytes_file
+from eigenterm.sources.tables import Column, read_table
+
+COLUMNS = {"id": Column(("report_id", "id|key"), option="--id-column"), "text": Column(("text",))}
+ROWS = [["007", "Ménière’s, 38°"], ["12", "NA"]]
+PLAIN = 'report_id,text\n007,"Ménière’s, 38°"\n12,NA\n'
+
+
+def read(content, name="t.csv", **options):
+    table = read_table(
+        bytes_file(name, content.encode() if isinstance(content, str) else content), COLUMNS, **options
+    )
+    return [list(record.values()) for _, record in table.records()]
+
+
+def workbook(**sheets):
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream) as book:
+        for name, cells in sheets.items():
+            sheet = book.add_worksheet(name)
+            for number, row in cells.items() if isinstance(cells, dict) else enumerate(cells):
+                sheet.write_row(number, 0, row)
+    return stream.getvalue()
+
+
+def parquet(**columns):
+    stream = io.BytesIO()
+    pq.write_table(pa.table(columns), stream)
+    return stream.getvalue()
+
+
+def zipped(name, content):
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr(name, content)
+    return stream.getvalue()
+
+
+SAVED = {
+    "plain.csv": PLAIN,
+    **{f"{name}.csv": PLAIN.encode(name) for name in ("utf-8-sig", "cp1252", "utf-16", "utf-16-be")},
+    "crlf.csv": PLAIN.replace("\n", "\r\n"),
+    "cr.csv": PLAIN.replace("\n", "\r"),
+    "semicolons.csv": "sep=;\nReport ID ;TEXT;\n007;Ménière’s, 38°;\n12;NA;\n;;\n",
+    "tabs.txt": "text\tnote\treport-id\nMénière’s, 38°\t\t007\nNA\tx\t12",
+    "title.csv": "Pump reports,\n,\n" + PLAIN.replace("\n12", "\n\n12"),
+    "spaces.csv": 'report_id, text\n007, "Me\u0301nie\u0300re’s,\xa038°"\n 12 , NA\n',
+    "fenced.csv": f"```csv\n{PLAIN}```\n",
+    "t.csv.gz": gzip.compress(PLAIN.encode()),
+    "unpacked.csv.gz": PLAIN,
+    "t.zip": zipped("t.csv", PLAIN),
+    "t.jsonl": "".join(json.dumps({"report_id": key, "text": text}) + "\n" for key, text in ROWS),
+    "t.json": json.dumps([{"report_id": key, "text": text} for key, text in ROWS], indent=2),
+    "t.parquet": parquet(report_id=["007", "12"], text=[text for _, text in ROWS]),
+    "t.xlsx": workbook(
+        About=[["Read me"]], Data=[["Title"], [], ["Report ID", "Text"], ROWS[0], [], [12, "NA"]]
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SAVED)
+def test_a_table_reads_the_same_however_it_was_saved(name):
+    assert read(SAVED[name], name) == ROWS
+
+
+def test_the_encoding_is_found_when_the_first_accent_comes_late():
+    content = "id,text\n" + "1,plain text\n" * 50_000 + "2,Sjögren\n"
+    assert read(content.encode("cp1252"))[-1] == ["2", "Sjögren"]
+
+
+@pytest.mark.parametrize("text", ["38°", "±", "≥ 3"])
+def test_short_utf_8_is_not_taken_for_a_code_page(text):
+    assert read(f"id,text\n1,{text}") == [["1", text]]
+
+
+@pytest.mark.parametrize("separator", "\t,|")
+def test_a_stray_quote_swallows_no_rows(separator):
+    rows = [["1", '"5 IN'], ["2", "fine"], ["3", '"quoted" start']]
+    assert read("".join(separator.join(row) + "\n" for row in [["id", "text"], *rows])) == rows
+
+
+def test_two_stray_quotes_in_unquoted_tabs_do_not_pair_up():
+    assert read('id\ttext\n1\t"5 IN\n2\tfine\n3\ta 6"\n') == [["1", '"5 IN'], ["2", "fine"], ["3", 'a 6"']]
+
+
+@given(
+    st.lists(st.text("ab ,;\"\n\r'é", max_size=8), max_size=6),
+    st.sampled_from(",;\t|"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_whatever_the_csv_module_writes_reads_back(texts, separator, quoting):
+    rows = [[str(number), text, "end"] for number, text in enumerate(texts)]
+    stream = io.StringIO()
+    csv.writer(stream, delimiter=separator, quoting=quoting).writerows([["id", "text", "last"], *rows])
+    table = read_table(bytes_file("t.csv", stream.getvalue().encode()), COLUMNS)
+    assert [cells for _, cells in table.rows()] == rows
+
+
+@given(st.lists(st.text('ab ,"', max_size=8), max_size=8))
+def test_unquoted_tabs_give_one_row_a_line(texts):
+    content = "id\ttext\n" + "".join(f"{number}\t{text}\n" for number, text in enumerate(texts))
+    assert [row[0] for row in read(content)] == [str(number) for number in range(len(texts))]
+
+
+@pytest.mark.parametrize("ending", [".csv", ".tsv", ".xlsx", ".jsonl"])
+def test_what_we_export_reads_back(tmp_path, ending):
+    texts = ["=1+1", "-ve troponin", "@home", "'tis", 'say "ah",\tplease']
+    path = tmp_path / f"out{ending}"
+    write_file(path, ["id", "text"], [{"id": "1", "text": text} for text in texts])
+    assert [text for _, text in read(path.read_bytes(), path.name)] == texts
+
+
+def test_every_row_is_yielded_or_accounted_for():
+    ledger = Ledger()
+    table = read_table(bytes_file("t.csv", b"Title\nid,text\n1,a\n\n2,b,c\n3\n"), COLUMNS)
+    assert [batch.to_pylist() for batch in table.batches(ledger)] == [
+        [{"line": 3, "id": "1", "text": "a"}, {"line": 6, "id": "3", "text": ""}]
+    ]
+    assert [(row["outcome"], row["lines"], row["first_line"]) for row in ledger.rows()] == [
+        ("filtered_out", 1, 4),
+        ("filtered_out", 2, 1),
+        ("set_aside", 1, 5),
+    ]
+
+
+def test_a_sheet_can_be_chosen():
+    content = workbook(Jan=[["id", "text"], [1, "a"]], Feb=[["id", "text"], [2, "b"]])
+    with pytest.raises(UserError, match=r"Jan, Feb\. Choose one with --sheet"):
+        read(content, sheet_option="--sheet")
+    assert read(content, sheet="feb") == [["2", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("id,key,text\n1,2,a\n", r"could be the id: id, key\. Choose one with --id-column"),
+        ("number,text\n1,a\n", r"Its columns are: number, text\. Choose one with --id-column"),
+        ("id,text\n1,fever, mild\n", "Line 2 .* 3 cells"),
+        ('{"id": 1, "text": "a"}\n{"id": 2', "Line 2 .* not one JSON object"),
+        (gzip.compress(PLAIN.encode())[:-9], "cut short"),
+        (SAVED["t.xlsx"][:-200], "damaged"),
+        (SAVED["t.parquet"][:-20], "damaged"),
+        (b"id,text\n1," + b"a" * MAX_LINE_BYTES, "limit of 16 MB"),
+    ],
+    ids=lambda value: value[:20] if isinstance(value, str) else "",
+)
+def test_a_bad_table_gets_a_message_that_names_the_cause(content, message):
+    with pytest.raises(UserError, match=message):
+        read(content)
+
+
+def test_a_message_does_not_quote_a_row_that_may_be_data():
+    with pytest.raises(UserError, match="header row") as error:
+        read("1234,Jo fainted\n")
+    assert "fainted" not in str(error.value)
