@@ -1,0 +1,1 @@
+"""What changed between two editions of a vocabulary, and what that means for a user's mappings."""

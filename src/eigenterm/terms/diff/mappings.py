@@ -1,0 +1,158 @@
+"""What a new edition means for a user's own table of phrases and codes."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from eigenterm.errors import UserError
+from eigenterm.sources.files import SourceFile
+from eigenterm.sources.phrases import CONCEPT_IDS, PHRASE
+from eigenterm.sources.tables import Table, clean, read_table, unguarded
+from eigenterm.store.catalog import Build
+from eigenterm.terms.diff.changes import find_changes
+from eigenterm.terms.diff.editions import open_pair
+
+Action = Literal["keep", "carried", "review"]
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    """One row of the user's table. Ids are `|`-joined for a composite."""
+
+    line: int
+    phrase: str
+    concept_id: str
+    change: str  # `|`-joined: a concept's changes, `unknown` or `relinked`; "" if nothing changed
+    action: Action
+    new_concept_id: str  # the code to use now; "" if a part has none that is safe
+    suggested_id: str  # for the reviewer to confirm
+    reason: str
+    cells: dict[str, str]  # the row as the user saved it
+
+
+@dataclass(frozen=True)
+class _Outcome:
+    """What became of one code."""
+
+    changes: tuple[str, ...] = ()
+    safe_id: str = ""
+    suggested_id: str = ""
+    reasons: tuple[str, ...] = ()
+    carried: bool = False
+
+
+def review_mappings(
+    old: str, new: str, mappings: str | Path | SourceFile, column: str | None = None, sheet: str | None = None
+) -> list[Reviewed]:
+    """Each row of a table of `concept_id` and optionally `phrase`, with what to do about it.
+
+    Only a merge that the new edition states is carried forward. Every other change is marked for review.
+    """
+    before, after = open_pair(old, new)
+    columns = {
+        "concept_id": replace(CONCEPT_IDS, option="--id-column", chosen=column),
+        "phrase": replace(PHRASE, required=False),
+    }
+    table = read_table(Path(mappings) if isinstance(mappings, str) else mappings, columns, sheet, "--sheet")
+    rows = list(table.rows())
+    codes = [_codes(_cell(table, cells, "concept_id")) for _, cells in rows]
+    phrases = [_cell(table, cells, "phrase") for _, cells in rows]
+    links_before, links_after = (_links(build, phrases) for build in (before, after))
+
+    mapped = {code for row in codes for code in row}
+    outcomes = _outcomes(before, after, mapped.union(*links_before.values()))
+    if all(outcomes[code].changes == ("unknown",) for code in mapped):
+        raise UserError(
+            f"No concept_id in {table.label} is in {old} or {new}. Choose the column with --id-column."
+        )
+
+    reviewed = []
+    for (line, cells), phrase, own in zip(rows, phrases, codes, strict=True):
+        parts = [outcomes[code] for code in own]
+        was = {outcomes[code].safe_id or outcomes[code].suggested_id for code in links_before.get(phrase, {})}
+        now = links_after.get(phrase, {})
+        relinked = now if set(now) not in (was, {part.safe_id or part.suggested_id for part in parts}) else {}
+        saved = dict(zip(table.header, map(unguarded, cells), strict=True))
+        reviewed.append(Reviewed(line, phrase, "|".join(own), **_verdict(parts, relinked), cells=saved))
+    return reviewed
+
+
+def _cell(table: Table, cells: list[str], name: str) -> str:
+    return clean(cells[table.positions[name]]) if name in table.positions else ""
+
+
+def _codes(cell: str) -> list[str]:
+    return [code.strip() for code in cell.split("|") if code.strip()]
+
+
+def _links(build: Build, phrases: Iterable[str]) -> dict[str, dict[str, str]]:
+    """The ids and names of the concepts that each phrase confidently links to."""
+    distinct = list(dict.fromkeys(filter(None, phrases)))
+    if not distinct:
+        return {}
+    from eigenterm.terms.linker import Linker
+
+    return {
+        phrase: {part.best.concept_id: part.best.name for part in result.parts or [result] if part.best}
+        for phrase, result in zip(distinct, Linker(build).stream(distinct, top=1), strict=True)
+        if result.status == "matched"
+    }
+
+
+def _outcomes(before: Build, after: Build, codes: set[str]) -> dict[str, _Outcome]:
+    changes, _ = find_changes(before.stages["thesaurus"], after.stages["thesaurus"], also=codes)
+    touching = pc.is_in(changes["concept_id"], pa.array(codes, pa.string()))
+    by_code = defaultdict(list)
+    for change in changes.filter(touching).to_pylist():
+        if change["change"] != "added":
+            by_code[change["concept_id"]].append(change)
+    return {code: _outcome(code, by_code[code]) for code in codes}
+
+
+def _outcome(code: str, changes: list[dict[str, Any]]) -> _Outcome:
+    kinds, reasons = tuple(change["change"] for change in changes), tuple(map(_reason, changes))
+    if not changes or changes[0]["new_concept_id"] == code:
+        return _Outcome(kinds, code, "", reasons)
+    [change] = changes
+    if change["new_concept_id"] is None:
+        if change["name"] is None and not change["detail"]:
+            return _Outcome(("unknown",), reasons=(f"{code} is in neither edition",))
+        return _Outcome(kinds, reasons=reasons)
+    if change["inferred"]:
+        return _Outcome(kinds, "", change["new_concept_id"], reasons)
+    return _Outcome(kinds, change["new_concept_id"], "", reasons, carried=True)
+
+
+def _reason(change: Mapping[str, Any]) -> str:
+    wording = {
+        "removed": "{concept_id} was removed",
+        "merged": "{concept_id} was merged into {new_concept_id} {new_name}",
+        "reidentified": "{concept_id} is now {new_concept_id}",
+        "renamed": "{concept_id} was renamed from {name} to {new_name}",
+        "moved": "{concept_id} moved",
+    }[change["change"]]
+    return wording.format_map(change) + (f" ({change['detail']})" if change["detail"] else "")
+
+
+def _verdict(parts: list[_Outcome], relinked: dict[str, str]) -> dict[str, Any]:
+    changes = [change for part in parts for change in part.changes]
+    reasons = [reason for part in parts for reason in part.reasons]
+    safe = [part.safe_id for part in parts]
+    likely = [part.safe_id or part.suggested_id for part in parts]
+    suggested = likely if all(likely) and not all(safe) else list(relinked)
+    if relinked:
+        changes.append("relinked")
+        reasons.append(f"the phrase now links to {', '.join(map(' '.join, relinked.items()))}")
+    needs_review = relinked or any(part.changes and not part.carried for part in parts)
+    return {
+        "change": "|".join(dict.fromkeys(changes)),
+        "action": "review" if needs_review else "carried" if changes else "keep",
+        "new_concept_id": "|".join(dict.fromkeys(safe)) if all(safe) else "",
+        "suggested_id": "|".join(suggested),
+        "reason": "; ".join(reasons),
+    }
