@@ -1,0 +1,2 @@
+description: A linear ranker over tf-idf and word vectors, made for a few dozen labels.
+method: linear
