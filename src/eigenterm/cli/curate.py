@@ -1,0 +1,89 @@
+"""`eigenterm curate`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from eigenterm.cli.link import EditionOption, SheetOption
+from eigenterm.cli.output import Format, FormatOption, emit
+from eigenterm.export import write_file
+from eigenterm.progress import say
+
+if TYPE_CHECKING:
+    from eigenterm.store.curation import Action
+    from eigenterm.terms.curation import Curator
+
+app = typer.Typer(
+    help="Record aliases, preferred names and vetoes. They apply at once, to every edition of the family.",
+    no_args_is_help=True,
+)
+Note = Annotated[str, typer.Option(help="Why, for whoever reads the decision later.")]
+
+
+def _curator(edition: str | None) -> "Curator":
+    from eigenterm.terms.curation import load_curator
+
+    return load_curator(edition)
+
+
+def _decide(action: "Action", phrase: str, concept_id: str, note: str, edition: str | None) -> None:
+    curator = _curator(edition)
+    curator.decide(action, phrase, concept_id, note)
+    say(f"Recorded for {concept_id} in the family {curator.family}.")
+
+
+@app.command()
+def alias(phrase: str, concept_id: str, note: Note = "", edition: EditionOption = None) -> None:
+    """Always link PHRASE to a concept."""
+    _decide("alias", phrase, concept_id, note, edition)
+
+
+@app.command()
+def prefer(name: str, concept_id: str, note: Note = "", edition: EditionOption = None) -> None:
+    """Show a concept under NAME."""
+    _decide("prefer", name, concept_id, note, edition)
+
+
+@app.command()
+def veto(phrase: str, concept_id: str, note: Note = "", edition: EditionOption = None) -> None:
+    """Never link PHRASE to a concept."""
+    _decide("veto", phrase, concept_id, note, edition)
+
+
+@app.command()
+def remove(
+    phrase: str, concept_id: Annotated[str | None, typer.Argument()] = None, edition: EditionOption = None
+) -> None:
+    """Withdraw the decisions on PHRASE, or only those about one concept."""
+    say(f"Decisions withdrawn: {_curator(edition).withdraw(phrase, concept_id)}.")
+
+
+@app.command("list")
+def list_decisions(edition: EditionOption = None, format: FormatOption = Format.table) -> None:
+    """Show the decisions, and whether each one's concept is still in the edition."""
+    from eigenterm.terms.curation import COLUMNS
+
+    emit(COLUMNS, _curator(edition).rows(), format)
+
+
+@app.command()
+def export(file: Path, edition: EditionOption = None) -> None:
+    """Write the decisions to a .csv, .tsv, .xlsx or .jsonl file."""
+    from eigenterm.terms.curation import COLUMNS
+
+    rows = _curator(edition).rows()
+    write_file(file, COLUMNS, rows)
+    say(f"Decisions written to {file}: {len(rows):,}.")
+
+
+@app.command("import")
+def import_decisions(file: Path, sheet: SheetOption = None, edition: EditionOption = None) -> None:
+    """Add the decisions in a table of phrase, concept_id and action (alias if there is no such column)."""
+    curator = _curator(edition)
+    count, absent = curator.import_table(file, sheet)
+    say(f"Decisions imported into the family {curator.family}: {count:,}.")
+    if absent:
+        say(
+            f"Of those, {absent:,} name a concept that {curator.edition} lacks; `curate list` shows them as orphaned."
+        )

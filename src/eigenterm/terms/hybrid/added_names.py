@@ -1,0 +1,97 @@
+"""Names that the index holds beside the edition's own: the user's examples, and borrowed synonyms."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from eigenterm.terms.concepts import Concepts
+from eigenterm.terms.hybrid.names import Names
+from eigenterm.text.abbreviations import expand, long_forms
+from eigenterm.text.coordination import conjuncts
+from eigenterm.text.normal import phrase_key
+
+if TYPE_CHECKING:
+    from eigenterm.sources.phrases import Example
+
+ACRONYM = r"^[^\p{Ll}\s]{1,8}s?$"
+SHORTEST_BORROWED = 4
+
+
+class Lesson(NamedTuple):
+    """An example as the linker reads it."""
+
+    phrase: str  # with its abbreviations written out
+    written: str
+    concepts: tuple[int, ...]
+    context: str
+
+
+def lessons(examples: "Sequence[Example]", concepts: Concepts) -> list[Lesson]:
+    """The examples whose concepts are in the edition, in an order that their file's does not affect."""
+    rows = {id: concepts.row(id) for id in {id for example in examples for id in example.concept_ids}}
+    found = []
+    for example in examples:
+        known = sorted({row for id in example.concept_ids if (row := rows[id]) is not None})
+        context = example.context or ""
+        if known:
+            found.append(
+                Lesson(expand(example.phrase, long_forms(context)), example.phrase, tuple(known), context)
+            )
+    return sorted(found)
+
+
+def example_names(taught: Sequence[Lesson]) -> tuple[pa.Table, np.ndarray]:
+    """One name for each distinct phrase and concept, and how many examples gave it."""
+    counts: Counter[tuple[int, str]] = Counter()
+    shown: dict[tuple[int, str], str] = {}
+    for lesson in taught:
+        # A list of concepts is linked part by part, and is a name of none of them.
+        if len(lesson.concepts) > 1 and conjuncts(lesson.phrase):
+            continue
+        for phrase in dict.fromkeys((lesson.phrase, lesson.written)):
+            for concept in lesson.concepts:
+                counts[concept, phrase_key(phrase)] += 1
+                shown.setdefault((concept, phrase_key(phrase)), phrase)
+    table = {
+        "group": pa.array([concept for concept, _ in counts], pa.int32()),
+        "name": pa.array(shown.values(), pa.string()),
+        **{
+            name: pa.repeat(value, len(counts))
+            for name, value in (("kind", "example"), ("source", "example"), ("code", ""))
+        },
+    }
+    return pa.table(table), np.array(list(counts.values()), np.int32)
+
+
+def looks_like_acronym(names: Names) -> np.ndarray:
+    return pc.match_substring_regex(names.table["name"], ACRONYM).to_numpy()
+
+
+def borrowed_names(names: Names) -> pa.Table:
+    """The names of each background group that shares a name with just one concept, as names of that concept.
+
+    An acronym is too weak a bridge and too ambiguous a gift, and a name that the edition has stays its own.
+    """
+    keys = names.bag_keys()
+    own = names.groups < names.concepts
+    lettered = np.diff(names.offsets) > 0
+    spelt_out = pc.utf8_length(names.table["name"]).to_numpy() >= SHORTEST_BORROWED
+    foreign = ~own & lettered & spelt_out & ~looks_like_acronym(names) & ~names.of_kind("adjective")
+    shared = own & np.isin(keys, keys[foreign])
+    ends = [
+        pa.table({"key": keys[mask], role: names.groups[mask]})
+        for role, mask in (("group", foreign), ("concept", shared & ~names.of_kind("inexact", "expression")))
+    ]
+    bridges = (
+        ends[0].join(ends[1], "key", join_type="inner").group_by("group").aggregate([("concept", "min_max")])
+    )
+    low, high = (pc.struct_field(bridges["concept_min_max"], end).to_numpy() for end in ("min", "max"))
+    concept_of = np.full(names.groups[-1] + 1, -1, np.int32)
+    concept_of[bridges["group"].to_numpy()[low == high]] = low[low == high]
+    rows = np.flatnonzero(foreign & (concept_of[names.groups] >= 0) & ~np.isin(keys, keys[shared]))
+    table = names.table.take(rows).set_column(0, "group", pa.array(concept_of[names.groups[rows]]))
+    return table.set_column(2, "kind", pa.repeat("borrowed", len(rows)))

@@ -1,0 +1,64 @@
+"""Groups of synonyms from outside the edition: the bundled vocabularies and word lists."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv
+
+from eigenterm.home import CONF, conf_layers
+from eigenterm.terms.hybrid.settings import BackgroundSettings
+
+SCHEMA = pa.schema(
+    [("group", pa.string()), *((name, pa.string()) for name in ("name", "kind", "source", "code"))]
+)
+
+
+def background_files(settings: BackgroundSettings) -> tuple[list[Path], list[Path], list[Path]]:
+    """The vocabularies, the lists of synonyms, and the lists of adjectives with their nouns."""
+    vocabularies = [
+        CONF / "vocabularies" / name / "concepts.tsv.gz" for name in sorted(set(settings.vocabularies))
+    ]
+    if not settings.word_lists:
+        return vocabularies, [], []
+    return vocabularies, conf_layers("words/everyday_terms.txt"), conf_layers("words/wordnet_pertainyms.tsv")
+
+
+def listed_groups(files: Sequence[Path]) -> Iterator[list[str]]:
+    """The `|`-separated entries of each line. A `#` starts a comment."""
+    for file in files:
+        for line in file.read_text(encoding="utf-8-sig").splitlines():
+            if entries := [entry.strip() for entry in line.partition("#")[0].split("|") if entry.strip()]:
+                yield entries
+
+
+def _read_tsv(file: Path) -> pa.Table:
+    return csv.read_csv(file, parse_options=csv.ParseOptions(delimiter="\t", quote_char=False))
+
+
+def read_background(
+    vocabularies: Sequence[Path], synonyms: Sequence[Path], adjectives: Sequence[Path]
+) -> pa.Table:
+    """One row for each name of a group. `kind` is vocabulary, listed or adjective."""
+    tables = [SCHEMA.empty_table()]
+    for table in map(_read_tsv, vocabularies):
+        kind = pa.repeat("vocabulary", len(table))
+        tables.append(
+            pa.table([table["id"], table["name"], kind, table["source"], table["id"]], SCHEMA.names)
+        )
+    rows = [
+        (f"listed {number:06}", name, "listed", "word list", "")
+        for number, group in enumerate(listed_groups(synonyms))
+        for name in group
+    ]
+    for table in map(_read_tsv, adjectives):
+        for adjective, noun in zip(*table.to_pydict().values(), strict=True):
+            if adjective.isalpha() and noun.isalpha():
+                rows += [
+                    (f"{adjective} {noun}", name, "adjective", "WordNet", "") for name in (adjective, noun)
+                ]
+    if rows:
+        tables.append(pa.table(list(map(list, zip(*rows, strict=True))), schema=SCHEMA))
+    joined = pa.concat_tables(tables)
+    return joined.take(pc.sort_indices(joined, [("group", "ascending")]))

@@ -1,0 +1,183 @@
+"""The `name_index` stage: everything that a query memory-maps. `lookup.NameIndex` reads it."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+from scipy import sparse
+
+from eigenterm.errors import UserError
+from eigenterm.numeric.ragged import offsets_of_lengths, offsets_of_sorted, owners_of, row_sums, take_rows
+from eigenterm.numeric.topk import write_index
+from eigenterm.sources.phrases import read_examples
+from eigenterm.terms.concepts import Concepts
+from eigenterm.terms.hybrid import hashing, layout
+from eigenterm.terms.hybrid.added_names import borrowed_names, example_names, lessons, looks_like_acronym
+from eigenterm.terms.hybrid.layout import Keys, NameArrays, Pairs, WordArrays
+from eigenterm.terms.hybrid.lookup import describe_words
+from eigenterm.terms.hybrid.names import NAME_WORDS, Names, Numbering
+from eigenterm.terms.hybrid.settings import IndexSettings
+from eigenterm.terms.hybrid.vectors import LatentSpace
+from eigenterm.terms.mapped import save_arrays, save_table
+
+
+def index_names(
+    out: Path,
+    concept_catalog: Path,
+    name_words: Path,
+    word_pairs: Path,
+    latent_space: Path,
+    examples: Path | None,
+    settings: IndexSettings,
+) -> dict[str, Any]:
+    concepts = Concepts(concept_catalog)
+    names, counts, notes = _all_names(Names.read(name_words, NAME_WORDS.names), concepts, examples, settings)
+    flags = _flags(names)
+    vocabulary = names.vocabulary
+    searched = names.first_of_their_words()
+
+    lengths = np.diff(names.offsets)
+    postings = names.words[np.repeat(searched, lengths)]
+    frequency = np.bincount(postings, minlength=len(vocabulary))
+    total = np.count_nonzero(searched)
+    words = describe_words(vocabulary, _idf(frequency, total), LatentSpace(latent_space))
+    gram_frequency = np.bincount(
+        words.grams, frequency[owners_of(words.gram_offsets)], hashing.TRIGRAM_BUCKETS
+    )
+    gram_idf = _idf(gram_frequency, total)
+    layout.save(out, "word", words)
+    _write_word_searches(out, vocabulary, words, frequency, gram_idf)
+    _write_pairs(out, word_pairs, len(vocabulary))
+
+    offsets = offsets_of_lengths(lengths * searched)
+    norms = np.sqrt(row_sums(offsets, words.idf[postings] ** 2))
+    write_index(out / "names_by_word", offsets, postings, 1 / np.maximum(norms, 1), len(vocabulary))
+    _write_name_keys(out, names)
+    written_keys = names.table["written_key"].to_numpy()
+    arrays = NameArrays(
+        names.groups, names.offsets, names.words, flags, written_keys, counts, *_norms(names, words, gram_idf)
+    )
+    layout.save(out, "name", arrays)
+
+    is_example = flags & layout.EXAMPLE > 0
+    save_arrays(
+        out,
+        gram_idf=gram_idf,
+        preferred_names=np.flatnonzero(flags & layout.PREFERRED).astype(np.int32),
+        word_names=frequency.astype(np.int32),
+        concept_synonyms=np.bincount(names.groups[searched & ~is_example], minlength=len(concepts)).astype(
+            np.int32
+        ),
+        concept_examples=np.bincount(names.groups[is_example], minlength=len(concepts)).astype(np.int32),
+    )
+    shown = pa.table({name: pc.fill_null(names.table[name], "") for name in ("name", "source", "code")})
+    save_table(out / "names.arrow", shown)
+    listed = shown.add_column(0, "concept_id", concepts.table["concept_id"].take(names.groups))
+    pq.write_table(listed.append_column("kind", names.table["kind"]), out / "name_index.parquet")
+    borrowed = int(np.count_nonzero(flags & layout.BORROWED))
+    return {
+        "names": len(flags),
+        "borrowed_names": borrowed,
+        "example_names": int(is_example.sum()),
+        "notes": notes,
+    }
+
+
+def _all_names(
+    names: Names, concepts: Concepts, examples: Path | None, settings: IndexSettings
+) -> tuple[Names, np.ndarray, list[str]]:
+    """The edition's names, then the borrowed ones, then the examples; with each one's count of examples."""
+    tables = [names.table.slice(0, np.searchsorted(names.groups, names.concepts))]
+    if settings.borrow_synonyms:
+        tables.append(borrowed_names(names))
+    counts = np.zeros(sum(map(len, tables)), np.int32)
+    vocabulary, notes = names.vocabulary, []
+    if examples:
+        given = read_examples(examples)
+        taught = lessons(given, concepts)
+        if not taught:
+            raise UserError(
+                f"No concept_id of {examples} is in the edition; the first is {given[0].concept_ids[0]}."
+            )
+        if len(taught) < len(given):
+            notes.append(
+                f"{len(given) - len(taught):,} examples were left out: their concepts are not in the edition."
+            )
+        table, example_counts = example_names(taught)
+        numbering = Numbering(vocabulary)
+        tables.append(numbering.with_words(table))
+        counts, vocabulary = np.concatenate((counts, example_counts)), list(numbering.ids)
+    return Names.of(pa.concat_tables(tables), vocabulary, names.concepts), counts, notes
+
+
+def _flags(names: Names) -> np.ndarray:
+    preferred = np.zeros(len(names.groups), bool)
+    preferred[np.unique(names.groups, return_index=True)[1]] = True
+    # "FEVER" is no acronym where the concept also has "Fever", or has no name in lower case at all.
+    capitals = looks_like_acronym(names)
+    keys = names.bag_keys() + names.groups.astype(np.uint64)
+    own = ~names.of_kind("borrowed", "example")
+    lower = pc.match_substring_regex(names.table["name"], r"\p{Ll}").to_numpy() & own
+    acronym = capitals & (np.bincount(names.groups, lower)[names.groups] > 0)
+    acronym[acronym] = ~np.isin(keys[acronym], keys[~capitals & own])
+    return (
+        preferred * np.uint8(layout.PREFERRED)
+        | acronym * np.uint8(layout.ACRONYM)
+        | names.of_kind("inexact", "expression") * np.uint8(layout.INEXACT)
+        | names.of_kind("borrowed") * np.uint8(layout.BORROWED)
+        | names.of_kind("example") * np.uint8(layout.EXAMPLE)
+    )
+
+
+def _idf(frequency: np.ndarray, total: int) -> np.ndarray:
+    return np.maximum(np.log((total + 1) / (frequency + 1)) + 1, 1).astype(np.float32)
+
+
+def _write_word_searches(
+    out: Path, vocabulary: list[str], words: WordArrays, frequency: np.ndarray, gram_idf: np.ndarray
+) -> None:
+    """Words by key, by trigram and by anagram. The last two hold only the words that some name uses."""
+    save_table(out / "words.arrow", pa.table({"word": vocabulary}))
+    layout.save(out, "word_by_key", Keys.of(hashing.word_keys(vocabulary), np.arange(len(vocabulary))))
+    used = np.flatnonzero(frequency)
+    layout.save(out, "word_by_anagram", Keys.of(hashing.anagram_keys(vocabulary)[used], used))
+    save_arrays(out, used_words=used.astype(np.int32))
+    offsets, places = take_rows(words.gram_offsets, used)
+    grams = words.grams[places]
+    norms = np.sqrt(row_sums(offsets, gram_idf[grams] ** 2))
+    write_index(out / "words_by_trigram", offsets, grams, 1 / norms, hashing.TRIGRAM_BUCKETS)
+
+
+def _write_pairs(out: Path, word_pairs: Path, size: int) -> None:
+    pairs = pq.read_table(word_pairs / "word_pairs.parquet")
+    words, others, strengths = (pairs[column].to_numpy() for column in ("word_id", "other_id", "strength"))
+    layout.save(out, "pair", Pairs(offsets_of_sorted(words, size), others, strengths))
+
+
+def _write_name_keys(out: Path, names: Names) -> None:
+    rows = np.flatnonzero(np.diff(names.offsets))
+    keys, widths = hashing.word_keys(names.vocabulary), hashing.word_widths(names.vocabulary)
+    runs = np.concatenate(
+        [hashing.run_keys(offsets, keys[ids], widths[ids]) for offsets, ids in names.chunks()]
+    )
+    layout.save(out, "name_by_bag", Keys.of(names.bag_keys()[rows], rows))
+    layout.save(out, "name_by_run", Keys.of(runs[rows], rows))
+
+
+def _norms(names: Names, words: WordArrays, gram_idf: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The length of each name's trigram vector and of its latent vector. The vectors are never stored."""
+    size = len(names.vocabulary)
+    grams_of = sparse.csr_array(
+        (gram_idf[words.grams], words.grams, words.gram_offsets), (size, len(gram_idf))
+    )
+    vectors = words.vectors * words.scales[:, None]
+    spelling, latent = [], []
+    for offsets, ids in names.chunks():
+        words_of = sparse.csr_array((np.ones(len(ids), np.float32), ids, offsets), (len(offsets) - 1, size))
+        grams = words_of @ grams_of
+        spelling.append(np.sqrt(row_sums(grams.indptr, grams.data**2)))
+        latent.append(np.linalg.norm(words_of @ vectors, axis=1))
+    return np.maximum(np.concatenate(spelling), 1e-6), np.maximum(np.concatenate(latent), 1e-6)

@@ -1,0 +1,49 @@
+"""From evidence to a score: fixed weights, and the correction that a ranker fitted on examples adds."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+SCORING_FILE = "scoring.json"
+TEMPERATURE = 0.05  # the difference in score that makes one concept e times as likely as another
+
+
+@dataclass(frozen=True)
+class Network:
+    """One hidden layer over the evidence."""
+
+    hidden: np.ndarray
+    bias: np.ndarray
+    output: np.ndarray
+    direct: np.ndarray
+
+    def correction(self, features: np.ndarray) -> np.ndarray:
+        features = features.astype(np.float64)
+        return TEMPERATURE * (
+            np.tanh(features @ self.hidden + self.bias) @ self.output + features @ self.direct
+        )
+
+
+@dataclass(frozen=True)
+class Scoring:
+    weights: dict[str, float]  # in the order of the features
+    candidates: int
+    network: Network | None = None
+
+    def scores(self, features: np.ndarray) -> np.ndarray:
+        weights = np.array(list(self.weights.values()), np.float32)
+        return np.einsum("...f,f->...", features[..., : len(weights)], weights)
+
+    def save(self, folder: Path) -> None:
+        network = self.network and {name: array.tolist() for name, array in vars(self.network).items()}
+        (folder / SCORING_FILE).write_text(json.dumps({**vars(self), "network": network}))
+
+    @classmethod
+    def load(cls, folder: Path) -> "Scoring":
+        stored = json.loads((folder / SCORING_FILE).read_text())
+        network = stored["network"] and Network(
+            **{name: np.array(array) for name, array in stored["network"].items()}
+        )
+        return cls(stored["weights"], stored["candidates"], network)

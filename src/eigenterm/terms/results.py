@@ -1,0 +1,61 @@
+"""What linking returns."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Status = Literal["matched", "uncertain", "ambiguous", "no_match"]
+
+
+@dataclass(slots=True)
+class Match:
+    concept_id: str
+    name: str
+    score: float  # 1 for one of the concept's names; the cosine under LSI
+    matched_name: str
+    source: str  # the vocabulary of the matched name, and its code there
+    code: str
+    semantic_types: list[str]
+    imaginary: float | None = None  # complex LSI: above 0 hints that the concept is the broader
+    target_codes: list[str] | None = None
+    explanation: dict[str, float] | None = None
+
+    def as_dict(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in self.__slots__}
+        return {name: value for name, value in values.items() if value is not None}
+
+
+@dataclass(slots=True)
+class LinkResult:
+    phrase: str
+    status: Status
+    edition: str = ""
+    matches: list[Match] = field(default_factory=list)
+    confidence: float | None = None  # the estimated chance that the first match is right
+    negated: bool = False
+    reason: str = ""  # why the status is not "matched", or how the phrase was read
+    unknown_words: list[str] = field(default_factory=list)
+    parts: list["LinkResult"] = field(default_factory=list)
+
+    @property
+    def best(self) -> Match | None:
+        return self.matches[0] if self.matches else None
+
+    def as_dict(self) -> dict[str, Any]:
+        """The object that `link --format jsonl` prints. Only a composite has `parts`."""
+        values = {name: getattr(self, name) for name in self.__slots__}
+        values["matches"] = [match.as_dict() for match in self.matches]
+        values["parts"] = [part.as_dict() for part in self.parts]
+        if not self.parts:
+            del values["parts"]
+        return values
+
+
+@dataclass(frozen=True)
+class Concept:
+    concept_id: str
+    name: str
+    semantic_types: list[str]
+    names: list[str]
+    codes: dict[str, list[str]]  # by source vocabulary
+    parents: list[tuple[str, str]]  # each an id and a name
+    children: list[tuple[str, str]]

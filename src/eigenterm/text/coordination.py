@@ -1,0 +1,39 @@
+"""Splitting a coordinated phrase, such as "breast and ovarian cancer", into what it stands for."""
+
+import re
+
+CONJUNCTION = re.compile(
+    r"\s*(?:,?\s(?:and\s*/\s*or|and|or|nor|&|\+|plus)\s|[;,](?!\d)|(?<=\w\w)\s*/\s*(?=\w\w))\s*",
+    re.IGNORECASE,
+)
+MOST_PARTS = 8
+MOST_SHARED_WORDS = 3
+
+
+def conjuncts(phrase: str) -> list[str]:
+    """The pieces between conjunctions, or nothing if the phrase is not a list."""
+    pieces = [piece for piece in CONJUNCTION.split(phrase) if piece.strip()]
+    return pieces if 2 <= len(pieces) <= MOST_PARTS else []
+
+
+def has_conjunction(phrase: str) -> bool:
+    """Whether more than commas joins the pieces."""
+    return any(joint.strip() != "," for joint in CONJUNCTION.findall(phrase))
+
+
+def completions(pieces: list[str]) -> list[list[str]]:
+    """For each piece, what it may stand for: itself, then itself with words shared by the first or last."""
+    first, last = pieces[0].split(), pieces[-1].split()
+    heads = [" ".join(last[-count:]) for count in range(1, min(len(last), MOST_SHARED_WORDS + 1))]
+    modifiers = [" ".join(first[:count]) for count in range(1, min(len(first), MOST_SHARED_WORDS + 1))]
+    found = []
+    for place, piece in enumerate(pieces):
+        piece = piece.rstrip("- ")
+        own = piece.lower().split()
+        options = [piece]
+        if place < len(pieces) - 1:
+            options += [f"{piece} {head}" for head in heads if head.lower().split()[-1] not in own]
+        if place > 0:
+            options += [f"{shared} {piece}" for shared in modifiers if shared.lower().split()[0] not in own]
+        found.append(options)
+    return found

@@ -1,0 +1,123 @@
+"""The normal form of words, in which the default linker compares names, phrases and running text.
+
+A normal form is a key, not a lemma: it need only be the same for a word's spellings and plurals.
+"""
+
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
+
+TOKEN = re.compile(
+    r"""
+    (?: \b(?:i{2,3}|iv|vi{2,3})(?=[a-d]\b) | (?<=type\ )i(?=[a-e]\b) )  # the numeral of "IIb"
+    | [^\W\d_]+ (?:[\u0300-\u036f\u00ad]+[^\W\d_]*)* (?:['’`](?:s|t|m|ve)\b)?
+    | \d+ (?:\.\d+|(?:st|nd|rd|th)\b)?
+    | (?<=[\w)])\+(?!\w) | (?<=\d)-$  # the signs of "HER2+" and "HER2-"
+    """,
+    re.VERBOSE | re.IGNORECASE,
+)
+STOP_WORDS = frozenset({
+    "an", "and", "are", "at", "by", "for", "from", "in", "is", "my", "nos", "of", "on", "or", "the", "to",
+    "was", "were", "with", "i'm", "i've",
+})  # fmt: skip
+# Where these open a clause they are the article and the pronoun, and not "hepatitis A" or "type I".
+CLAUSE_OPENERS = frozenset("aAiI")
+BEFORE_CLAUSE = STOP_WORDS | {"had", "has", "have", "like", "when", "that", "if", "as", "but", "so"}
+
+GREEK = {
+    code: unicodedata.name(chr(code)).split()[-1].lower().replace("lamda", "lambda")
+    for code in range(0x3B1, 0x3CA)
+}
+LIGATURES = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "’": "'", "`": "'", "\u00ad": ""})
+NUMBERS = {
+    word: str(number)
+    for words in (
+        "i ii iii iv v vi vii viii ix _ xi xii xiii",  # X is far more often the chromosome
+        "one two three four five six seven eight nine ten eleven twelve",
+        "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth",
+    )
+    for number, word in enumerate(words.split(), start=1)
+}
+IRREGULAR = {
+    **NUMBERS,
+    "+": "positive", "-": "negative", "feet": "foot", "teeth": "tooth", "children": "child",
+    "women": "woman", "calves": "calf", "testes": "testis", "pelves": "pelvis", "varices": "varix",
+    "cortices": "cortex", "appendices": "appendix", "crises": "crisis", "bacteria": "bacterium",
+    "legs": "leg", "eyes": "eye", "toes": "toe", "cannot": "not", "cant": "not", "lt": "left", "rt": "right",
+}  # fmt: skip
+RULES = [
+    (re.compile(pattern), replacement)
+    for pattern, replacement in (
+        (r"(?<=..)ies$", "y"),
+        (r"(?:(?<=...o)|(?<=.ly)|(?<=sta)|(?<=..ia))ses$", "sis"),
+        (r"(?:(?<=ss)|(?<=sh)|(?<=x)|(?<=[^a]ch)|(?<=[^ab]us))es$", ""),
+        (r"(?<=[^siu])s$", ""),
+        (r"(?<=oma)ta$|(?<=a)e$", ""),
+        (r"(?<=..[ouc]l|.omb|onch|.nae|..ne|.occ|fung)i$|(?<=nev)i$", "us"),
+        (r"[ao]e(?=..)", "e"),
+        (r"(?<=...)our", "or"),
+        (r"(?<=...[iy])s(?=ed?$|ing$|ation)", "z"),
+        (r"(?<=..[tb])re$", "er"),
+        (r"leuc(?=[oe])", "leuk"),
+        (r"sulph", "sulf"),
+    )
+]
+
+
+class Token(NamedTuple):
+    start: int
+    end: int
+    word: str
+
+
+@lru_cache(maxsize=1 << 19)
+def normal_form(token: str) -> str:
+    """One token without case, accents, possessive, plural or British spelling. Numbers become digits."""
+    word = token.casefold()
+    if not word.isascii():
+        letters = unicodedata.normalize("NFKD", word).casefold().translate(LIGATURES)
+        word = "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f") or word
+        if len(word) == 1 or any(map(str.isascii, word)):
+            word = word.translate(GREEK)
+    word = word.replace("`", "'").removesuffix("'s")
+    if word in IRREGULAR:
+        return IRREGULAR[word]
+    if word[0].isdigit():
+        return word.rstrip("stndrh")
+    if word.endswith("n't"):
+        return "not"
+    if len(word) > 3:
+        for pattern, replacement in RULES:
+            word = pattern.sub(replacement, word)
+    return word
+
+
+def tokens(text: str) -> list[Token]:
+    """The content words of a text in normal form, each with its place. Stop words are left out."""
+    found = []
+    previous = "the"
+    for match in TOKEN.finditer(text):
+        token = match[0]
+        word = normal_form(token)
+        start, end = match.span()
+        opens_clause = token in CLAUSE_OPENERS and previous in BEFORE_CLAUSE and text[end : end + 1].isspace()
+        if word not in STOP_WORDS and not (opens_clause and TOKEN.search(text, end)):
+            found.append(Token(start, end, word))
+        previous = word
+    return found
+
+
+def words(text: str) -> list[str]:
+    """The content words of a name or phrase. A lone stop word is kept, as it may be an acronym (AT, OR)."""
+    written = TOKEN.findall(text)
+    if len(written) == 1:
+        return [normal_form(written[0])]
+    if not CLAUSE_OPENERS.isdisjoint(written):
+        return [token.word for token in tokens(text)]
+    return [word for word in map(normal_form, written) if word not in STOP_WORDS]
+
+
+def phrase_key(text: str) -> str:
+    """What two phrases share when they differ only in case, spacing, punctuation, plurals or stop words."""
+    return " ".join(words(text))
