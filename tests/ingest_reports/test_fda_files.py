@@ -47,18 +47,22 @@ THREE = {
 
 
 def test_every_kind_of_file_joins_into_one_record(ingest):
-    patient = "MDR_REPORT_KEY|PATIENT_SEQUENCE_NUMBER|DATE_RECEIVED|SEQUENCE_NUMBER_TREATMENT|SEQUENCE_NUMBER_OUTCOME"
+    patient = "MDR_REPORT_KEY|PATIENT_SEQUENCE_NUMBER|DATE_RECEIVED|SEQUENCE_NUMBER_OUTCOME"
     result = ingest(
         {
-            "foitext2024.zip": zipped("foitext2024.txt", text("7|72|N|1||REPLACED.", "7|71|D|1||IT LEAKED.", "7|73|E|1||WORN.")),
+            "foitext2024.zip": zipped(
+                "foitext2024.txt", text("7|72|N|1||REPLACED.", "7|71|D|1||IT LEAKED.", "7|73|E|1||WORN.")
+            ),
             "mdrfoi.txt": master("7|123-2024-1|03/04/2024|2024/02/01 00:00:00.000|IL|OTHER MAKER"),
             "DEVICE2024.txt": device("7|2|SET|MAKER B|FPA", " 7.0|1|PUMP|MAKER A|FRN", "8|1|LONE|X|FRN"),
-            "patient.txt": lines(patient, "7|1|09-MAR-24||1. L; 2. R"),
+            "patient.txt": lines(patient, "7|1|09-MAR-24|1. L; 2. R"),
             "foidevproblem.txt": lines("7|1354", "7|9999|"),
             "deviceproblemcodes.csv": lines("CODE,TERM", '1354,"Leak, Splash"'),
-            "patientproblemcode.txt": lines("MDR_REPORT_KEY|PATIENT_SEQUENCE_NO|PROBLEM_CODE|DATE_ADDED|DATE_CHANGED", "7|1.0|1914||"),
+            "patientproblemcode.txt": lines(
+                "MDR_REPORT_KEY|PATIENT_SEQUENCE_NO|PROBLEM_CODE|DATE_ADDED|DATE_CHANGED", "7|1.0|1914||"
+            ),
         }
-    )  # fmt: skip
+    )
     assert list(result.reports.values()) == [
         {
             "report_id": "7",

@@ -12,6 +12,7 @@ from eigenterm.sources.files import bytes_file, line_blocks
 from eigenterm.sources.reports import pipe_records
 from eigenterm.sources.reports.dates import read_date
 from eigenterm.sources.reports.fda_layouts import Layout
+from eigenterm.sources.reports.values import product_codes
 
 TEXT = Layout("text", {}, (6,))
 FIXED = Layout("device", {}, (4,))
@@ -81,3 +82,9 @@ def test_dates_come_back_from_every_spelling(day):
 
 def test_placeholders_are_no_dates():
     assert {read_date(text) for text in ("", "*", "01/01/1900", "00-00-0000", "2024", "02/30/2024")} == {None}
+
+
+def test_product_codes_as_people_type_them():
+    assert (
+        product_codes("frn., ＭＥＢ; FPA") == product_codes("['FRN', 'MEB', 'FPA']") == ["FRN", "MEB", "FPA"]
+    )

@@ -99,13 +99,25 @@ def test_the_obvious_columns_are_used(ingest, header, row, narrative):
 @pytest.mark.parametrize(
     ("content", "message", "options"),
     [
-        (as_csv(["id", "text", "summary"], [7, ALARM, LEAK]), "text, summary.*--text-column", {"text_column": "summary"}),
-        (as_csv(["case_id", "record_id", "text"], [1, 7, LEAK]), "case_id, record_id.*--id-column", {"id_column": "record_id"}),
+        (
+            as_csv(["id", "text", "summary"], [7, ALARM, LEAK]),
+            "text, summary.*--text-column",
+            {"text_column": "summary"},
+        ),
+        (
+            as_csv(["case_id", "record_id", "text"], [1, 7, LEAK]),
+            "case_id, record_id.*--id-column",
+            {"id_column": "record_id"},
+        ),
         (as_csv(["id", "story"], [7, LEAK]), "id, story.*--text-column", {"text_column": "story"}),
-        (workbook(A=[["id", "text"], [1, ALARM]], B=[["id", "text"], [7, LEAK]]), "A, B.*--sheet", {"sheet": "B"}),
+        (
+            workbook(A=[["id", "text"], [1, ALARM]], B=[["id", "text"], [7, LEAK]]),
+            "A, B.*--sheet",
+            {"sheet": "B"},
+        ),
     ],
     ids=["text", "id", "unknown", "sheet"],
-)  # fmt: skip
+)
 def test_an_ambiguity_lists_the_choices_and_its_option_settles_it(ingest, content, message, options):
     with pytest.raises(UserError, match=message):
         ingest({"table": content})
@@ -208,8 +220,9 @@ def test_openfda_replies_and_saved_records(ingest):
         (reply(record("1", LEAK))[:-9], "cut short"),
         ('{"error": {"code": "NOT_FOUND"}}', "error message from openFDA"),
         (reply(record("1", "A" * (17 << 20))), "limit of 16 MB"),
+        ('{"results": ' + "[" * 2000, "nested deeper"),
     ],
-    ids=["truncated", "error", "huge"],
+    ids=["truncated", "error", "huge", "deep"],
 )
 def test_bad_json_names_the_cause(ingest, content, cause):
     with pytest.raises(UserError, match=cause):

@@ -16,11 +16,11 @@ class FetchSettings(Settings):
     medgen_url: str = "https://ftp.ncbi.nlm.nih.gov/pub/medgen"
     openfda_url: str = "https://api.fda.gov/device/event.json"
     fda_files_url: str = "https://www.accessdata.fda.gov/MAUDE/ftparea"
-    attempts: int = Field(6, ge=1)
-    backoff_seconds: float = Field(2, ge=0)  # the first wait after a failure; each later one doubles
-    timeout_seconds: float = Field(120, gt=0)
-    request_seconds: float = Field(0.25, ge=0)  # between requests: openFDA allows 240 a minute
-    fda_file_seconds: float = Field(20, ge=0)  # between FDA's files, as openFDA's own loader waits
+    attempts: int = Field(default=6, ge=1)
+    backoff_seconds: float = Field(default=2, ge=0)  # the first wait after a failure; each later one doubles
+    timeout_seconds: float = Field(default=120, gt=0)
+    request_seconds: float = Field(default=0.25, ge=0)  # between requests: openFDA allows 240 a minute
+    fda_file_seconds: float = Field(default=20, ge=0)  # between FDA's files, as openFDA's own loader waits
 
     @classmethod
     def from_environment(cls) -> Self:

@@ -12,13 +12,13 @@ from eigenterm.errors import UserError
 
 CHUNK_BYTES = 24 << 20
 MAX_ENTRIES_IN_REPORT = 20_000
-_BATCH_ROWS = 16_384
 
 # Device, patient and problem lines describe a report, but do not make one.
 _PLAN = """
 CREATE TABLE plan AS
-SELECT report_id, entries, (sum(bytes) OVER (ORDER BY length(report_id), report_id ROWS UNBOUNDED PRECEDING)
-    // $chunk_bytes)::INTEGER AS chunk
+SELECT *,
+    (sum(bytes) OVER (ORDER BY length(report_id), report_id ROWS UNBOUNDED PRECEDING)
+        // $chunk_bytes)::INTEGER AS chunk
 FROM (
     SELECT report_id, count(*) AS entries,
         sum(200 + coalesce(strlen(description), 0) + coalesce(strlen(manufacturer_narrative), 0)) AS bytes
@@ -30,7 +30,11 @@ FROM (
 def read_chunks(database: duckdb.DuckDBPyConnection, scratch: Path) -> Iterator[pa.Table]:
     """The entries of the view `selected`, in chunks that follow the order of the ids."""
     database.execute(_PLAN, {"chunk_bytes": CHUNK_BYTES})
-    crowded = database.execute("SELECT max(entries) FROM plan").fetchall()[0][0] or 0
+    [(crowded, entry_bytes)] = database.sql(
+        "SELECT max(entries), sum(bytes) / sum(entries) FROM plan"
+    ).fetchall()
+    if crowded is None:
+        return
     if crowded > MAX_ENTRIES_IN_REPORT:
         raise UserError(
             f"{crowded:,} rows share one report id, and the limit is {MAX_ENTRIES_IN_REPORT:,}. "
@@ -39,7 +43,7 @@ def read_chunks(database: duckdb.DuckDBPyConnection, scratch: Path) -> Iterator[
     # Appending to a file for each chunk is several times faster than a sort that spills.
     files: dict[int, Path] = {}
     planned = database.sql("SELECT selected.*, chunk FROM selected JOIN plan USING (report_id)")
-    for batch in planned.to_arrow_reader(_BATCH_ROWS):
+    for batch in planned.to_arrow_reader(1 + int(CHUNK_BYTES / 4 / entry_bytes)):
         batch = batch.sort_by("chunk")
         for chunk, start, count in zip(
             *np.unique(batch["chunk"], return_index=True, return_counts=True), strict=True

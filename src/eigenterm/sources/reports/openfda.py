@@ -7,6 +7,7 @@ from itertools import islice
 from typing import IO, Any
 
 import ijson
+import numpy as np
 
 from eigenterm.errors import UserError
 from eigenterm.sources.accounting import Ledger
@@ -15,6 +16,8 @@ from eigenterm.sources.reports import values
 from eigenterm.sources.reports.dates import read_date
 from eigenterm.sources.reports.spool import Spool
 
+MAX_DEPTH = 1000
+_DEPTH_STEPS = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 _BOM = b"\xef\xbb\xbf"
 _BATCH = 2048
 _MANUFACTURER_TEXTS = ("Additional Manufacturer Narrative", "Manufacturer Evaluation Summary", "N", "E")
@@ -56,7 +59,7 @@ def _entries(file: SourceFile, reply: Reply, ledger: Ledger) -> Iterator[dict[st
         limited = _LimitedStream(stream, file.label)
         try:
             for line, record in enumerate(ijson.items(limited, reply.path, multiple_values=True), start=1):
-                limited.unused = 0
+                limited.unused = limited.depth = 0
                 if isinstance(record, dict) and _text(record.get("mdr_report_key")):
                     yield _entry(record) | {"line": line}
                 else:
@@ -66,17 +69,24 @@ def _entries(file: SourceFile, reply: Reply, ledger: Ledger) -> Iterator[dict[st
 
 
 class _LimitedStream:
-    """Refuses a record that would fill memory."""
+    """Refuses a record that would fill memory. The parser's memory grows with the square of the depth."""
 
     def __init__(self, stream: IO[bytes], label: str) -> None:
         self._stream, self._label = stream, label
         self.unused = 0  # bytes read since the last whole record
+        self.depth = 0  # brackets opened since then
 
     def read(self, size: int) -> bytes:
         self.unused += size
         if self.unused > MAX_LINE_BYTES:
             raise UserError(f"{self._label} has a record longer than the limit of {MAX_LINE_BYTES >> 20} MB.")
-        return self._stream.read(size)
+        chunk = self._stream.read(size)
+        steps = _DEPTH_STEPS.take(np.frombuffer(chunk, np.uint8))
+        depths = steps[steps != 0].cumsum() + self.depth
+        if depths.max(initial=0) > MAX_DEPTH:
+            raise UserError(f"{self._label} is nested deeper than the limit of {MAX_DEPTH:,} levels.")
+        self.depth = max(0, self.depth + int(steps.sum()))
+        return chunk
 
 
 def _entry(record: dict[str, Any]) -> dict[str, Any]:

@@ -17,11 +17,15 @@ class ReportFilter(Settings):
     """Which reports to keep."""
 
     product_codes: tuple[str, ...] = Field(
-        (), description="Keep reports on these product codes, such as FRN."
+        default=(), description="Keep reports on these product codes, such as FRN."
     )
-    event_types: tuple[EventType, ...] = Field((), description="Keep reports of these event types.")
-    since: date | None = Field(None, description="Keep reports that FDA received on or after this day.")
-    until: date | None = Field(None, description="Keep reports that FDA received on or before this day.")
+    event_types: tuple[EventType, ...] = Field(default=(), description="Keep reports of these event types.")
+    since: date | None = Field(
+        default=None, description="Keep reports that FDA received on or after this day."
+    )
+    until: date | None = Field(
+        default=None, description="Keep reports that FDA received on or before this day."
+    )
 
     def filters(self) -> dict[str, str]:
         """The filters that are set, each as the user would type it."""
@@ -53,12 +57,14 @@ class ReportFilter(Settings):
 class ReportOptions(ReportFilter):
     """Which columns of a table to read, and which reports to keep."""
 
-    id_column: str | None = Field(None, description="A table's column of report ids.")
-    text_column: str | None = Field(None, description="A table's column of event descriptions.")
-    narrative_column: str | None = Field(None, description="A table's column of manufacturer narratives.")
-    sheet: str | None = Field(None, description="The sheet of a workbook to read.")
+    id_column: str | None = Field(default=None, description="A table's column of report ids.")
+    text_column: str | None = Field(default=None, description="A table's column of event descriptions.")
+    narrative_column: str | None = Field(
+        default=None, description="A table's column of manufacturer narratives."
+    )
+    sheet: str | None = Field(default=None, description="The sheet of a workbook to read.")
     date_order: Literal["month-first", "day-first"] | None = Field(
-        None, description="How to read a table's dates when all of them look like 01/02/2024."
+        default=None, description="How to read a table's dates when all of them look like 01/02/2024."
     )
 
 

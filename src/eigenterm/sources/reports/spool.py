@@ -57,9 +57,11 @@ class Spool:
 
     def flush(self) -> list[str]:
         """Write what is waiting, and return the names of all the files so far."""
+        entries = pa.concat_tables([ENTRY.empty_table(), *self._waiting])
         pq.write_table(
-            pa.concat_tables([ENTRY.empty_table(), *self._waiting]),
+            entries,
             self.folder / f"entries-{self._written}.parquet",
+            row_group_size=1 + len(entries) * _FLUSH_BYTES // (self._bytes + 1),
             use_dictionary=["file", "lines", "repair", "part", "event_type", "origin"],
             write_statistics=["part"],
         )

@@ -37,7 +37,7 @@ def read_rows(table: Table, number: int, options: ReportOptions, spool: Spool, l
     ids_are_links = header_key(table.header[table.positions["report_id"]]) == "webaddress"
     strays: list[int] = []
     last_report = 0
-    for batch in table.batches(ledger):
+    for batch in table.batches(ledger, _batch_rows(table)):
         ids = _ids(batch["report_id"], table)
         has_id = pc.ascii_is_decimal(ids) if ids_are_links else pc.not_equal(ids, "")
         has_text = pc.not_equal(batch["description"], "")
@@ -56,6 +56,12 @@ def read_rows(table: Table, number: int, options: ReportOptions, spool: Spool, l
         else:
             ledger.add(table.label, "set_aside", "not a report", first_line=line)
     return notes
+
+
+def _batch_rows(table: Table) -> int:
+    """Fewer rows at a time when they are long."""
+    longest = max(sum(map(len, cells)) for _, cells in table.grid.head)
+    return min(8192, 1 + (32 << 20) // longest)
 
 
 def _ids(column: pa.Array, table: Table) -> pa.Array:

@@ -68,7 +68,8 @@ def items(text: str) -> list[str] | None:
 
 @lru_cache(maxsize=1 << 14)
 def product_codes(text: str) -> list[str] | None:
-    return [code.strip().upper() for item in items(text) or () for code in item.split(",")] or None
+    codes = (header_key(code).upper() for item in items(text) or () for code in re.split("[,/ ]", item))
+    return [code for code in codes if code] or None
 
 
 def outcomes(text: str) -> list[str] | None:
