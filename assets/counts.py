@@ -24,7 +24,7 @@ def report_tokens(run: ReportsRun) -> Output:
 
 @reports_asset(deps=[report_tokens], kinds={"python", "parquet"}, checks=[schema({"cooccurrence": PAIRS})])
 def cooccurrence(run: ReportsRun) -> Output | None:
-    """One row per pair of words: how often they fall within one window, in the reports or a background corpus."""
+    """One row per pair of words: how often they share a window, in the reports or a background corpus."""
     settings = run.experiment.cooccurrence
     if settings is None:
         return None

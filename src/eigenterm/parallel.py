@@ -2,9 +2,10 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import chain, islice
 from typing import TypeVar
 
 from eigenterm.errors import UserError
@@ -62,10 +63,11 @@ def run_in_order(
             future.cancel()
 
 
-def run_in_threads(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+def run_in_threads(function: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """An ordered map over data in this process's memory. A single item starts no thread."""
-    if len(items) <= 1:
-        yield from map(function, items)
+    items = iter(items)
+    if len(first := list(islice(items, 2))) < 2:
+        yield from map(function, first)
         return
     with open_executor() as threads:
-        yield from run_in_order(threads, function, items)
+        yield from run_in_order(threads, function, chain(first, items))

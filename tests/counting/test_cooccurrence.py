@@ -50,7 +50,7 @@ def build(reports_stage, folder, executor):
     [("reports", 1, False), ("reports", 8, True), ("background", 3, False), ("both", 5, False)],
 )
 def test_counts_match_a_direct_count(build, tmp_path, small_shards, monkeypatch, corpus, window, narratives):
-    monkeypatch.setattr(report_tokens, "BATCH_REPORTS", 40)
+    monkeypatch.setattr(report_tokens, "BATCH_BYTES", 4000)
     monkeypatch.setattr(cooccurrence, "SORT_KEYS", 700)
     descriptions, remarks, background = sentences(1, 200), sentences(2, 200), sentences(3, 200, words=200)
     (file := tmp_path / "background.txt").write_text("\n".join(background).upper())

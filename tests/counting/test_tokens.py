@@ -65,7 +65,7 @@ def test_split_lines(block):
 
 
 def test_the_stage_counts_each_field(reports_stage, folder, executor, small_shards, monkeypatch):
-    monkeypatch.setattr(report_tokens, "BATCH_REPORTS", 2)
+    monkeypatch.setattr(report_tokens, "BATCH_BYTES", 50)
     descriptions = ["Pump alarm, pump stop", None, "air in line", "", "line alarm"]
     narratives = [None, "pump returned", "no fault", None, None]
     reports, out = reports_stage(descriptions, manufacturer_narrative=narratives), folder("tokens")

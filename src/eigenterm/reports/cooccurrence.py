@@ -38,9 +38,9 @@ def count_cooccurrence(
     """Write `cooccurrence` and `cooccurrence_words`. No window crosses the end of a document."""
     words, notes = _vocabulary(read_words(tokens), settings), []
     corpus = settings.corpus
-    if corpus != "reports" and not background:
-        corpus = "reports"
+    if corpus == "background" and not background:
         notes.append("No --background corpus was given, so word pairs were counted in the reports alone.")
+    corpus = corpus if background else "reports"
     with resume_folder(out) as work:
         shards = []
         if corpus != "background":

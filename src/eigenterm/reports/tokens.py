@@ -38,14 +38,14 @@ WORDS = pa.schema(
 TOKENS = pa.schema(
     [("row", pa.int32()), ("description", pa.list_(pa.int32())), ("narrative", pa.list_(pa.int32()))]
 )
-BATCH_REPORTS = 2048
+BATCH_BYTES = 1 << 20
 
 
 def tokenise_reports(
     out: Path, reports: Path, settings: TokenSettings, stop_lists: Sequence[Path] = (), *, executor: Executor
 ) -> dict:
     """Write `report_words` and `report_tokens`. The stop lists matter only if the settings drop them."""
-    dropped = _stop_words(stop_lists) if settings.stop_words == "drop" else []
+    dropped = read_word_lists(stop_lists) if settings.stop_words == "drop" else []
     (out / "rule.json").write_text(json.dumps({"settings": settings.model_dump(), "stop_words": dropped}))
     with resume_folder(out) as work:
         table, counts, shards = tokenise_shards(_both_texts(reports), read_rule(out), work, executor)
@@ -94,7 +94,8 @@ def known_ids(texts: pa.Array, rule: Rule, vocabulary: pa.Array) -> Documents:
     return Documents(table.find(words).ids.take(documents.ids), documents.offsets)
 
 
-def _stop_words(lists: Sequence[Path]) -> list[str]:
+def read_word_lists(lists: Sequence[Path]) -> list[str]:
+    """The words of some files, spelt as reports' words are. A # begins a comment."""
     lines = [line.partition("#")[0] for path in lists for line in path.read_text("utf-8-sig").splitlines()]
     return sorted(tokenise(pa.array(lines, pa.string()), word_rule(TokenSettings()))[0].to_pylist())
 
@@ -111,9 +112,11 @@ def _matrix(documents: Documents, width: int) -> sp.csr_array:
 
 def _both_texts(reports: Path) -> Iterator[pa.Array]:
     """Each report's description, then its narrative."""
-    file = pq.ParquetFile(reports / "reports.parquet")
-    for batch in file.iter_batches(BATCH_REPORTS, columns=["description", "manufacturer_narrative"]):
-        yield pa.concat_arrays(batch.columns).take(np.arange(2 * len(batch)).reshape(2, -1).T.ravel())
+    file = pq.ParquetFile(reports / "reports.parquet", pre_buffer=False)
+    for batch in file.iter_batches(2048, columns=["description", "manufacturer_narrative"]):
+        both, order = pa.concat_arrays(batch.columns), np.arange(2 * len(batch)).reshape(2, -1).T
+        for rows in np.array_split(order, min(len(batch), batch.nbytes // BATCH_BYTES + 1)):
+            yield both.take(rows.ravel())
 
 
 def _write_tokens(out: Path, shards: list[Path], ranks: np.ndarray) -> np.ndarray:

@@ -16,7 +16,7 @@ from eigenterm.parallel import open_executor
 from eigenterm.reports.lm.arpa import read_arpa, write_arpa
 from eigenterm.reports.lm.corpus import train_in_shards
 from eigenterm.reports.lm.counts import NgramCounts, count_ngrams
-from eigenterm.reports.lm.model import MANIFEST, LanguageModel, Texts, as_array
+from eigenterm.reports.lm.model import MANIFEST, LanguageModel, Scorer, Texts, as_array, summarise
 from eigenterm.reports.lm.settings import ModelSettings
 from eigenterm.reports.lm.smoothing import estimate
 from eigenterm.reports.lm.vocabulary import TokenForm, Vocabulary
@@ -58,6 +58,11 @@ def train_corpus_model(
         else:
             _move_into_place(draft, out)
     return model
+
+
+def score_corpus(model: Scorer, corpus: Sequence[Location]) -> dict:
+    """`texts`, `words`, `unknown`, `log10_probability` and `perplexity` of files of any size."""
+    return summarise(model.score_batches(corpus_lines([Path(path) for path in corpus])))
 
 
 def save_model(model: LanguageModel, out: Location) -> None:

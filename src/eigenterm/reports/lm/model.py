@@ -2,7 +2,7 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
@@ -41,24 +41,29 @@ class Scorer(ABC):
     """Gives each word of a text a probability."""
 
     vocabulary: Vocabulary
+    weight = 1.0  # of its own text, where another model is mixed in
 
     @abstractmethod
     def log_probabilities(self, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """At each position of some sentences: log10 p (0 at <s>), and the length of the n-gram that gave it."""
+        """At each position of sentences: log10 p (0 at <s>), and the length of the n-gram that gave it."""
 
     def score(self, texts: Texts) -> pa.Table:
         """For each text: `words` (counting </s>), `unknown`, `log10_probability` and `perplexity`.
 
         Unknown words are scored as <unk>. A text with no words has null scores.
         """
+        return pa.concat_tables(self.score_batches([as_array(texts)]))
+
+    def score_batches(self, batches: Iterable[pa.Array]) -> Iterator[pa.Table]:
+        """The rows of `score` for a stream of texts, in tables of any length."""
         self.vocabulary.table  # noqa: B018 (built once here, and not in each thread)
-        return pa.concat_tables(run_in_threads(self._score, _even_pieces(as_array(texts))))
+        return run_in_threads(self._score, (piece for texts in batches for piece in _even_pieces(texts)))
 
     def perplexity(self, texts: Texts) -> float:
         return summarise([self.score(texts)])["perplexity"]
 
     def surprise(self, texts: Texts) -> pa.Table:
-        """For each word and each </s>: its `text`'s index, the `word`, `bits` (-log2 p), `order` and `known`."""
+        """For each word and </s>: its `text`'s index, `word`, `bits` (-log2 p), `order` and `known`."""
         array = as_array(texts)
         spellings, documents = self.vocabulary.form.tokenise(array)
         sentences = self.vocabulary.encode(array)

@@ -1,0 +1,56 @@
+"""Score the held-out tenth of the background text with a loaded trigram model, against KenLM's `query`.
+
+KenLM uses its fastest structure, the probing hash table. Its time to start and load is taken off.
+"""
+
+import subprocess
+import sys
+from pathlib import Path
+
+from benchmarks.support.kenlm import AGREEMENT, kenlm, lmplz, query, split_background
+from benchmarks.support.measure import measure, require
+from eigenterm.home import home
+from eigenterm.reports.lm.api import load_model, score_corpus, train_corpus_model
+from eigenterm.reports.lm.settings import ModelSettings
+
+REPEATS = 5
+
+
+def run(data: Path, options: list[str]) -> dict:
+    folder = home()
+    training, held_out = split_background(data, folder)
+    (one_word := folder / "one-word.txt").write_text("the\n")
+    lmplz(training, folder / "peer.arpa")
+    binary = folder / "peer.binary"
+    subprocess.run(
+        [kenlm("build_binary"), "probing", folder / "peer.arpa", binary], check=True, capture_output=True
+    )
+    train_corpus_model([training], folder / "model", ModelSettings(keep_case=True))
+    model = load_model(folder / "model")
+
+    ours = measure(lambda: score_corpus(model, [held_out]), REPEATS)
+    peer = measure(lambda: query(binary, held_out), REPEATS)
+    loading = measure(lambda: query(binary, one_word), REPEATS)
+    command = [
+        Path(sys.executable).with_name("eigenterm"),
+        "lm",
+        "score",
+        folder / "model",
+        "--file",
+        held_out,
+        "--summary",
+    ]
+    cold = measure(lambda: subprocess.run(command, check=True, capture_output=True), repeats=2)
+
+    difference = abs(ours.value["perplexity"] / peer.value - 1)
+    require(difference < AGREEMENT, f"perplexities differ by {difference:.1e}")
+    return {
+        "words": ours.value["words"],
+        "seconds": round(ours.seconds, 3),
+        "peak_mb": ours.peak_mb,
+        "peer_seconds": round(peer.seconds - loading.seconds, 3),
+        "ratio": round((peer.seconds - loading.seconds) / ours.seconds, 2),
+        "whole_command_seconds": round(cold.seconds, 2),
+        "peer_whole_command_seconds": round(peer.seconds, 2),
+        "relative_difference": difference,
+    }
