@@ -23,8 +23,10 @@ from eigenterm.store.duck import connect
 
 FILES = ("MRREL", "MRCONSO", "MRSTY")
 PEER_LINKS = """
-    SELECT CUI1, CUI2, if(REL = 'PAR', 'parent', 'broader') FROM MRREL WHERE REL IN ('PAR', 'RB') AND CUI1 <> CUI2
-    UNION SELECT least(CUI1, CUI2), greatest(CUI1, CUI2), 'related' FROM MRREL WHERE REL = 'RO' AND CUI1 <> CUI2"""
+    SELECT CUI1, CUI2, if(REL = 'PAR', 'parent', 'broader') FROM MRREL
+    WHERE REL IN ('PAR', 'RB') AND CUI1 <> CUI2
+    UNION SELECT least(CUI1, CUI2), greatest(CUI1, CUI2), 'related' FROM MRREL
+    WHERE REL = 'RO' AND CUI1 <> CUI2"""
 SAME_ROWS = {
     "concepts": ("SELECT * FROM concepts", "SELECT CUI, STR FROM MRCONSO WHERE TS = 'P'"),
     "names": ("SELECT concept_id, name, code FROM names", "SELECT CUI, STR, CODE FROM MRCONSO"),

@@ -13,7 +13,7 @@ def file(text, name="f.csv"):
 @pytest.mark.parametrize("name", ["f.txt", "f.csv"])
 @pytest.mark.parametrize("header", ["", "phrase\n", "Diagnosis\n"])
 def test_a_list_keeps_its_commas_and_its_blank_lines(header, name):
-    phrases = ["diabetes, type 2", "", "failure, renal", "problem", "1,2-diol poisoning"]
+    phrases = ["diagnosis, deferred", "", "flu", "problem", "1,2-diol poisoning", "cold", "ague"]
     assert read_phrases(file(header + "\n".join(phrases) + "\n\n", name)).phrases == phrases
 
 
@@ -50,7 +50,7 @@ def test_examples_without_a_header_are_refused_without_being_quoted():
 
 def test_labels_in_every_spelling():
     labels = read_labels(
-        file("report_id,label\n01,Yes\n2.0,0.0\n3,TRUE\n4,Not interesting\n5,unsure\n6,\n01,1\n")
+        file("report_id,label\n01,Yes\n2.0,0.0\n3,TRUE\n4,Not interesting\n5,unsure\n6,\n7,NA\n01,1.00E+00\n")
     )
     assert labels == {
         "01": "interesting",

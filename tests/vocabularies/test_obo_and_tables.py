@@ -116,7 +116,7 @@ def test_tables(ingest, tmp_path):
 
 def test_a_lone_table_without_flags_prefers_each_first_name(ingest, tmp_path):
     source = tables(
-        tmp_path, mine="Code,Term,Synonyms,Parents\nZ,Zoster,Shingles|HZ,V\nV,Virosis,,\nZ,Herpes zoster,,\n"
+        tmp_path, mine="Code,Term,Synonyms,Parents\nZ,Zoster,Shingles|HZ,V\nV,Virosis,,\nZ,Herpes,,\n"
     )
     found = ingest(source / "mine.csv")
     assert found.rows("concepts") == [("V", "Virosis"), ("Z", "Zoster")]

@@ -220,7 +220,8 @@ def test_medgen(ingest, tmp_path):
         "MGCONSO.RRF": "#CUI|TS|STT|ISPREF|AUI|SAUI|SCUI|SDUI|SAB|TTY|CODE|STR|SUPPRESS|\n"
         "C1|P|PF|Y|A1||||MSH|MH|D1|Marfan Syndrome|N|\nCN2|P|PF|Y|A2||||GTR|PT|G2|Fibrillinopathy|N|\n",
         "NAMES.RRF": "#CUI|name|source|SUPPRESS|\nC1|Marfan syndrome|GTR|N|\n",
-        "MGREL.RRF": "#CUI1|AUI1|STYPE1|REL|CUI2|AUI2|RELA|RUI|SAB|SL|SUPPRESS|\nCN2|A2|AUI|CHD|C1|A1||R|G|G|N|\n",
+        "MGREL.RRF": "#CUI1|AUI1|STYPE1|REL|CUI2|AUI2|RELA|RUI|SAB|SL|SUPPRESS|\n"
+        "CN2|A2|AUI|CHD|C1|A1||R|G|G|N|\n",
         "MGSTY.RRF": "#CUI|TUI|STN|STY|ATUI|\nC1|T047|B2|Disease or Syndrome|AT1|\n",
         "MERGED.RRF": "#CUI|to CUI|\nC3|C1|\n",
         "MedGen_CUI_history.txt": "#Previous_CUI\tCurrent_CUI\tDate_Of_Action\nCN4\tC1\t2020\n",

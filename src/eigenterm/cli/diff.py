@@ -66,7 +66,8 @@ def _list_changes(old: str, new: str, wanted: list[Change], output: Path | None,
     from eigenterm.terms.diff.editions import open_pair
     from eigenterm.terms.diff.report import render
 
-    changes, notes = find_changes(*(build.stages["thesaurus"] for build in open_pair(old, new)))
+    before, after = open_pair(old, new)
+    changes, notes = find_changes(before.stages["thesaurus"], after.stages["thesaurus"])
     counts = count_changes(changes)
     if output and output.suffix.lower() == ".html":
         output.write_text(render(changes, old, new, notes), encoding="utf-8")

@@ -42,7 +42,7 @@ def grids_of(file: SourceFile) -> list[Grid]:
         return [Grid(lambda width: _parquet_rows(file), keyed=True)]
     if signature.startswith(_WORKBOOK_SIGNATURES):
         return _sheets(file)
-    if file.suffix in (".xlsx", ".parquet") or signature.startswith(b"%PDF"):
+    if (signature and file.suffix in (".xlsx", ".parquet")) or signature.startswith(b"%PDF"):
         raise UserError(f"{file.label} is not a table that we can read. Save it as CSV or xlsx.")
     lines = partial(text_lines, file, encoding_of(file))
     start = "".join(line.strip()[:100] for line in islice(lines(), 5)).replace(" ", "")

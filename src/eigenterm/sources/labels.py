@@ -6,7 +6,7 @@ from typing import Literal
 
 from eigenterm.errors import UserError
 from eigenterm.sources.files import SourceFile
-from eigenterm.sources.tables import Column, header_key, read_table
+from eigenterm.sources.tables import Column, header_key, read_table, yes_or_no
 
 Label = Literal["interesting", "uninteresting", "unsure"]
 
@@ -15,13 +15,11 @@ COLUMNS = {
     "label": Column(("label|labels", "interesting|relevant|included|decision")),
 }
 _SPELLINGS: dict[Label, tuple[str, ...]] = {
-    "interesting": ("interesting", "yes", "y", "true", "t", "1", "relevant", "positive", "include"),
-    "uninteresting": (
-        *("uninteresting", "no", "n", "false", "f", "0", "irrelevant", "negative", "exclude"),
-        *("notinteresting", "notrelevant"),
-    ),
+    "interesting": ("interesting", "relevant", "positive", "include"),
+    "uninteresting": ("uninteresting", "notinteresting", "irrelevant", "notrelevant", "negative", "exclude"),
     "unsure": ("unsure", "notsure", "uncertain", "maybe", "skip", "?"),
 }
+_UNLABELLED = ("", "na", "nan", "null")  # as R and data frames save an empty cell
 _LABELS = {spelling: label for label, spellings in _SPELLINGS.items() for spelling in spellings}
 
 
@@ -31,8 +29,9 @@ def whole_number(text: str) -> str:
 
 
 def parse_label(text: str) -> Label | None:
-    text = whole_number(text.strip())
-    return _LABELS.get(text) if re.search(r"[\d?]", text) else _LABELS.get(header_key(text))
+    if (truth := yes_or_no(text)) is not None:
+        return "interesting" if truth else "uninteresting"
+    return _LABELS.get(header_key(text) or text.strip())
 
 
 def read_labels(source: Path | SourceFile) -> dict[str, Label]:
@@ -40,7 +39,7 @@ def read_labels(source: Path | SourceFile) -> dict[str, Label]:
     table = read_table(source, COLUMNS)
     labels: dict[str, Label] = {}
     for line, record in table.records():
-        if not record["label"]:
+        if record["label"].lower() in _UNLABELLED:
             continue
         where = f"Line {line:,} of {table.label}"
         report_id, label = whole_number(record["report_id"]), parse_label(record["label"])

@@ -69,6 +69,10 @@ def read_phrases(
         if grid is None:
             raise
         table = _headless(file, grid)
+        if file.suffix not in ("", ".txt") and not grid.keyed:
+            say(
+                f"{file.label} is read as a list with no header. If its first row is one, name it with --column."
+            )
     rows = _rows(table)
     at, context_at = table.positions["phrase"], table.positions.get("context")
     shown = {

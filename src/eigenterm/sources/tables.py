@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 _GUARDED = tuple(f"'{start}" for start in FORMULA_STARTS)
 _INVISIBLE = str.maketrans({"\0": None, "\u200b": None, "\ufeff": None, "\xa0": " ", "\u202f": " "})
+_TRUTHS = dict.fromkeys(("yes", "y", "true", "t"), True) | dict.fromkeys(("no", "n", "false", "f"), False)
 _DECORATION = ("#", "```", "sep=")
 
 
@@ -62,6 +63,14 @@ def clean(cell: str) -> str:
     if not cell.isascii() or "\0" in cell:
         cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
     return unguarded(cell.strip())
+
+
+def yes_or_no(cell: str) -> bool | None:
+    """The meaning of yes/no, true/false or 1/0, however a spreadsheet formatted it."""
+    try:
+        return {1.0: True, 0.0: False}.get(float(cell.replace(",", ".")))
+    except ValueError:
+        return _TRUTHS.get(header_key(cell))
 
 
 def unguarded(cell: str) -> str:
@@ -196,11 +205,7 @@ def _header_row(grid: Grid, columns: Mapping[str, Column]) -> int | None:
         ranks = {name: rank for name, column in columns.items() for rank, at in [column.matches(cells)] if at}
         if not ranks or any(column.needed and name not in ranks for name, column in columns.items()):
             continue
-        above = [filled(row) for row in rows[:index] if not is_decoration(row)]
-        below = [len(row) > 1 for row in rows[index + 1 :] if filled(row)]
-        # A lone "diagnosis" halfway down a list is a phrase, and the rows above it are no title.
-        under_title = filled(cells) > max(above, default=0) and 2 * sum(below) > len(below)
-        if not above or len(ranks) > 1 or 0 in ranks.values() or under_title:
+        if len(ranks) > 1 or 0 in ranks.values() or _is_shaped_like_header(rows, index):
             candidates.append(index)
     if not candidates:
         return None
@@ -208,6 +213,15 @@ def _header_row(grid: Grid, columns: Mapping[str, Column]) -> int | None:
     first = candidates[0]
     wider = (index for index in candidates if index <= first + 3 and filled(rows[index]) > 1)
     return next(wider, first)
+
+
+def _is_shaped_like_header(rows: list[list[str]], index: int) -> bool:
+    """In a list, "diagnosis" halfway down is a phrase, and so is "diagnosis, deferred" at the top."""
+    above = [filled(cells) for cells in rows[:index] if not is_decoration(cells)]
+    below = [len(cells) > 1 for cells in rows[index + 1 :] if filled(cells)]
+    if len(rows[index]) == 1:
+        return not above
+    return filled(rows[index]) > max(above, default=0) and (2 * sum(below) > len(below) or not below)
 
 
 def _table(file: SourceFile, grid: Grid, row: int, columns: Mapping[str, Column]) -> Table:

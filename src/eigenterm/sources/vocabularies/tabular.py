@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import PurePosixPath
 
 from eigenterm.errors import UserError
 from eigenterm.sources.files import SourceFile
 from eigenterm.sources.grids import grids_of
-from eigenterm.sources.tables import Column, Table, header_key, read_table
+from eigenterm.sources.tables import Column, Table, header_key, read_table, yes_or_no
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 
 _ID = Column(("id", "concept_id", "cui", "code|concept_code"))
@@ -47,10 +48,7 @@ TABLE_SUFFIXES = (
     ".json",
     ".parquet",
 )
-_FLAGS = {
-    **dict.fromkeys(("1", "1.0", "true", "t", "yes", "y", "x", "preferred"), True),
-    **dict.fromkeys(("0", "0.0", "false", "f", "no", "n", ""), False),
-}
+_MARKS = {"": False, "x": True, "preferred": True}
 _TOP = 1 << 30
 
 
@@ -108,12 +106,17 @@ def _items(cell: str) -> list[str]:
     return [item.strip() for item in cell.split("|") if item.strip()]
 
 
+@lru_cache(maxsize=64)
+def _is_preferred(cell: str) -> bool | None:
+    return _MARKS.get(cell.lower(), yes_or_no(cell))
+
+
 def _concepts(table: Table, draft: Draft) -> None:
     previous = None
     for line, row, origin in _complete(table, draft, "id", "name"):
         concept_id, source = row["id"], row.get("source", "")
         if "is_preferred" in row:
-            preferred = _FLAGS.get(row["is_preferred"].lower())
+            preferred = _is_preferred(row["is_preferred"])
             if preferred is None:
                 raise UserError(
                     f"Line {line:,} of {table.label}: is_preferred must be 1/0, yes/no or true/false."

@@ -32,11 +32,11 @@ _STATED = """
     WITH RECURSIVE walk(concept_id, reached) AS (
         SELECT concept_id, concept_id FROM gone
         UNION SELECT walk.concept_id, successor_id
-        FROM walk JOIN (FROM new_retired ANTI JOIN new_concepts USING (concept_id)) r ON r.concept_id = reached
-        WHERE fate = 'merged')
+        FROM walk JOIN new_retired r ON r.concept_id = reached
+        WHERE fate = 'merged' AND reached NOT IN (SELECT concept_id FROM new_concepts))
     SELECT walk.concept_id, reached AS target FROM walk SEMI JOIN new_concepts c ON c.concept_id = reached"""
 
-# Names are compared without letter case or commas: OMIM's "HYPOPLASIA, TYPE 2C" is MeSH's "Hypoplasia Type 2C".
+# Letter case and commas are house style: OMIM's "HYPOPLASIA, TYPE 2C" is MeSH's "Hypoplasia Type 2C".
 _NAME_KEY = "CREATE MACRO name_key(name) AS replace(lower(name), ',', '')"
 
 # Where a concept may have gone, by falling strength of evidence. A synonym that another concept already
@@ -49,7 +49,8 @@ _LEADS = """
         WHERE n.kind NOT IN ('inexact', 'expression')),
     had AS (FROM named SEMI JOIN old_names o ON o.concept_id = target AND name_key(o.name) = key),
     evidence AS (
-        SELECT named.concept_id, target, name_key(c.name) = named.key AS is_name, had.key IS NULL AS is_gained,
+        SELECT named.concept_id, target, name_key(c.name) = named.key AS is_name,
+            had.key IS NULL AS is_gained,
             named.concept_id NOT IN (SELECT concept_id FROM new_retired) AS is_unexplained
         FROM named LEFT JOIN had USING (concept_id, target) JOIN new_concepts c ON c.concept_id = target),
     leads AS (
@@ -66,10 +67,13 @@ _SUCCESSORS = """
             o.concept_id IS NULL AND name_key(n.name) = name_key(gone.name) AS is_same
         FROM sole JOIN gone USING (concept_id) JOIN new_concepts n ON n.concept_id = target
         LEFT JOIN old_concepts o ON o.concept_id = target)
-    SELECT if(is_same AND count_if(is_same) OVER (PARTITION BY target) = 1, 'reidentified', 'merged') AS change,
+    SELECT if(is_same AND count_if(is_same) OVER (PARTITION BY target) = 1, 'reidentified', 'merged')
+            AS change,
         concept_id, name, target AS new_concept_id, new_name, strength > 0 AS inferred,
-        ['the new edition names its successor', 'its name is now the name of this concept',
-            'this concept has the same name', 'its name is now a synonym of this concept'][strength + 1] AS detail
+        CASE strength WHEN 0 THEN 'the new edition says so'
+            WHEN 1 THEN 'its name has passed to this concept'
+            WHEN 2 THEN 'this concept has the same name'
+            ELSE 'its name is now a synonym of this concept' END AS detail
     FROM judged"""
 
 _REMOVED = """
@@ -79,7 +83,8 @@ _REMOVED = """
     listed AS (
         SELECT hints.concept_id,
             string_agg(fate || ': ' || target || ' ' || c.name, '; ' ORDER BY fate, target) AS detail
-        FROM hints SEMI JOIN gone USING (concept_id) JOIN new_concepts c ON c.concept_id = target GROUP BY ALL)
+        FROM hints SEMI JOIN gone USING (concept_id) JOIN new_concepts c ON c.concept_id = target
+        GROUP BY ALL)
     SELECT 'removed', concept_id, name, NULL, NULL, false, coalesce(detail, '')
     FROM gone ANTI JOIN successors USING (concept_id) LEFT JOIN listed USING (concept_id)"""
 
@@ -106,9 +111,10 @@ _SHIFTS = """
 
 _MOVED = """
     WITH listed AS (
-        SELECT shifts.concept_id,
-            string_agg(concat_ws(' ', shift, parent, coalesce(n.name, gone.name)), '; ' ORDER BY shift, parent) AS detail
-        FROM shifts LEFT JOIN new_concepts n ON n.concept_id = parent LEFT JOIN gone ON gone.concept_id = parent
+        SELECT shifts.concept_id, string_agg(
+            concat_ws(' ', shift, parent, coalesce(n.name, gone.name)), '; ' ORDER BY shift, parent) AS detail
+        FROM shifts LEFT JOIN new_concepts n ON n.concept_id = parent
+        LEFT JOIN gone ON gone.concept_id = parent
         GROUP BY ALL)
     SELECT 'moved', concept_id, o.name, concept_id, n.name, false, detail
     FROM listed JOIN old_concepts o USING (concept_id) JOIN new_concepts n USING (concept_id)"""

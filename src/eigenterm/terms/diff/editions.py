@@ -20,7 +20,7 @@ def open_pair(old: str, new: str) -> tuple[Build, Build]:
     )
     if before.family != after.family:
         raise UserError(
-            f"{old} is of the family {before.family} and {new} of {after.family}. If they are editions of one "
+            f"{old} is of the family {before.family} and {new} of {after.family}. If they are one "
             f"vocabulary, run `eigenterm build terms SOURCE --edition {new} --family {before.family}`."
         )
     return before, after
