@@ -1,6 +1,7 @@
 """Score the held-out tenth of the background text with a loaded trigram model, against KenLM's `query`.
 
-KenLM uses its fastest structure, the probing hash table. Its time to start and load is taken off.
+KenLM uses its fastest structure, the probing hash table. To leave out its start, loading and first page
+faults, its time is what a second copy of the text adds.
 """
 
 import subprocess
@@ -19,7 +20,7 @@ REPEATS = 5
 def run(data: Path, options: list[str]) -> dict:
     folder = home()
     training, held_out = split_background(data, folder)
-    (one_word := folder / "one-word.txt").write_text("the\n")
+    (twice := folder / "twice.txt").write_bytes(held_out.read_bytes() * 2)
     lmplz(training, folder / "peer.arpa")
     binary = folder / "peer.binary"
     subprocess.run(
@@ -30,7 +31,7 @@ def run(data: Path, options: list[str]) -> dict:
 
     ours = measure(lambda: score_corpus(model, [held_out]), REPEATS)
     peer = measure(lambda: query(binary, held_out), REPEATS)
-    loading = measure(lambda: query(binary, one_word), REPEATS)
+    peer_seconds = measure(lambda: query(binary, twice), REPEATS).seconds - peer.seconds
     command = [
         Path(sys.executable).with_name("eigenterm"),
         "lm",
@@ -48,8 +49,8 @@ def run(data: Path, options: list[str]) -> dict:
         "words": ours.value["words"],
         "seconds": round(ours.seconds, 3),
         "peak_mb": ours.peak_mb,
-        "peer_seconds": round(peer.seconds - loading.seconds, 3),
-        "ratio": round((peer.seconds - loading.seconds) / ours.seconds, 2),
+        "peer_seconds": round(peer_seconds, 3),
+        "ratio": round(peer_seconds / ours.seconds, 2),
         "whole_command_seconds": round(cold.seconds, 2),
         "peer_whole_command_seconds": round(peer.seconds, 2),
         "relative_difference": difference,

@@ -21,6 +21,7 @@ from eigenterm.text.tokens import (
     Rule,
     WordTable,
     lemma,
+    look_up,
     rewrite_non_ascii,
     tokenise,
 )
@@ -89,9 +90,8 @@ def text_matrix(tokens: Path, texts: Sequence[str]) -> sp.csr_array:
 
 def known_ids(texts: pa.Array, rule: Rule, vocabulary: pa.Array) -> Documents:
     """The texts as indices into a vocabulary, with -1 for other words."""
-    words, documents = tokenise(texts, rule)
-    table = WordTable.of(vocabulary)
-    return Documents(table.find(words).ids.take(documents.ids), documents.offsets)
+    documents, numbers = look_up(texts, rule, WordTable.of(vocabulary))
+    return Documents(numbers.take(documents.ids), documents.offsets)
 
 
 def read_word_lists(lists: Sequence[Path]) -> list[str]:

@@ -122,11 +122,7 @@ class WordTable:
 
 def tokenise(texts: pa.Array | pa.ChunkedArray, rule: Rule) -> tuple[pa.Array, Documents]:
     """The texts' distinct words, and each text as indices into them. A null text has no words."""
-    if isinstance(texts, pa.ChunkedArray):
-        texts = texts.cast(pa.large_string()).combine_chunks()
-    table = WordTable(max(1 << 12, min(texts.nbytes // 64, 1 << 19)) - 1)
-    documents = table.add(texts, rule.fold)
-    pieces = table.words()
+    pieces, documents = _cut(texts, rule)
     rewritten = rule.rewrite(pieces)
     if rewritten is pieces:
         return pieces, documents
@@ -135,9 +131,18 @@ def tokenise(texts: pa.Array | pa.ChunkedArray, rule: Rule) -> tuple[pa.Array, D
     return table.words(), replace_ids(documents, parts)
 
 
+def look_up(texts: pa.Array, rule: Rule, table: WordTable) -> tuple[Documents, np.ndarray]:
+    """The texts in word ids of their own, and each such id's number in the table, or -1."""
+    pieces, documents = _cut(texts, rule)
+    numbers, offsets = table.find(rule.rewrite(pieces))
+    if (np.diff(offsets) == 1).all():
+        return documents, numbers
+    return replace_ids(documents, Documents(np.arange(len(numbers), dtype=np.int32), offsets)), numbers
+
+
 def replace_ids(documents: Documents, parts: Documents) -> Documents:
     """Replace each id by the document of that number in `parts`."""
-    return Documents(*_replace(documents.ids, documents.offsets, parts.ids, parts.offsets))
+    return Documents(*_replace(*map(read_only, (*documents, *parts))))
 
 
 def rewrite_non_ascii(pieces: pa.Array, rewrite: Callable[[pa.Array], pa.Array]) -> pa.Array:
@@ -162,6 +167,15 @@ def split_lines(block: bytes) -> pa.Array:
     ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
     bounds = np.concatenate([[0], ends[ends < len(block)], [len(block)]]) if block else np.zeros(1, np.int64)
     return pa.LargeStringArray.from_buffers(len(bounds) - 1, pa.py_buffer(bounds), pa.py_buffer(block))
+
+
+def _cut(texts: pa.Array | pa.ChunkedArray, rule: Rule) -> tuple[pa.Array, Documents]:
+    if isinstance(texts, pa.ChunkedArray):
+        texts = texts.cast(pa.large_string()).combine_chunks()
+    # Room for the distinct words of ordinary text, which grow about as the 0.7th power of its length.
+    table = WordTable(int(3 * texts.nbytes**0.7) + 64)
+    documents = table.add(texts, rule.fold)
+    return table.words(), documents
 
 
 def _buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:

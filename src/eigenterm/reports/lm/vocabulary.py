@@ -21,6 +21,7 @@ from eigenterm.text.tokens import (
     Rule,
     WordTable,
     lemma,
+    look_up,
     rewrite_non_ascii,
     tokenise,
 )
@@ -82,8 +83,7 @@ class Vocabulary:
         return WordTable.of(self.words)
 
     def encode(self, texts: pa.Array) -> Documents:
-        words, documents = self.form.tokenise(texts)
-        return sentences(documents, self.table.find(words).ids)
+        return sentences(*look_up(self.form.prepare(texts), self.form.rule, self.table))
 
     def save(self, folder: Path) -> None:
         save_texts(folder / "words.arrow", self.words)
