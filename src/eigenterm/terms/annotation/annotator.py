@@ -1,0 +1,128 @@
+"""The annotator: texts in, mentions of an edition's concepts out."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from eigenterm.errors import UserError
+from eigenterm.store import curation as stored
+from eigenterm.store.catalog import BUILD_COMMANDS, Build, open_edition
+from eigenterm.terms.annotation.reading import read
+from eigenterm.terms.annotation.senses import Dictionary
+from eigenterm.terms.annotation.word_lists import WordLists, list_files
+from eigenterm.terms.concepts import Concepts
+from eigenterm.terms.curation import Rules
+from eigenterm.terms.hybrid.lookup import NameIndex
+from eigenterm.terms.linker import _texts as texts_of
+from eigenterm.text.negation import negated
+
+BATCH_CHARACTERS = 1 << 20
+LONGEST_TEXT = 10_000_000
+
+
+@dataclass(slots=True)
+class Mention:
+    start: int  # `text` is the original's characters `start:end`
+    end: int
+    text: str
+    concept_id: str
+    name: str
+    score: float  # 1 for one of the concept's names; less for a variant of one
+    negated: bool
+    matched_name: str
+
+    def as_dict(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.__slots__}
+
+
+def load_annotator(edition: str | None = None, experiment: str | None = None) -> "Annotator":
+    """The annotator of an edition; by default, of the default family's current one."""
+    return Annotator(open_edition(edition, experiment))
+
+
+def require_index(build: Build) -> None:
+    if "name_index" not in build.stages:
+        raise UserError(
+            f"The experiment {build.experiment} of the edition {build.name} has no index of names to annotate "
+            f"with. Use `default`; `{BUILD_COMMANDS['edition']} --edition {build.name} --experiment default` "
+            "builds it."
+        )
+
+
+class Annotator:
+    """Opens in milliseconds, and may be kept and shared between threads.
+
+    Curators' decisions apply from the next call on, unless `decisions` fixes which ones to use.
+    """
+
+    def __init__(
+        self,
+        build: Build,
+        decisions: Sequence[stored.Decision] | None = None,
+        lists: WordLists | None = None,
+    ) -> None:
+        require_index(build)
+        self.build = build
+        self.edition = build.name
+        self.concepts = Concepts(build.stages["concept_catalog"])
+        self._index = NameIndex(build.stages["name_index"])
+        self._lists = lists or WordLists.read(*list_files())
+        self._family = (build.family or build.name) if decisions is None else None
+        self._rules = (0, 0), Rules(decisions or [], self.concepts)
+
+    def annotate(
+        self, texts: str | Iterable[str | None], *, semantic_types: str | Sequence[str] = ()
+    ) -> list[list[Mention]]:
+        """For each text, its mentions in order. They never overlap.
+
+        `semantic_types` keeps concepts of those types, by id or name.
+        """
+        return list(self.stream(texts, semantic_types=semantic_types))
+
+    def stream(
+        self, texts: str | Iterable[str | None], *, semantic_types: str | Sequence[str] = ()
+    ) -> Iterator[list[Mention]]:
+        """`annotate`, a batch at a time."""
+        given = [texts] if isinstance(texts, str) else texts_of(texts, "Text")
+        for number, text in enumerate(given, start=1):
+            if len(text) > LONGEST_TEXT:
+                raise UserError(f"Text {number} is longer than the limit of {LONGEST_TEXT:,} characters.")
+        types = [semantic_types] if isinstance(semantic_types, str) else semantic_types
+        allowed = self.concepts.of_types(types) if types else None
+        dictionary = Dictionary(self._index, self.concepts, self._lists, self._current_rules(), allowed)
+        return (mentions for batch in _batches(given) for mentions in self._mentions(dictionary, batch))
+
+    def _current_rules(self) -> Rules:
+        if self._family and (revision := stored.revision(self._family)) != self._rules[0]:
+            self._rules = revision, Rules(stored.decisions(self._family), self.concepts)
+        return self._rules[1]
+
+    def _mentions(self, dictionary: Dictionary, texts: list[str]) -> Iterator[list[Mention]]:
+        found = read(dictionary, texts)
+        rows = np.array(list({each.sense.concept for own in found for each in own}), int)
+        ids, names = (self.concepts.values(column, rows) for column in ("concept_id", "name"))
+        shown = {
+            row: (id, dictionary.rules.names.get(id, name))
+            for row, id, name in zip(rows.tolist(), ids, names, strict=True)
+        }
+        for text, own in zip(texts, found, strict=True):
+            denied = negated(text, [(each.start, each.end) for each in own]) if own else []
+            yield [
+                Mention(start, end, text[start:end], *shown[sense.concept], sense.score, flag, sense.matched_name)
+                for (start, end, sense), flag in zip(own, denied, strict=True)
+            ]
+
+
+def _batches(texts: list[str]) -> Iterator[list[str]]:
+    batch: list[str] = []
+    size = 0
+    for text in texts:
+        batch.append(text)
+        size += len(text) + 1
+        if size >= BATCH_CHARACTERS:
+            yield batch
+            batch, size = [], 0
+    if batch:
+        yield batch

@@ -1,0 +1,100 @@
+"""Proposing spans: every short run of words whose key is that of a name.
+
+A name's key is a sum over its words, so one look-up covers every word order, and putting a variant in a
+word's place costs a subtraction and an addition.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenterm.numeric.ragged import owners_of, ranges, take_rows
+from eigenterm.terms.annotation.passages import Passages
+from eigenterm.terms.annotation.variants import Variants, variants_of
+from eigenterm.terms.hybrid import hashing
+from eigenterm.terms.hybrid.layout import Keys
+from eigenterm.terms.hybrid.lookup import NameIndex
+
+SAME_WORDS, RUN_TOGETHER, ALIAS = 0, 4, 5  # beside the kinds of variant
+MOST_WORDS = 16
+MOST_WORDS_VARIED = 5
+MOST_WORDS_RUN_TOGETHER = 3
+
+
+class Spots(NamedTuple):
+    """One entry for each span and key. A span's names are those under its key."""
+
+    starts: np.ndarray
+    ends: np.ndarray
+    keys: np.ndarray
+    kinds: np.ndarray
+    strengths: np.ndarray
+
+
+def spot(index: NameIndex, passages: Passages, aliases: Keys) -> Spots:
+    found = [Spots(*(np.zeros(0, kind) for kind in (int, int, np.uint64, int, float)))]
+    for table, firsts, size, keys, kinds, strengths in _proposals(index, passages, aliases):
+        hits = _held(table, keys)
+        found.append(
+            Spots(
+                passages.starts[firsts[hits]],
+                passages.ends[firsts[hits] + size - 1],
+                *(np.broadcast_to(values, keys.shape)[hits] for values in (keys, kinds, strengths)),
+            )
+        )
+    return Spots(*map(np.concatenate, zip(*found, strict=True)))
+
+
+def _held(table: Keys, keys: np.ndarray) -> np.ndarray:
+    # Sorted look-ups walk the table once; at ten million names, random ones would miss the cache each time.
+    order = np.argsort(keys)
+    return order[table.first(keys[order]) >= 0]
+
+
+Proposal = tuple[Keys, np.ndarray, int, np.ndarray, np.ndarray | int, np.ndarray | float]
+
+
+def _proposals(index: NameIndex, passages: Passages, aliases: Keys) -> Iterator[Proposal]:
+    """A table, and the first words, length, keys, kinds and strengths of the spans to look up in it."""
+    words = passages.words
+    if not len(words):
+        return
+    word_keys = hashing.word_keys(passages.vocabulary)
+    widths = hashing.word_widths(passages.vocabulary)
+    rows = index.word_by_key.first(word_keys)
+    variants = variants_of(index, passages.vocabulary, rows)
+    terms = hashing.mix(word_keys)[words]
+    sums = np.concatenate((np.zeros(1, np.uint64), np.cumsum(terms)))
+    in_names = (rows >= 0) & (index.word_names[rows] > 0)
+    everywhere = np.ones(len(words), bool)
+
+    for size, firsts in _windows(passages, (in_names | (np.diff(variants.offsets) > 0))[words], MOST_WORDS):
+        keys = sums[firsts + size] - sums[firsts]
+        yield index.by_bag, firsts, size, keys, SAME_WORDS, 1.0
+        for place in range(size if size <= MOST_WORDS_VARIED else 0):
+            owners, others = _varied(variants, words[firsts + place])
+            swapped = (keys - terms[firsts + place])[owners] + hashing.mix(variants.keys)[others]
+            yield index.by_bag, firsts[owners], size, swapped, variants.kinds[others], variants.strengths[others]
+    for size, firsts in _windows(passages, everywhere, MOST_WORDS_RUN_TOGETHER):
+        offsets, places = ranges(firsts, firsts + size)
+        keys = hashing.run_keys(offsets, word_keys[words[places]], widths[words[places]])
+        yield index.by_run, firsts, size, keys, RUN_TOGETHER, 1.0
+    for size, firsts in _windows(passages, everywhere, MOST_WORDS if len(aliases.keys) else 0):
+        yield aliases, firsts, size, sums[firsts + size] - sums[firsts], ALIAS, 1.0
+
+
+def _varied(variants: Variants, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    offsets, places = take_rows(variants.offsets, words)
+    return owners_of(offsets), places
+
+
+def _windows(passages: Passages, usable: np.ndarray, longest: int) -> Iterator[tuple[int, np.ndarray]]:
+    """For each length, the first words of the runs that are all usable and in one clause."""
+    continues = np.append(usable[1:] & (np.diff(passages.clauses) == 0), False)
+    firsts = np.flatnonzero(usable)
+    for size in range(1, longest + 1):
+        if not len(firsts):
+            return
+        yield size, firsts
+        firsts = firsts[continues[firsts + size - 1]]
