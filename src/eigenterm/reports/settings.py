@@ -28,7 +28,9 @@ class WordVectorSettings(Settings):
 class ReportVectorSettings(Settings):
     weighting: Literal["tf", "tfidf"] = Field("tfidf", description="`tfidf` is (1 + log tf) x idf.")
     centre: bool = Field(True, description="Subtract the collection's mean from the latent vectors.")
-    narratives: bool = Field(True, description="Let `linear` read manufacturers' narratives as a second view.")
+    narratives: bool = Field(
+        True, description="Let `linear` read manufacturers' narratives as a second view."
+    )
 
 
 class RankerSettings(Settings):

@@ -1,0 +1,89 @@
+"""Stage `report_groups`: near-duplicate reports, found in near-linear time."""
+
+import re
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from eigenterm.reports.count_settings import TokenSettings
+from eigenterm.reports.group_kernels import follow_leaders, hash_texts, sketch
+from eigenterm.reports.settings import GroupSettings
+from eigenterm.reports.tokens import read_word_lists, word_rule
+from eigenterm.text.tokens import Documents, WordTable, tokenise
+
+GROUPS = pa.schema(
+    [
+        ("row", pa.int32()),
+        ("report_id", pa.string()),
+        ("group", pa.int32()),  # the row of the group's first report, which all the others resemble
+        ("has_text", pa.bool_()),
+        ("text_hash", pa.int64()),  # of the words of both texts; stored with a label, so it must not change
+    ]
+)
+NEGATIVE_PREFIX = re.compile("(?:un|non|dis|in|im|ir|il|mis|ab|a)(?=(.{4,}))")
+BATCH_REPORTS = 1 << 16
+
+
+def group_reports(out: Path, reports: Path, settings: GroupSettings, word_lists: Sequence[Path]) -> dict:
+    """Group descriptions that share most of their word pairs, once lots and other numbers are masked."""
+    table = pq.read_table(reports / "reports.parquet", columns=["report_id", "event_type"])
+    words, descriptions, text_hashes, has_text = _read_texts(reports)
+    masked = pc.match_substring_regex(words, r"\d").to_numpy(zero_copy_only=False)
+    event_types = table["event_type"].fill_null("").combine_chunks().dictionary_encode().indices.to_numpy()
+    pairs, starts, signatures, keys = sketch(
+        *_mask(descriptions, masked),
+        np.append(_distinguishing(words.to_pylist(), read_word_lists(word_lists)), False),
+        event_types,
+    )
+    # A band of whole texts keeps exact copies together, however crowded their other buckets are.
+    whole = hash_texts(pairs, starts).view(np.uint64) ^ signatures
+    buckets = np.unique(np.column_stack([whole, keys]), return_inverse=True)[1].reshape(len(keys), -1)
+    groups = follow_leaders(pairs, starts, signatures, buckets, settings.similarity)
+    columns = [np.arange(len(groups), dtype=np.int32), table["report_id"], groups, has_text, text_hashes]
+    pq.write_table(pa.table(columns, schema=GROUPS), out / "report_groups.parquet")
+    sizes = np.bincount(groups)
+    return {
+        "reports": len(groups),
+        "groups": int(np.count_nonzero(sizes)),
+        "largest": int(sizes.max(initial=0)),
+    }
+
+
+def _read_texts(reports: Path) -> tuple[pa.Array, Documents, np.ndarray, np.ndarray]:
+    """The words, the descriptions as their ids, and each report's text hash and whether it has text."""
+    table, rule = WordTable(), word_rule(TokenSettings())
+    ids, lengths, hashes, has_text = [], [np.zeros(1, np.int64)], [], []
+    file = pq.ParquetFile(reports / "reports.parquet")
+    for batch in file.iter_batches(BATCH_REPORTS, columns=["description", "manufacturer_narrative"]):
+        (words, descriptions), narratives = (tokenise(column, rule) for column in batch.columns)
+        ids.append(table.add(words).ids[descriptions.ids])
+        lengths.append(np.diff(descriptions.offsets))
+        hashes.append(_hash(words, descriptions) + 3 * _hash(*narratives))
+        has_text.append(batch["description"].is_valid().to_numpy(zero_copy_only=False))
+    texts = Documents(np.concatenate(ids), np.cumsum(np.concatenate(lengths)))
+    return table.words(), texts, np.concatenate(hashes), np.concatenate(has_text)
+
+
+def _hash(words: pa.Array, texts: Documents) -> np.ndarray:
+    word_hashes = np.array([zlib.crc32(word.encode()) for word in words.to_pylist()], np.uint32)
+    return hash_texts(word_hashes[texts.ids], texts.offsets)
+
+
+def _mask(texts: Documents, masked: np.ndarray) -> Documents:
+    """Turn each run of masked words into one extra word, as one lot number may be cut into several."""
+    hidden = masked[texts.ids]
+    dropped = np.append(False, hidden[1:] & hidden[:-1])[: len(hidden)]
+    dropped[texts.offsets[texts.offsets < len(dropped)]] = False
+    ids = np.where(hidden, np.int32(len(masked)), texts.ids)[~dropped]
+    return Documents(ids, texts.offsets - np.searchsorted(np.flatnonzero(dropped), texts.offsets))
+
+
+def _distinguishing(words: list[str], listed: Sequence[str]) -> np.ndarray:
+    known, cues = set(words), set(listed)
+    negated = ((match := NEGATIVE_PREFIX.match(word)) is not None and match[1] in known for word in words)
+    return np.array([negative or word in cues for word, negative in zip(words, negated, strict=True)], bool)

@@ -1,0 +1,1 @@
+"""The screening loop: which report to read next, why, and when to stop."""
