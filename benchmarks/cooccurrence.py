@@ -31,7 +31,8 @@ SQL = rf"""
 CREATE TABLE tokens AS
     SELECT document::INT AS document, unnest(words) AS word, unnest(range(len(words)))::INT AS place FROM (
         SELECT file_row_number AS document, list_filter(
-            string_split(regexp_replace(lower(description), '[^\pL\pN ]+', ' ', 'g'), ' '), lambda word: word <> ''
+            string_split(regexp_replace(lower(description), '[^\pL\pN ]+', ' ', 'g'), ' '),
+            lambda word: word <> ''
         ) AS words FROM texts
     );
 CREATE TABLE vocabulary AS

@@ -166,7 +166,7 @@ def test_the_fitted_weight_is_the_best_on_a_grid():
     own, other = np.random.default_rng(0).uniform(0, 1, (2, 500)) * [[0.9], [1]]
     grid = np.linspace(0.01, 0.99, 981)
     best = grid[np.argmax([np.log(weight * own + (1 - weight) * other).sum() for weight in grid])]
-    assert 0.1 < best < 0.9 and best_weight(np.log10(own), np.log10(other)) == pytest.approx(best, abs=1e-3)
+    assert 0.1 < best < 0.9 and best_weight(np.log10(own / other)) == pytest.approx(best, abs=1e-3)
 
 
 @pytest.mark.parametrize(

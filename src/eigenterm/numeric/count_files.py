@@ -81,7 +81,7 @@ class ArrayWriter:
 
     def __init__(self, path: Path | None, dtype: type) -> None:
         self._path, self._dtype = path, np.dtype(dtype)
-        self._pieces = [np.empty(0, dtype)]
+        self._pieces: list[np.ndarray] = [np.empty(0, dtype)]
         self._length = 0
         self._write_header("wb")
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, uint64
+from numba import int64, njit, uint64
 
 from eigenterm.numeric.count_files import map_array, save_array
 from eigenterm.parallel import run_in_order
@@ -105,7 +105,7 @@ def _run_lengths(keys: np.ndarray, counts: np.ndarray) -> int:
     last, length, previous = 0, 0, keys[0]
     for i in range(len(keys)):
         key = keys[i]
-        changed = np.int64(key != previous)
+        changed = int64(key != previous)
         last += changed
         length = (length & (changed - 1)) + 1
         keys[uint64(last)], counts[uint64(last)] = key, length
@@ -125,7 +125,7 @@ def _merge_two(
     i = j = written = 0
     while i < len(left) and j < len(right):
         a, b = left[uint64(i)], right[uint64(j)]
-        from_left, from_right = np.int64(a <= b), np.int64(b <= a)
+        from_left, from_right = int64(a <= b), int64(b <= a)
         keys[uint64(written)] = a if a < b else b
         counts[uint64(written)] = (left_counts[uint64(i)] & -from_left) + (
             right_counts[uint64(j)] & -from_right

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
-from numba import njit, uint64
+from numba import int64, njit, uint64
 
 from eigenterm.errors import UserError
 from eigenterm.numeric.count_files import map_array, save_array
@@ -156,11 +156,11 @@ def _emit_pairs(
     for document in range(len(offsets) - 1):
         start, stop = offsets[document], offsets[document + 1]
         for i in range(start if start > first else first, stop if stop < last else last):
-            word = np.int64(ids[uint64(i)])
+            word = int64(ids[uint64(i)])
             if word >= 0:
                 counts[uint64(word)] += 1
                 for j in range(i + 1, stop if stop <= i + window else i + window + 1):
-                    other = np.int64(ids[uint64(j)])
+                    other = int64(ids[uint64(j)])
                     low = word if word < other else other
                     keys[uint64(written)] = low << bits | (word + other - low)
                     written += other >= 0
@@ -173,7 +173,7 @@ def _unpack(
 ) -> tuple[np.ndarray, np.ndarray]:
     first, second = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
     for i in range(len(keys)):
-        low, high = np.int64(keys[i]) >> bits, np.int64(keys[i]) & ((1 << bits) - 1)
+        low, high = int64(keys[i]) >> bits, int64(keys[i]) & ((1 << bits) - 1)
         first[i], second[i] = low, high
         sums[uint64(low)] += counts[i]
         sums[uint64(high)] += counts[i]

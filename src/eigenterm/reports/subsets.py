@@ -33,7 +33,7 @@ class Subset(ReportFilter):
 
     labels: tuple[Label, ...] = ()
     search: str = Field(
-        "",
+        default="",
         max_length=MAX_SEARCH_CHARACTERS,
         description='Words and "quoted phrases" that must all occur, in either narrative and in any case.',
     )

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from numba import njit, uint64
+from numba import int64, njit, uint64
 
 from eigenterm.numeric.count_files import read_only
 
@@ -237,15 +237,15 @@ def _scan(
                         for i in range(length):
                             same &= letters[uint64(starts[other]) + i] == fold[data[begin + i]]
                     if same:
-                        found = np.int64(other)
+                        found = int64(other)
                         break
                 slot = (slot + one) & mask
             if found < 0 and grow:
                 if size == len(keys):
-                    return document, np.int64(begin), written, size
+                    return document, int64(begin), written, size
                 for i in range(length):
                     letters[uint64(starts[size]) + i] = fold[data[begin + i]]
-                starts[size + 1] = starts[size] + np.int64(length)
+                starts[size + 1] = starts[size] + int64(length)
                 keys[size, 0], keys[size, 1] = low, high
                 found = size
                 size += 1
@@ -254,7 +254,7 @@ def _scan(
             written += 1
         document += 1
         offsets[document] = written
-    return document, np.int64(at), written, size
+    return document, int64(at), written, size
 
 
 @njit(cache=True, nogil=True)

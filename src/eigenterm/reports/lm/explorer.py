@@ -24,7 +24,7 @@ from eigenterm.store.catalog import Build, open_collection
 from eigenterm.text.tokens import Documents
 
 Chosen = Subset | str  # a subset, or one written as `Subset.parse` reads it
-UNMIXED = LmSettings(mix_unlabelled=False)
+UNMIXED = LmSettings()
 _SCORES = ("words", "log10_probability", "perplexity")
 
 

@@ -38,9 +38,14 @@ def mix(own: np.ndarray, unlabelled: np.ndarray, weight: float) -> np.ndarray:
     return unlabelled + np.log10(1 + weight * np.expm1((own - unlabelled).astype(np.float64) * np.log(10)))
 
 
-def best_weight(own: np.ndarray, unlabelled: np.ndarray) -> float:
-    """The weight of greatest likelihood. The likelihood is concave in it, so bisect on the slope."""
-    excess = 10 ** (own - unlabelled).astype(np.float64) - 1
+def best_weight(advantages: np.ndarray) -> float:
+    """The weight of greatest likelihood, from log10 (p_own / p_unlabelled) of held-out words.
+
+    The likelihood is concave in the weight, so we bisect on its slope.
+    """
+    if not len(advantages):
+        return UNFITTED_WEIGHT
+    excess = 10 ** advantages.astype(np.float64) - 1
     low, high = LEAST_WEIGHT, 1 - LEAST_WEIGHT
     while high - low > 1e-4:
         weight = (low + high) / 2
@@ -48,32 +53,29 @@ def best_weight(own: np.ndarray, unlabelled: np.ndarray) -> float:
     return (low + high) / 2
 
 
-def held_out_weight(
+def held_out_advantages(
     vocabulary: Vocabulary,
     sentences: Documents,
     groups: np.ndarray,
     unlabelled: np.ndarray,
     settings: ModelSettings,
-) -> float:
-    """Fit the weight on each quarter of the sentences in turn, under a model of the other three.
+) -> np.ndarray:
+    """What `best_weight` needs, from each quarter of the sentences under a model of the other three.
 
     `groups` numbers twins alike, and they are held out together. `unlabelled` is the log10 probability of
     each position under the unlabelled model.
     """
     lengths = np.diff(sentences.offsets)
     distinct = np.unique(groups[lengths > 0])
-    if len(distinct) < 2:
-        return UNFITTED_WEIGHT
-    folds, own, other = np.searchsorted(distinct, groups) % FOLDS, [], []
-    for fold in range(min(FOLDS, len(distinct))):
+    folds, found = np.searchsorted(distinct, groups) % FOLDS, [np.empty(0)]
+    for fold in range(min(FOLDS, len(distinct)) if len(distinct) > 1 else 0):
         model = fit_model(vocabulary, sentences.take(np.flatnonzero(folds != fold)), settings)
         held_out = np.repeat(folds == fold, lengths)
         words = sentences.ids[held_out]
-        own.append(model.log_probabilities(words)[0][words != START])
-        other.append(unlabelled[held_out][words != START])
-        if sum(map(len, own)) >= ENOUGH_WORDS:
+        found.append((model.log_probabilities(words)[0] - unlabelled[held_out])[words != START])
+        if sum(map(len, found)) >= ENOUGH_WORDS:
             break
-    return best_weight(np.concatenate(own), np.concatenate(other))
+    return np.concatenate(found)
 
 
 def fit_mixture(
@@ -85,6 +87,5 @@ def fit_mixture(
 ) -> Mixture:
     """Mix the model of some sentences with one that was trained on none of them."""
     logs, _ = unlabelled.log_probabilities(sentences.ids)
-    return Mixture(
-        own.vocabulary, own, unlabelled, held_out_weight(own.vocabulary, sentences, groups, logs, settings)
-    )
+    weight = best_weight(held_out_advantages(own.vocabulary, sentences, groups, logs, settings))
+    return Mixture(own.vocabulary, own, unlabelled, weight)

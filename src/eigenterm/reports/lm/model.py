@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +26,7 @@ NEVER = -99.0  # ARPA's log10 probability of <s>
 BITS_PER_LOG10 = float(np.log2(10))
 SCORE_BYTES = 1 << 21  # the text that one thread scores at a time
 
-Texts = str | Sequence[str | None] | pa.Array | pa.ChunkedArray
+Texts: TypeAlias = str | Sequence[str | None] | pa.Array | pa.ChunkedArray
 
 
 class Level(NamedTuple):

@@ -6,11 +6,11 @@ import numpy as np
 import pyarrow as pa
 
 from eigenterm.parallel import run_in_threads
-from eigenterm.reports.lm.mixture import fit_model, held_out_weight, mix
+from eigenterm.reports.lm.mixture import best_weight, fit_model, held_out_advantages, mix
 from eigenterm.reports.lm.model import as_array
 from eigenterm.reports.lm.settings import LmSettings
 from eigenterm.reports.lm.splits import exact_twins, sample
-from eigenterm.reports.lm.vocabulary import END, START, TokenForm, Vocabulary
+from eigenterm.reports.lm.vocabulary import END, TokenForm, Vocabulary
 from eigenterm.text.tokens import Documents
 
 BATCH_REPORTS = 4096
@@ -42,15 +42,16 @@ class LikelihoodRatio:
         labelled, interesting = np.asarray(labelled_rows, np.int64), np.asarray(is_interesting, bool)
         classes = [labelled[interesting], labelled[~interesting]]
         models = [fit_model(self._vocabulary, self._sentences.take(own), self.settings) for own in classes]
-        weights = [self._weight(own) for own in classes] if self._halves else []
+        # With a weight for each class, the ratio would mostly tell how unusual a report is.
+        weight = best_weight(np.concatenate(list(map(self._advantages, classes)))) if self._halves else 1.0
         seen = words_seen(self._vocabulary, self._sentences.take(labelled))
 
         def score_batch(batch: np.ndarray) -> np.ndarray:
             sentences = self._sentences.take(batch)
             logs = [model.log_probabilities(sentences.ids)[0] for model in models]
-            if weights:
+            if self._halves:
                 unlabelled = self._unlabelled_logs(batch, sentences)
-                logs = [mix(own, unlabelled, weight) for own, weight in zip(logs, weights, strict=True)]
+                logs = [mix(own, unlabelled, weight) for own in logs]
             return mean_log_ratio(sentences, logs[0] - logs[1], seen)
 
         wanted = np.arange(len(self._groups)) if rows is None else np.asarray(rows, np.int64)
@@ -58,10 +59,10 @@ class LikelihoodRatio:
             list(run_in_threads(score_batch, np.array_split(wanted, len(wanted) // BATCH_REPORTS + 1)))
         )
 
-    def _weight(self, rows: np.ndarray) -> float:
+    def _advantages(self, rows: np.ndarray) -> np.ndarray:
         sentences = self._sentences.take(rows)
         unlabelled = self._unlabelled_logs(rows, sentences)
-        return held_out_weight(self._vocabulary, sentences, self._groups[rows], unlabelled, self.settings)
+        return held_out_advantages(self._vocabulary, sentences, self._groups[rows], unlabelled, self.settings)
 
     def _unlabelled_logs(self, rows: np.ndarray, sentences: Documents) -> np.ndarray:
         halves = np.repeat(self._groups[rows] % 2, np.diff(sentences.offsets))
@@ -76,10 +77,9 @@ def words_seen(vocabulary: Vocabulary, sentences: Documents) -> np.ndarray:
 
 
 def mean_log_ratio(sentences: Documents, ratios: np.ndarray, seen: np.ndarray) -> np.ndarray:
-    """Average over each sentence, where a word that neither model was trained on is no evidence.
+    """Average over each sentence. Neither </s> nor a word that neither model has seen is evidence.
 
-    Otherwise the class with less text, which saves more mass for unseen words, would win them all.
+    Otherwise the class with less text, which gives both a larger share, would win them all.
     """
-    evidence = seen[sentences.ids] & (sentences.ids != START)
-    evidence[1:] &= (sentences.ids[1:] != END) | evidence[:-1]
-    return sentences.sums(np.where(evidence, ratios, 0)) / np.maximum(np.diff(sentences.offsets) - 1, 1)
+    evidence = seen[sentences.ids] & (sentences.ids > END)
+    return sentences.sums(np.where(evidence, ratios, 0)) / np.maximum(np.diff(sentences.offsets) - 2, 1)
