@@ -97,7 +97,8 @@ def tables(tmp_path, **files):
 def test_tables(ingest, tmp_path):
     source = tables(
         tmp_path,
-        Concepts="id,name,is_preferred\n01,Heart attack,N\n2,Heart disease,yes\n01,Myocardial Infarction,Y\n3,,1\n",
+        Concepts="id,name,is_preferred\n01,Heart attack,N\n2,Heart disease,yes\n"
+        "01,Myocardial Infarction,Y\n3,,1\n",
         relations="child,parent\n01,2\n01,2\n01,1\n2,\n",
         semantic_types="id,type\n01,Disease\n",
         cross_references="id,source,code\n01,ICD10,I21\n",

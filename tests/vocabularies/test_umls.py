@@ -44,7 +44,8 @@ META = {
     + link("C1", "PAR", "C9")
     + link("C1", "PAR", "C4", suppress="O")
     + link("C1", "RB", "C1")
-    + link("C1", "SIB", "C3"),
+    + link("C3", "SIB", "C1")
+    + link("C1", "AQ", "C3"),
     "MRSTY.RRF": "C1|T047|B2|Disease or Syndrome|AT1||\nC9|T047|B2|Disease or Syndrome|AT2||\n",
     "MRRANK.RRF": "0300|MTH|PN|N|\n0200|MSH|MH|N|\n0100|MSH|ET|N|\n",
     "MRSAB.RRF": "C7|C8|MSH2026|MSH|" + "|" * 21 + "\n",
@@ -114,10 +115,11 @@ def test_names_keep_their_source_codes_and_gain_expressions(edition):
 def test_each_link_is_stored_once_and_upward_even_if_given_one_way(edition):
     assert edition.rows("relations") == [
         ("C1", "C2", "parent"),
+        ("C1", "C3", "sibling"),
         ("C3", "C2", "broader"),
         ("C3", "C4", "related"),
     ]
-    assert (edition.facts["dangling_relations"], edition.facts["dangling_share"]) == (1, 1 / 6)
+    assert (edition.facts["dangling_relations"], edition.facts["dangling_share"]) == (1, 1 / 7)
 
 
 def test_types_and_retired_ids(edition):

@@ -9,7 +9,7 @@ import typer
 
 from eigenterm.cli.output import Format, FormatOption, emit
 from eigenterm.errors import UserError
-from eigenterm.export import write_file
+from eigenterm.export import Row, write_file
 from eigenterm.progress import say
 
 ROWS_IN_TABLE = 20  # of each kind of change
@@ -79,6 +79,8 @@ def _list_changes(old: str, new: str, wanted: list[Change], output: Path | None,
         rows = (row for batch in shown.to_batches(8192) for row in batch.to_pylist())
         if output:
             write_file(output, shown.column_names, rows)
+        elif format is Format.table:
+            emit(("change", "concept_id", "name", "now"), map(_for_reading, rows))
         else:
             emit(shown.column_names, rows, format)
         if len(shown) < sum(counts[kind] for kind in kinds):
@@ -86,6 +88,13 @@ def _list_changes(old: str, new: str, wanted: list[Change], output: Path | None,
                 f"Showing the first {limit} of each kind. For all, add --format csv or --output FILE."
             )
     say(" ".join([f"{old} to {new}: {summary(counts)}.", *notes, *([f"Wrote {output}."] if output else [])]))
+
+
+def _for_reading(row: Row) -> Row:
+    """The new id, the new name and the detail in one cell, leaving out what has not changed."""
+    new = [row[f"new_{column}"] for column in ("concept_id", "name") if row[f"new_{column}"] != row[column]]
+    detail = f"(inferred: {row['detail']})" if row["inferred"] else row["detail"] and f"({row['detail']})"
+    return {**row, "now": " ".join(filter(None, [*new, detail]))}
 
 
 def _list_mappings(

@@ -5,6 +5,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
+import pyarrow as pa
+
 from eigenterm.errors import UserError
 from eigenterm.sources.accounting import Ledger
 from eigenterm.sources.decoding import encoding_of, text_lines
@@ -54,8 +57,18 @@ def _plain(file: SourceFile, head: bytes, ledger: Ledger) -> Iterator[bytes]:
     else:
         blocks = _joined(line.rstrip("\r\n") for line in text_lines(file, encoding))
     for block in blocks:
-        ledger.add(file.label, "kept", "", block.count(b"\n"))
-        yield block if block.isascii() else block.decode(errors="replace").encode()
+        ledger.add(file.label, "kept", "", int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))))
+        yield block if _is_utf_8(block) else block.decode(errors="replace").encode()
+
+
+def _is_utf_8(block: bytes) -> bool:
+    """Arrow checks the bytes in place, where `decode` would copy them."""
+    ends = pa.py_buffer(np.array([0, len(block)], np.int32))
+    try:
+        pa.StringArray.from_buffers(1, ends, pa.py_buffer(block)).validate(full=True)
+    except pa.ArrowInvalid:
+        return False
+    return True
 
 
 def _joined(documents: Iterable[str]) -> Iterator[bytes]:

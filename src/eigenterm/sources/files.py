@@ -116,7 +116,7 @@ def walk(sources: Iterable[Path], nested: bool = True) -> Iterator[SourceFile]:
     """
     for source in sources:
         if source.is_dir():
-            for path in _files_under(source, set()):
+            for path in files_under(source):
                 label = f"{source.resolve().name}/{path.relative_to(source).as_posix()}"
                 yield from expand(_on_disk(path, label), nested)
         else:
@@ -124,6 +124,11 @@ def walk(sources: Iterable[Path], nested: bool = True) -> Iterator[SourceFile]:
             if file.suffix in _OTHER_ARCHIVES:
                 raise UserError(f"Cannot read {file.suffix} archives. Unpack {source} and name its folder.")
             yield from expand(file, nested)
+
+
+def files_under(path: Path) -> list[Path]:
+    """The files on disk that `walk` reads: the file itself, or all of a folder's."""
+    return list(_files_under(path, set())) if path.is_dir() else [path] if path.is_file() else []
 
 
 def _files_under(folder: Path, seen: set[Path]) -> Iterator[Path]:

@@ -70,9 +70,7 @@ def read_phrases(
             raise
         table = _headless(file, grid)
         if file.suffix not in ("", ".txt") and not grid.keyed:
-            say(
-                f"{file.label} is read as a list with no header. If its first row is one, name it with --column."
-            )
+            say(f"{file.label} is read as a list. If its first row is a header, name it with --column.")
     rows = _rows(table)
     at, context_at = table.positions["phrase"], table.positions.get("context")
     shown = {

@@ -32,8 +32,8 @@ THESAURUS = {
             ("priority", pa.int32()),  # a concept is shown under its name of highest priority
         ]
     ),
-    # `related_id` is the parent, broader or related concept of `concept_id`, and both are live. Each link
-    # is stored once: child and narrower links are inverted, and related ones put the smaller id first.
+    # `related_id` is the parent, broader, sibling or related concept of `concept_id`; both are live. Each
+    # link is stored once: child and narrower links are inverted, and symmetric ones put the smaller id first.
     "relations": pa.schema([("concept_id", TEXT), ("related_id", TEXT), ("relation", TEXT)]),
     "semantic_types": pa.schema([("concept_id", TEXT), ("type_id", TEXT), ("type_name", TEXT)]),
     # Codes in other vocabularies that no name carries, such as OBO's cross-references.

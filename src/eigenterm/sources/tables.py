@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 _GUARDED = tuple(f"'{start}" for start in FORMULA_STARTS)
 _INVISIBLE = str.maketrans({"\0": None, "\u200b": None, "\ufeff": None, "\xa0": " ", "\u202f": " "})
 _TRUTHS = dict.fromkeys(("yes", "y", "true", "t"), True) | dict.fromkeys(("no", "n", "false", "f"), False)
+_LONGEST_NAME = 200
 _DECORATION = ("#", "```", "sep=")
 
 
@@ -37,7 +38,7 @@ class Column:
         """The rank of the best accepted name in the header, and the columns that have it."""
         if self.chosen in header:
             return 0, [header.index(self.chosen)]
-        keys = list(map(header_key, header))
+        keys = [header_key(cell) if len(cell) <= _LONGEST_NAME else "" for cell in header]
         tiers = [[self.chosen]] if self.chosen is not None else [tier.split("|") for tier in self.accepted]
         for rank, tier in enumerate(tiers):
             wanted = set(map(header_key, tier)) - {""}

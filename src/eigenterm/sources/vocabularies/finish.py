@@ -13,7 +13,7 @@ from eigenterm.sources.vocabularies.draft import Draft, parquet_writer, run_star
 from eigenterm.store.duck import connect
 
 _BATCH_ROWS = 131_072
-_KINDS = ("parent", "broader", "related")
+_KINDS = ("parent", "broader", "sibling", "related")  # the upward ones first; two bits hold them
 _UNKNOWN = "names a concept that the edition lacks"
 
 
@@ -97,7 +97,7 @@ def _write_relations(
             ends, kinds = np.stack([links >> 33, (links >> 2) & (2**31 - 1)]).astype(np.int32), links & 3
             columns = [concept_ids.take(ends[0]), concept_ids.take(ends[1]), pc.take(_KINDS, kinds)]
             writer.write_batch(pa.record_batch(columns, schema=THESAURUS["relations"]))
-            upward.append(ends[:, kinds != _KINDS.index("related")])
+            upward.append(ends[:, kinds <= _KINDS.index("broader")])
     database.execute("DROP TABLE links")
     return {
         "dangling_relations": dangling,

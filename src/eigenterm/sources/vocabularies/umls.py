@@ -1,7 +1,8 @@
 """The UMLS Metathesaurus, and NCBI's MedGen, which is a cut of it under other file names."""
 
 import re
-from collections.abc import Callable, Iterator
+import threading
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
@@ -34,7 +35,14 @@ COLUMNS = {
     "MERGED": "PCUI CUI",
 }
 # REL says what CUI2 is to CUI1.
-_RELATIONS = {"PAR": "parent", "CHD": "parent", "RB": "broader", "RN": "broader", "RO": "related"}
+_RELATIONS = {
+    "PAR": "parent",
+    "CHD": "parent",
+    "RB": "broader",
+    "RN": "broader",
+    "SIB": "sibling",
+    "RO": "related",
+}
 _FATES = {
     "SY": "merged",
     "RB": "broader",
@@ -55,11 +63,14 @@ class Release:
     files: dict[str, list[SourceFile]]
     draft: Draft
     last_lines: dict[str, int] = field(default_factory=dict)
+    abandoned: threading.Event = field(default_factory=threading.Event)
 
     def read(self, name: str, wanted: str) -> Iterator[Records]:
         """The records of a file, if the release has it. The first wanted column must not be empty."""
         if name in self.files:
             for records in read_rrf(self.files[name], COLUMNS[name], wanted, self.draft.ledger):
+                if self.abandoned.is_set():
+                    return
                 self.last_lines[name] = max(self.last_lines.get(name, 0), records["line"][-1].as_py())
                 records.require(wanted.split()[0])
                 yield records
@@ -82,14 +93,16 @@ class Release:
 
 def read_umls(files: dict[str, list[SourceFile]], draft: Draft) -> None:
     release = Release(files, draft)
-
-    def all_but_relations() -> None:
-        _names(release, "MRCONSO")
-        _types(release, "MRSTY")
-        _expressions(release)
-        _retired(release)
-
-    _side_by_side(all_but_relations, lambda: _relations(release, "MRREL"))
+    with ThreadPoolExecutor(1) as thread:
+        relations = thread.submit(_relations, release, "MRREL")
+        try:
+            _names(release, "MRCONSO")
+            _types(release, "MRSTY")
+            _expressions(release)
+            _retired(release)
+            relations.result()
+        finally:
+            release.abandoned.set()  # or an error or Ctrl-C would wait for the largest file to be read
     _compare_row_counts(release)
     _note_missing(release, MRSTY="semantic types", MRREL="hierarchy")
 
@@ -116,13 +129,6 @@ def read_medgen(files: dict[str, list[SourceFile]], draft: Draft) -> None:
     _relations(release, "MGREL")
     _merges(release, "MERGED")
     _note_missing(release, MGSTY="semantic types", MGREL="hierarchy")
-
-
-def _side_by_side(first: Callable[[], None], second: Callable[[], None]) -> None:
-    with ThreadPoolExecutor(1) as thread:
-        other = thread.submit(second)
-        first()
-        other.result()
 
 
 def _is(values: pa.ChunkedArray, *any_of: str) -> np.ndarray:
@@ -197,13 +203,13 @@ def _types(release: Release, file: str) -> None:
 def _relations(release: Release, file: str) -> None:
     for records in release.read(file, "CUI1 REL CUI2 SUPPRESS"):
         unused = pc.invert(pc.is_in(records["REL"], pa.array(_RELATIONS)))
-        records.drop(unused, "filtered_out", "REL is not PAR, CHD, RB, RN or RO")
+        records.drop(unused, "filtered_out", "REL is not PAR, CHD, RB, RN, SIB or RO")
         records.require("CUI2")
         records.drop(pc.equal(records["CUI1"], records["CUI2"]), "filtered_out", "links a concept to itself")
         records.drop(pc.is_in(records["SUPPRESS"], pa.array("OYE")), "filtered_out", "suppressed")
         first, second = records["CUI1"], records["CUI2"]
         backward = pc.greater(first, second).to_numpy(zero_copy_only=False)
-        turn = pa.array(_is(records["REL"], "CHD", "RN") | (_is(records["REL"], "RO") & backward))
+        turn = pa.array(_is(records["REL"], "CHD", "RN") | (_is(records["REL"], "SIB", "RO") & backward))
         release.add(
             "relations",
             records,

@@ -37,7 +37,8 @@ _STATED = """
     SELECT walk.concept_id, reached AS target FROM walk SEMI JOIN new_concepts c ON c.concept_id = reached"""
 
 # Letter case and commas are house style: OMIM's "HYPOPLASIA, TYPE 2C" is MeSH's "Hypoplasia Type 2C".
-_NAME_KEY = "CREATE MACRO name_key(name) AS replace(lower(name), ',', '')"
+# Vocabularies exported from XML sometimes leave their apostrophes escaped.
+_NAME_KEY = "CREATE MACRO name_key(name) AS replace(replace(lower(name), ',', ''), '&apos;', '''')"
 
 # Where a concept may have gone, by falling strength of evidence. A synonym that another concept already
 # had was ambiguous then, and shows nothing now. If the edition says that a concept was retired without a
@@ -129,7 +130,7 @@ def find_changes(old: Path, new: Path, also: Collection[str] = ()) -> tuple[pa.T
             for table in ("concepts", "names", "relations", "retired"):
                 database.read_parquet(str(folder / f"{table}.parquet")).create_view(f"{side}_{table}")
             database.execute(
-                f"CREATE VIEW {side}_parents AS FROM {side}_relations WHERE relation <> 'related'"
+                f"CREATE VIEW {side}_parents AS FROM {side}_relations WHERE relation IN ('parent', 'broader')"
             )
         database.execute(_NAME_KEY)
         database.register("also", pa.table({"concept_id": pa.array(set(also), pa.string())}))

@@ -136,7 +136,8 @@ def _reason(change: Mapping[str, Any]) -> str:
         "renamed": "{concept_id} was renamed from {name} to {new_name}",
         "moved": "{concept_id} moved",
     }[change["change"]]
-    return wording.format_map(change) + (f" ({change['detail']})" if change["detail"] else "")
+    detail = f"inferred: {change['detail']}" if change["inferred"] else change["detail"]
+    return wording.format_map(change) + (f" ({detail})" if detail else "")
 
 
 def _verdict(parts: list[_Outcome], relinked: dict[str, str]) -> dict[str, Any]:
