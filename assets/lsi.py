@@ -2,7 +2,6 @@
 
 from eigenterm.assets.terms import selection, thesaurus
 from eigenterm.assets.wiring import terms_asset
-from eigenterm.home import conf_layers
 from eigenterm.resources.store import TermsRun
 from eigenterm.store.checks import RESIDUAL, schema
 from eigenterm.store.outputs import Output
@@ -11,6 +10,7 @@ from eigenterm.terms.lsi.matrix import build_matrix
 from eigenterm.terms.lsi.schemas import CANONICAL_WORDS, TERM_INDEX, TERM_MATRIX, TERM_SPACE
 from eigenterm.terms.lsi.space import decompose
 from eigenterm.terms.lsi.words import canonicalise
+from eigenterm.text.lexicon import misnamed_lists, word_lists
 
 LSI = {"lsi"}
 
@@ -19,7 +19,7 @@ LSI = {"lsi"}
 def canonical_words(run: TermsRun) -> Output:
     """One row per word of the edition or of the word lists: the canonical words that it reduces to."""
     return run.stage(
-        canonicalise, run.input(thesaurus), run.experiment.select.languages, conf_layers("words")
+        canonicalise, run.input(thesaurus), run.experiment.select.languages, word_lists(), misnamed_lists()
     )
 
 

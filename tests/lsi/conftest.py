@@ -5,7 +5,6 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from eigenterm.home import conf_layers
 from eigenterm.sources.schemas import THESAURUS
 from eigenterm.terms.lsi.index import build_index
 from eigenterm.terms.lsi.matrix import build_matrix
@@ -14,11 +13,12 @@ from eigenterm.terms.lsi.space import decompose
 from eigenterm.terms.lsi.words import canonicalise
 from eigenterm.terms.selection import select
 from eigenterm.terms.settings import SelectionSettings
+from eigenterm.text.lexicon import word_lists
 
 
 @pytest.fixture
 def build(tmp_path):
-    """Run the stages on {id: names} and (id, relation, id) links. Gives the folders and the facts by stage."""
+    """Run the stages on {id: names} and (id, relation, id) links. Gives folders and facts by stage."""
 
     def run(concepts, links=(), selected=(), **sections):
         root, settings = Path(tempfile.mkdtemp(dir=tmp_path)), LsiSettings(**sections)
@@ -32,7 +32,7 @@ def build(tmp_path):
 
         thesaurus = stage("thesaurus", write_thesaurus, concepts, links)
         selection = stage("selection", select, thesaurus, filters)
-        words = stage("canonical_words", canonicalise, thesaurus, filters.languages, conf_layers("words"))
+        words = stage("canonical_words", canonicalise, thesaurus, filters.languages, word_lists())
         matrix = stage("term_matrix", build_matrix, thesaurus, selection, words, filters, settings.matrix)
         space = stage("term_space", decompose, matrix, settings.decomposition)
         stage("term_index", build_index, words, matrix, space, settings.index)

@@ -3,23 +3,26 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eigenterm.errors import UserError
-from eigenterm.home import CONF
 from eigenterm.text.canonical import canonical_words, learn_forms
-from eigenterm.text.lexicon import read_word_lists, unread_files
+from eigenterm.text.lexicon import misnamed_lists, read_word_lists, word_lists
 
-SHIPPED = CONF / "words"
-THESAURUS = (
-    "embolus stenosis diagnosis infection varix sarcoma hypoplasia anemia disease crohn abscess".split()
-)
+THESAURUS = "embolus stenosis diagnosis infection varix sarcoma hypoplasia anemia disease crohn abscess"
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
+def own(home):
+    folder = home / "conf" / "words"
+    folder.mkdir(parents=True)
+    return folder
+
+
+@pytest.fixture
 def forms():
-    return learn_forms(read_word_lists([SHIPPED]), THESAURUS)
+    return learn_forms(read_word_lists(word_lists()), THESAURUS.split())
 
 
-def read_with(folder, text, words=()):
-    return " ".join(canonical_words(text, learn_forms(read_word_lists([SHIPPED, folder]), words).get))
+def read(text):
+    return " ".join(canonical_words(text, learn_forms(read_word_lists(word_lists()), []).get))
 
 
 @pytest.mark.parametrize(
@@ -57,42 +60,40 @@ def test_forms_do_not_depend_on_the_order_of_the_words(words):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
-def test_a_user_extends_and_overrules_the_lists(tmp_path, encoding):
+def test_a_user_extends_and_overrules_the_lists(own, encoding):
     lines = "# Ours\r\nEdema: Dropsy, œdème\r\ncarcinoma:\r\n"
-    (tmp_path / "near_synonyms.txt").write_bytes(lines.encode(encoding))
-    (tmp_path / "stop_words.txt").write_bytes("Patient\r\n".encode(encoding))
-    assert (
-        read_with(tmp_path, "patient with dropsy, œdème, carcinomas, tumor") == "edema edema carcinoma cancer"
-    )
+    (own / "near_synonyms.txt").write_bytes(lines.encode(encoding))
+    (own / "stop_words.txt").write_bytes("Patient\r\n".encode(encoding))
+    assert read("patient with dropsy, œdème, carcinomas, tumor") == "edema edema carcinoma cancer"
 
 
-def test_a_user_may_reverse_a_shipped_pair(tmp_path):
-    (tmp_path / "near_synonyms.txt").write_text("tumor: cancer")
-    assert len(set(read_with(tmp_path, "tumor cancer neoplasm").split())) == 1
+def test_a_user_may_reverse_a_shipped_pair(own):
+    (own / "near_synonyms.txt").write_text("tumor: cancer")
+    assert len(set(read("tumor cancer neoplasm").split())) == 1
 
 
 @pytest.mark.parametrize(
     "line", ["edema dropsy", ": dropsy", "a: b: c", "stroke: brain attack, cva", "a: x-ray"]
 )
-def test_a_line_that_would_be_misread_is_refused(tmp_path, line):
-    (tmp_path / "nouns.txt").write_text(f"\n{line}")
+def test_a_line_that_would_be_misread_is_refused(own, line):
+    (own / "nouns.txt").write_text(f"\n{line}")
     with pytest.raises(UserError, match=r"nouns\.txt, line 2"):
-        read_word_lists([tmp_path])
+        read_word_lists(word_lists())
 
 
-def test_a_misnamed_list_is_reported(tmp_path):
-    (tmp_path / "synonyms.txt").touch()
-    assert unread_files([SHIPPED, tmp_path]) == ["synonyms.txt"]
+def test_a_misnamed_list_is_reported(own):
+    (own / "synonyms.txt").touch()
+    assert misnamed_lists() == ["synonyms.txt"]
 
 
-def test_specialist_files_enrich_the_lexicon(tmp_path):
+def test_specialist_files_enrich_the_lexicon(own):
     text = "lumina occludes gaol"
-    assert read_with(tmp_path, text) == "lumina occlude gaol"
-    (tmp_path / "specialist").mkdir()
+    assert read(text) == "lumina occlude gaol"
+    (own / "specialist").mkdir()
     for name, row in {
         "LRAGR": "E0000001|lumina|noun|count(thr_plur)|lumen|lumen|",
         "LRNOM": "E0000002|occlusion|noun|E0000003|occlude|verb|",
         "LRSPL": "E0000004|gaol|jail|",
     }.items():
-        (tmp_path / "specialist" / name).write_text(row + "\n")
-    assert read_with(tmp_path, text) == "lumen occlusion jail"
+        (own / "specialist" / name).write_text(row + "\n")
+    assert read(text) == "lumen occlusion jail"

@@ -183,6 +183,7 @@ def test_the_query_path_is_light(build):
     code = (
         "import sys, pathlib; from eigenterm.terms.lsi.search import LsiSearch;"
         "search = LsiSearch({folder.name: folder for folder in pathlib.Path(sys.argv[1]).iterdir()});"
-        "print(search.search(['asthma'], 1)[0].hits[0].concept, *{'numba', 'scipy', 'pandas'} & set(sys.modules))"
+        "print(search.search(['asthma'], 1)[0].hits[0].concept);"
+        "print(*{'numba', 'scipy', 'pandas'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, stages["selection"].parent]).split() == [b"4"]

@@ -1,6 +1,5 @@
 """Sparse matrices times blocks of vectors, on threads."""
 
-import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -12,10 +11,10 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 from eigenterm.numeric.product_kernels import LANES, add_gram_product, multiply
+from eigenterm.parallel import thread_count
 
 T = TypeVar("T")
 
-MAX_THREADS = 8  # the products are bound by memory well before this
 CACHE_LINE = 64
 
 
@@ -45,7 +44,7 @@ class Threads:
 @contextmanager
 def open_threads() -> Iterator[Threads]:
     """BLAS gets one thread meanwhile: its idle workers spin, which starves ours."""
-    count = min(os.cpu_count() or 1, MAX_THREADS)
+    count = thread_count()
     with threadpool_limits(1, "blas"), ThreadPoolExecutor(count) as pool:
         yield Threads(pool, count)
 

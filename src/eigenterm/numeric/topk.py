@@ -9,12 +9,13 @@ per posting. Rows are cut into shards whose scores fit the first-level cache, so
 A run is one feature's postings in one shard. A feature's runs lie together, so a cold read is sequential.
 """
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
+
+from eigenterm.parallel import thread_count
 
 SHARD = 8192
 ARRAYS = ("feature_runs", "run_shards", "run_starts", "postings", "row_weights")
@@ -92,7 +93,7 @@ class InvertedIndex:
             queries = offsets[start : stop + 1], features, weights
             search_shards(*arrays, SHARD, *queries, rows[start:stop], scores[start:stop])
 
-        threads = min(threads or os.cpu_count() or 1, count)
+        threads = min(threads or thread_count(), count)
         parts = threads * -(-count // (threads * 512))
         cuts = np.linspace(0, count, parts + 1).astype(int)
         with ThreadPoolExecutor(threads) as pool:

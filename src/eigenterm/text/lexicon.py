@@ -5,46 +5,44 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from eigenterm.errors import UserError
+from eigenterm.home import conf_layers
 from eigenterm.sources.decoding import encoding_of, text_lines
 from eigenterm.sources.files import source_file
 from eigenterm.sources.specialist import read_lexicon
 from eigenterm.text.canonical import spellings
 
-STOP_WORDS = "stop_words.txt"
-GROUPS = ("nouns.txt", "near_synonyms.txt")
-PERTAINYMS = "wordnet_pertainyms.tsv"
-SPECIALIST = "specialist"
+SPECIALIST, PERTAINYMS, STOP_WORDS = "specialist", "wordnet_pertainyms.tsv", "stop_words.txt"
+EDITED = (STOP_WORDS, "nouns.txt", "near_synonyms.txt")
 
 
-def read_word_lists(folders: Sequence[Path]) -> dict[str, str]:
-    """Each listed word's next step: other words, itself to stay, or nothing for a stop word.
+def word_lists() -> list[Path]:
+    """The lists, each overruling those before it: SPECIALIST, WordNet, the shipped lists, the user's."""
+    published = [path for name in (SPECIALIST, PERTAINYMS) for path in conf_layers(f"words/{name}")]
+    edited = [folder / name for folder in conf_layers("words") for name in EDITED]
+    return published + [path for path in edited if path.exists()]
 
-    Edited lists overrule WordNet, which overrules SPECIALIST. A later folder overrules an earlier one.
-    """
+
+def misnamed_lists() -> list[str]:
+    """What the user keeps among the word lists under a name that nothing reads."""
+    shipped, *own = ({path.name for path in folder.glob("[!.]*")} for folder in conf_layers("words"))
+    return sorted(set().union(*own) - shipped - {SPECIALIST})
+
+
+def read_word_lists(paths: Sequence[Path]) -> dict[str, str]:
+    """Each listed word's next step: other words, itself to stay, or nothing for a stop word."""
     lexicon: dict[str, str] = {}
-    for path in _present(folders, SPECIALIST):
-        lexicon |= _specialist(path)
-    for path in _present(folders, PERTAINYMS):
-        lexicon |= _pertainyms(path)
-    for folder in folders:
-        for path in _present([folder], STOP_WORDS):
+    for path in paths:
+        if path.name == SPECIALIST:
+            lexicon |= _specialist(path)
+        elif path.name == PERTAINYMS:
+            lexicon |= _pertainyms(path)
+        elif path.name == STOP_WORDS:
             lexicon |= {word: "" for _, line in _lines(path) for word in spellings(line)}
-        for path in _present([folder], *GROUPS):
+        else:
             steps = _groups(path)
             # A noun before a colon is final, unless a list sends it further.
             lexicon = {noun: noun for nouns in steps.values() for noun in nouns.split()} | lexicon | steps
     return lexicon
-
-
-def unread_files(folders: Sequence[Path]) -> list[str]:
-    """What lies among the word lists under a name that is not read."""
-    read = {STOP_WORDS, *GROUPS, PERTAINYMS, SPECIALIST, "WORDNET_COPYRIGHT"}
-    names = {path.name for folder in folders for path in folder.glob("[!.]*")}
-    return sorted(names - read)
-
-
-def _present(folders: Sequence[Path], *names: str) -> list[Path]:
-    return [folder / name for folder in folders for name in names if (folder / name).exists()]
 
 
 def _lines(path: Path) -> Iterator[tuple[int, str]]:

@@ -1,9 +1,9 @@
 """The `term_matrix` stage: canonical words by concepts, real or complex.
 
 A real cell is 1 when one of the concept's names holds the word. In the complex matrix an entry is a name of
-the concept (weight 1, direction 0) or of a relative (weight w; direction -1 if broader, +1 if narrower, else 0).
-The real part is 1 for the concept's own words, else w. The imaginary part is the weighted mean direction of
-the entries that hold the word.
+the concept (weight 1, direction 0) or of a relative (weight w; direction -1 if broader, +1 if narrower,
+else 0). The real part is 1 for the concept's own words, else w. The imaginary part is the weighted mean
+direction of the entries that hold the word.
 """
 
 from pathlib import Path
@@ -27,7 +27,8 @@ from eigenterm.terms.settings import SelectionSettings
 MOST_COMPLEX_CONCEPTS = 500_000  # relatives make a column some thirty times as full
 
 OWN_NAMES = "SELECT concept, name FROM selected_names"
-# Relatives need not be selected, but their names pass the same filters. They are numbered after the selection.
+# Relatives may lie outside the selection, but their names pass the same filters.
+# As owners of names, they are numbered after the selected concepts.
 RELATIVES_NAMES = """
     SELECT node + $selected AS owner, name FROM (
         SELECT node, name, bool_and(kind = 'expression') AS expression, max(priority) AS priority
@@ -37,7 +38,8 @@ RELATIVES_NAMES = """
             AND (len($sources::VARCHAR[]) = 0 OR list_contains($sources, upper(source)))
             AND ($keep_suppressed OR suppress IN ('N', ''))
         GROUP BY node, name)
-    QUALIFY $every_name OR row_number() OVER (PARTITION BY node ORDER BY expression, priority DESC, name) = 1"""
+    QUALIFY $every_name
+        OR row_number() OVER (PARTITION BY node ORDER BY expression, priority DESC, name) = 1"""
 
 
 def build_matrix(

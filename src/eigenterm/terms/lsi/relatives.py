@@ -17,9 +17,10 @@ class Relatives(NamedTuple):
 
 
 def find_relatives(database: duckdb.DuckDBPyConnection, settings: MatrixSettings) -> Relatives:
-    """`database` has views of the thesaurus and the selection. It gains `nodes`, which numbers all concepts."""
+    """`database` has views of the thesaurus and the selection. It gains `nodes`, a number per concept."""
     database.execute(
-        """CREATE TABLE nodes AS SELECT (row_number() OVER (ORDER BY concept_id) - 1)::INTEGER AS node, concept_id
+        """CREATE TABLE nodes AS
+        SELECT (row_number() OVER (ORDER BY concept_id) - 1)::INTEGER AS node, concept_id
         FROM (SELECT concept_id FROM concepts UNION SELECT concept_id FROM selected_concepts)"""
     )
     size = database.sql("SELECT count(*) FROM nodes").fetchall()[0][0]
@@ -27,8 +28,9 @@ def find_relatives(database: duckdb.DuckDBPyConnection, settings: MatrixSettings
     own = _links(chosen, (len(chosen), size))
 
     def links(relation: str) -> sparse.csr_array:
-        query = """SELECT own.node AS own, other.node AS other FROM relations JOIN nodes own USING (concept_id)
-            JOIN nodes other ON other.concept_id = related_id WHERE relation = ?"""
+        query = """SELECT own.node AS own, other.node AS other FROM relations
+            JOIN nodes own USING (concept_id) JOIN nodes other ON other.concept_id = related_id
+            WHERE relation = ?"""
         return _links(database.sql(query, params=[relation]), (size, size))
 
     parents, broader, siblings, related = map(links, ("parent", "broader", "sibling", "related"))

@@ -16,7 +16,7 @@ from eigenterm.text.canonical import canonical_form, spellings
 BATCH_PHRASES = 512
 BATCH_CONCEPTS = 16_384
 GROUP = 64
-# A matrix product rounds differently from one batch to the next, so whatever comes this close is scored again.
+# A matrix product rounds differently in each batch, so whatever comes this close is scored again.
 MARGIN = 2e-5
 DECIMALS = 6
 

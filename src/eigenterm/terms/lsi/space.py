@@ -47,8 +47,8 @@ def decompose(out: Path, matrix: Path, settings: DecompositionSettings) -> dict[
 def _inside_space(cells: sparse.csc_array, lengths: np.ndarray) -> np.ndarray:
     """Whether each word has a place in the space.
 
-    An island of words and concepts has singular vectors of its own, and its squared lengths add up to how many
-    were kept. If none was, its coordinates are rounding noise, whose cosines would look like matches.
+    An island of words and concepts has singular vectors of its own, and its squared lengths add up to how
+    many were kept. If none was, its coordinates are rounding noise, whose cosines would look like matches.
     """
     words = cells.shape[0]
     first_words = cells.indices[np.repeat(cells.indptr[:-1], np.diff(cells.indptr))]

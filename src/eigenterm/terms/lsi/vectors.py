@@ -7,7 +7,7 @@ import numpy as np
 
 
 def write_rows(path: Path, shape: tuple[int, int], dtype: np.dtype, pieces: Iterable[np.ndarray]) -> None:
-    """Write an `.npy` file a piece at a time. A writable memory map would crash the process on a full disk."""
+    """Write an `.npy` file a piece at a time. A writable memory map would crash on a full disk."""
     header = {"descr": dtype.str, "fortran_order": False, "shape": tuple(map(int, shape))}
     with path.open("wb") as stream:
         np.lib.format.write_array_header_1_0(stream, header)

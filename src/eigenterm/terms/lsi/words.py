@@ -14,7 +14,7 @@ from eigenterm.numeric.ragged import offsets_of_lengths
 from eigenterm.store.duck import connect
 from eigenterm.terms.lsi.schemas import CANONICAL_WORDS
 from eigenterm.text.canonical import canonical_words, learn_forms, spellings
-from eigenterm.text.lexicon import GROUPS, STOP_WORDS, read_word_lists, unread_files
+from eigenterm.text.lexicon import EDITED, read_word_lists
 from eigenterm.text.tokens import LOWER_ALPHANUMERIC, Documents, WordTable
 
 # Names are first cut into pieces at ASCII punctuation, so that Python sees each distinct piece once.
@@ -24,7 +24,11 @@ BATCH_NAMES = 500_000
 
 
 def canonicalise(
-    out: Path, thesaurus: Path, languages: Sequence[str], word_lists: Sequence[Path]
+    out: Path,
+    thesaurus: Path,
+    languages: Sequence[str],
+    word_lists: Sequence[Path],
+    misnamed: Sequence[str] = (),
 ) -> dict[str, Any]:
     """Forms come from the whole edition, so every selection of it reads a word the same way."""
     lexicon = read_word_lists(word_lists)
@@ -37,19 +41,14 @@ def canonicalise(
     forms = learn_forms(lexicon, spellings(" ".join(pieces.words().to_pylist())))
     table = pa.table([list(forms), list(forms.values())], schema=CANONICAL_WORDS["canonical_words"])
     pq.write_table(table.sort_by("word"), out / "canonical_words.parquet")
-    lists = ", ".join([STOP_WORDS, *GROUPS])
-    return {
-        "listed_words": len(lexicon),
-        "notes": [
-            f"conf/words/{name} is not read: the word lists are {lists}." for name in unread_files(word_lists)
-        ],
-    }
+    notes = [f"conf/words/{name} is not read: LSI's lists are {', '.join(EDITED)}." for name in misnamed]
+    return {"listed_words": len(lexicon), "notes": notes}
 
 
 def name_matrix(
     canonical: Path, batches: Iterable[pa.RecordBatch]
 ) -> tuple[np.ndarray, sparse.csr_array, pa.Array]:
-    """From (owner, name) rows: the owners, a 0/1 matrix of names by canonical words, and those words, sorted."""
+    """From (owner, name) rows: the owners, a 0/1 matrix of names by canonical words, and the sorted words."""
     pieces = WordTable()
     owners, ids, lengths = [], [], []
     for batch in batches:
