@@ -5,6 +5,7 @@ import json
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, Any
 
 from eigenterm.errors import UserError
@@ -39,7 +40,9 @@ def _is_number(text: str) -> bool:
 
 
 def write_csv(stream: IO[str], columns: Sequence[str], rows: Iterable[Row], delimiter: str = ",") -> None:
-    writer = csv.writer(stream, delimiter=delimiter, lineterminator="\n")
+    # Told to end its lines with LF alone, the writer would leave a CR inside a cell unquoted.
+    lines = SimpleNamespace(write=lambda line: stream.write(line.removesuffix("\r\n") + "\n"))
+    writer = csv.writer(lines, delimiter=delimiter)
     writer.writerow(map(_csv_cell, columns))
     writer.writerows([_csv_cell(row.get(column)) for column in columns] for row in rows)
 

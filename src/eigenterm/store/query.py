@@ -55,7 +55,8 @@ def stream(query: str) -> Iterator[pa.RecordBatchReader]:
         for view, table in _stored_tables(None if everything else words):
             database.register(view, table)
         try:
-            yield database.execute(query).to_arrow_reader(10_000)
+            result = database.sql(query)  # None for a statement with no result, such as COPY
+            yield pa.table({}).to_reader() if result is None else result.to_arrow_reader(10_000)
         except duckdb.Error as error:
             reason = str(error).partition("\n\nLINE")[0].replace("\n", " ")
             hint = ' "SHOW TABLES" lists the views.' if isinstance(error, duckdb.CatalogException) else ""

@@ -1,0 +1,147 @@
+import pytest
+
+import eigenterm
+from eigenterm.errors import UserError
+from eigenterm.pipelines.instance import open_instance
+from eigenterm.resources.tracker import open_client
+from eigenterm.sources.reports.generated import write_demo_reports
+from eigenterm.store.outputs import Output, stages_root
+from eigenterm.store.recipes import ReportsRecipe, TermsRecipe
+from tests.support import CONCEPTS, write_vocabulary
+
+
+def stored():
+    return set(stages_root().glob("*/*/"))
+
+
+def mlflow_runs(experiment):
+    client = open_client()
+    return client.search_runs([client.get_experiment_by_name(experiment).experiment_id])
+
+
+@pytest.fixture
+def source(tmp_path):
+    return write_vocabulary(tmp_path / "organs")
+
+
+def test_a_second_build_computes_nothing_and_a_new_rank_starts_at_the_decomposition(source, tmp_path):
+    eigenterm.build_terms(source, experiments="lsi")
+    before = stored()
+    eigenterm.build_terms(source, experiments="lsi")
+    assert stored() == before
+    assert len(mlflow_runs("term_evaluation")) == 1
+
+    (tmp_path / "low.yaml").write_text("extends: lsi\nlsi: {decomposition: {rank: 3}}")
+    eigenterm.build_terms(edition="organs", experiments=tmp_path / "low.yaml")
+    assert {folder.parent.name for folder in stored() - before} == {
+        "term_space",
+        "term_index",
+        "term_evaluation",
+    }
+
+    (tmp_path / "low.yaml").unlink()
+    assert [build.experiment for build in eigenterm.build_terms(edition="organs")] == ["lsi", "low"]
+    assert eigenterm.sql("SELECT count(*) AS n FROM concepts").to_pylist() == [{"n": len(CONCEPTS)}]
+
+
+def test_gold_is_scored_tracked_linked_both_ways_and_never_logged(source, tmp_path, home):
+    gold = tmp_path / "gold.csv"
+    gold.write_text(
+        "phrase,concept_id\nheart failure,C1\nlung abscess,C6\nskin injury,C19\nzzyzxpatient,C2\n"
+    )
+    eigenterm.build_terms(source, experiments="lsi", gold=gold)
+
+    (tracked,) = mlflow_runs("term_evaluation")
+    assert tracked.data.metrics["accuracy_at_1"] == tracked.data.metrics["mrr"] == 3 / 4
+    assert tracked.data.params["lsi.decomposition.rank"] == "500"
+    assert {"peak_mb", "seconds.term_space"} <= tracked.data.metrics.keys()
+    assert [file.path for file in open_client().list_artifacts(tracked.info.run_id)] == ["ranks.png"]
+    with open_instance() as instance:
+        (run,) = instance.get_runs()
+        events = (entry.asset_materialization for entry in instance.all_logs(run.run_id))
+        metadata = {event.asset_key.to_user_string(): event.metadata for event in events if event}
+    assert tracked.data.tags["dagster_run_id"] == run.run_id
+    assert tracked.info.run_id in metadata["term_evaluation"]["mlflow_run"].value
+    assert metadata["thesaurus"]["dagster/row_count"].value == len(CONCEPTS)
+    assert tracked.data.tags["fingerprint.thesaurus"] == metadata["thesaurus"]["fingerprint"].value
+
+    logs = [file for folder in ("dagster", "mlflow") for file in (home / folder).rglob("*") if file.is_file()]
+    assert logs and not any(b"zzyzxpatient" in file.read_bytes() for file in logs)
+
+
+def test_a_librarys_error_message_stays_out_of_dagsters_log(source, home, monkeypatch):
+    def quote_the_patient(*arguments):
+        raise ValueError("zzyzx" + "patient")
+
+    monkeypatch.setattr("eigenterm.terms.selection._filter_names", quote_the_patient)
+    with pytest.raises(ValueError, match="zzyzxpatient"):
+        eigenterm.build_terms(source, experiments="lsi")
+    assert not any(b"zzyzxpatient" in file.read_bytes() for file in home.rglob("*") if file.is_file())
+
+
+def test_a_failed_rebuild_keeps_the_recipe_and_the_index_and_says_why(source, tmp_path):
+    eigenterm.build_terms(source, experiments="lsi")
+    recipe = TermsRecipe.find("organs")
+    (tmp_path / "META").mkdir()
+    good = "C1|ENG|P|L1|PF|S1|Y|A1||||MSH|MH|D1|Fever|0|N||\n"
+    (tmp_path / "META" / "MRCONSO.RRF").write_text(good + "torn|row\n" * 9)
+    with pytest.raises(UserError):
+        eigenterm.build_terms(tmp_path / "META", edition="organs")
+
+    assert TermsRecipe.find("organs") == recipe
+    assert eigenterm.load_linker().link(["heart failure"])[0].best.concept_id == "C1"
+    (entry,) = eigenterm.status()
+    assert entry.current and entry.stale is None and entry.problem.startswith("failed")
+
+
+def test_status_sees_an_edited_source_and_clean_frees_only_what_was_replaced(source):
+    eigenterm.build_terms(source, experiments="lsi")
+    write_vocabulary(source, {**CONCEPTS, "C99": "bone injury"})
+    assert eigenterm.status()[0].stale == f"{source} has changed"
+
+    (build,) = eigenterm.build_terms(source)
+    assert eigenterm.status()[0].stale is None
+    assert eigenterm.clean() > 0
+    assert stored() == set(build.stages.values())
+    assert eigenterm.load_linker().link(["bone injury"])[0].best.concept_id == "C99"
+
+
+def test_a_collection_keeps_its_options_and_takes_more_sources(tmp_path):
+    (tmp_path / "a.csv").write_text("key,story,other\n1,pump alarmed for air,x\n2,battery failed,y\n")
+    (tmp_path / "b.csv").write_text("key,story,other\n2,battery failed again,y\n3,keypad stuck,z\n")
+    (build,) = eigenterm.build_reports(
+        tmp_path / "a.csv", collection="c", id_column="key", text_column="story"
+    )
+    assert "label" in Output.read(build.stages["report_evaluation"]).facts["notes"][0]
+
+    eigenterm.build_reports(tmp_path / "b.csv", collection="c", add=True)
+    found = eigenterm.sql("SELECT description FROM reports WHERE collection = 'c' ORDER BY report_id")
+    assert found[0].to_pylist() == ["pump alarmed for air", "battery failed again", "keypad stuck"]
+    assert len(ReportsRecipe.find("c").sources) == 2
+
+
+def test_a_sweep_shares_stages_nests_its_runs_and_publishes_nothing(tmp_path):
+    write_demo_reports(tmp_path, count=200)
+    eigenterm.build_reports(
+        tmp_path / "reports", collection="c", experiments="glsa", labels=tmp_path / "labels.csv"
+    )
+    before = stored()
+    (tmp_path / "grid.yaml").write_text(
+        "pipeline: reports\nextends: glsa\ngrid: {word_vectors.dimensions: [2, 20]}"
+    )
+
+    leaderboard = eigenterm.sweep(tmp_path / "grid.yaml", collection="c").to_pylist()
+
+    assert {row["word_vectors.dimensions"] for row in leaderboard} == {2, 20}
+    assert leaderboard[0]["auc"] >= leaderboard[1]["auc"]
+    assert {folder.parent.name for folder in stored() - before} == {
+        "word_vectors",
+        "report_vectors",
+        "report_evaluation",
+    }
+    runs = mlflow_runs("report_evaluation")
+    (parent,) = [run for run in runs if "sweep" in run.info.run_name]
+    children = [run for run in runs if run.data.tags.get("mlflow.parentRunId") == parent.info.run_id]
+    assert parent.data.metrics["auc"] == max(run.data.metrics["auc"] for run in children)
+    assert len(children) == 2
+    assert [entry.experiment for entry in eigenterm.status()] == ["glsa"]

@@ -1,0 +1,52 @@
+import csv
+import zipfile
+
+import pytest
+from python_calamine import CalamineWorkbook
+
+from eigenterm.cli.output import printable
+from eigenterm.errors import UserError
+from eigenterm.export import write_file
+
+TEXTS = ["=1+1", "{=SUM(A1)}", "@cmd", "+a", "-b", "-1.5", "http://example.org", "a\rb", "007"]
+
+
+def test_no_csv_cell_starts_a_formula_and_numbers_stay_numbers(tmp_path):
+    write_file(tmp_path / "out.csv", ["text"], [{"text": text} for text in TEXTS])
+    with (tmp_path / "out.csv").open(newline="") as stream:
+        cells = [row["text"] for row in csv.DictReader(stream)]
+    assert cells == [
+        "'=1+1",
+        "{=SUM(A1)}",
+        "'@cmd",
+        "'+a",
+        "'-b",
+        "-1.5",
+        "http://example.org",
+        "a\rb",
+        "007",
+    ]
+
+
+def test_every_xlsx_text_is_stored_as_text(tmp_path):
+    texts = [text for text in TEXTS if "\r" not in text]
+    write_file(tmp_path / "out.xlsx", ["text"], [{"text": text} for text in texts])
+    rows = (
+        CalamineWorkbook.from_path(tmp_path / "out.xlsx", load_merged_cells=False)
+        .get_sheet_by_index(0)
+        .to_python()
+    )
+    assert [row[0] for row in rows[1:]] == texts
+    sheet = zipfile.ZipFile(tmp_path / "out.xlsx").read("xl/worksheets/sheet1.xml")
+    assert b"<f" not in sheet and b"hyperlink" not in sheet
+
+
+def test_a_cell_too_long_for_excel_is_refused_and_the_old_file_stays(tmp_path):
+    (tmp_path / "out.xlsx").write_text("old")
+    with pytest.raises(UserError, match="Row 1 does not fit"):
+        write_file(tmp_path / "out.xlsx", ["text"], [{"text": "x" * 40_000}])
+    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.xlsx", "old")]
+
+
+def test_escape_codes_do_not_reach_the_terminal():
+    assert printable("a\x1b[2Jb\nc") == "a [2Jb c"
