@@ -10,6 +10,7 @@ from typer.testing import CliRunner
 from eigenterm.cli.fetch import app
 from eigenterm.errors import UserError
 from eigenterm.sources.fetch.openfda import fetch_reports
+from eigenterm.sources.reports.ingest import ingest_reports
 
 
 def record(key, code="FRN"):
@@ -105,3 +106,10 @@ def test_the_command_prints_the_file(services, tmp_path):
     options = ["--product-code", "frn,MEB", "--since", "2024-01-01", "--to", str(tmp_path)]
     result = CliRunner().invoke(app, ["maude", *options])
     assert result.stdout == f"{tmp_path}/openfda-FRN-MEB-since-2024-01-01.json.gz\n"
+
+
+def test_what_is_fetched_can_be_ingested(services, tmp_path):
+    serve(services, [record(key) | {"mdr_text": [{"text": "IT LEAKED."}]} for key in range(3)])
+    fetch_reports(tmp_path / "download", ["FRN"])
+    facts = ingest_reports(tmp_path, [tmp_path / "download"])
+    assert (facts["reports"], facts["reports_without_text"], facts["openfda_updated"]) == (3, 0, "2026-12-01")

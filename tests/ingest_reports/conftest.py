@@ -14,6 +14,7 @@ class Ingested:
     reports: dict
     accounting: list
     facts: dict
+    revisions: list
 
     def column(self, name):
         return {report_id: report[name] for report_id, report in self.reports.items()}
@@ -44,6 +45,9 @@ def ingest(tmp_path):
         assert {name: table.schema for name, table in tables.items()} == COLLECTION
         reports = {report["report_id"]: report for report in tables["reports"].to_pylist()}
         assert len(reports) == len(tables["reports"]) == facts["reports"]
-        return Ingested(reports, tables["accounting"].to_pylist(), facts)
+        revisions = pq.read_table(folder / "out" / "report_revisions.parquet").to_pylist()
+        return Ingested(
+            reports, tables["accounting"].to_pylist(), facts, [tuple(row.values()) for row in revisions]
+        )
 
     return run

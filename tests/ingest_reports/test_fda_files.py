@@ -143,12 +143,18 @@ def test_change_beats_add_beats_base_and_wipes_no_text(ingest):
     revised = result.reports["2"]
     assert (revised["manufacturer_narrative"], revised["event_type"]) == ("FOLLOW-UP", "Death")
     assert revised["date_received"] == date(2024, 2, 1)
+    assert result.revisions == [
+        ("1", "description", "foitext.txt", 2),
+        ("1", "description", "foitextAdd.txt", 2),
+        ("2", "event_type", "mdrfoi.txt", 3),
+    ]
+    assert "changed 2 of them" in result.notes
 
 
 def test_files_loaded_twice_give_the_same_reports(ingest):
     twice = ingest(THREE | {f"copy-{name}": content for name, content in THREE.items()})
     assert twice.reports == ingest(THREE).reports
-    assert twice.lines("kept") == {"": 10}
+    assert (twice.lines("kept"), twice.revisions) == ({"": 10}, [])
 
 
 @pytest.mark.parametrize(

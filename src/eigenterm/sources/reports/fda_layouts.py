@@ -78,7 +78,7 @@ def _by_header(header: list[str]) -> Layout | None:
         for part, columns in _COLUMNS.items()
     }
     parts = [part for part, columns in _COLUMNS.items() if next(iter(columns)) in found[part]]
-    if len(parts) != 1 or any("description" in key or "narrative" in key for key in header):
+    if len(parts) != 1 or any(re.search("description|narrative|eventtext", key) for key in header):
         return None  # several of FDA's files that somebody has joined into a table
     part, positions, width = parts[0], found[parts[0]], len(header)
     if part == "text" and positions != {"item": 1, "text_type": 2, "text": width - 1}:

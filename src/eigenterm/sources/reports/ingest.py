@@ -18,7 +18,7 @@ from eigenterm.sources.reports import filters
 from eigenterm.sources.reports.fda_files import NOT_SELECTED, read_fda_file, read_problem_labels
 from eigenterm.sources.reports.fda_layouts import Layout
 from eigenterm.sources.reports.inputs import Input, ProblemList, find_inputs, open_table
-from eigenterm.sources.reports.merge import SUPERSEDED, Chunk, merge
+from eigenterm.sources.reports.merge import REVISIONS, SUPERSEDED, Chunk, merge
 from eigenterm.sources.reports.openfda import Reply, read_openfda
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.reports.spool import Spool
@@ -39,7 +39,7 @@ _READ_LAST = ("text", "device_problem", "patient_problem")
 def ingest_reports(
     out: Path, sources: Sequence[Path], options: ReportOptions | None = None
 ) -> dict[str, Any]:
-    """Write `reports` and `accounting`. A later source revises an earlier one, but never blanks a field."""
+    """Write `reports`, `report_revisions` and `accounting`. A later source revises, but blanks no field."""
     options = options or ReportOptions()
     inputs = find_inputs(sources)
     if not any(found.part in ("text", "record") for found in inputs):
@@ -60,9 +60,13 @@ def ingest_reports(
         database.read_parquet(reading.spool.flush()).create_view("entries")
         chosen = "SEMI JOIN candidates USING (report_id)" if options.filters() else ""
         database.execute(f"CREATE VIEW selected AS FROM entries {chosen}")
-        with pq.ParquetWriter(out / "reports.parquet", COLLECTION["reports"]) as writer:
-            for chunk in merge(database, Path(scratch), filters.condition(options)):
-                writer.write_table(chunk.reports)
+        with (
+            pq.ParquetWriter(out / "reports.parquet", COLLECTION["reports"]) as reports,
+            pq.ParquetWriter(out / "report_revisions.parquet", REVISIONS) as revisions,
+        ):
+            for chunk in merge(database, Path(scratch), filters.condition(options), reading.names):
+                reports.write_table(chunk.reports)
+                revisions.write_table(chunk.revisions)
                 reading.account_for(chunk)
     reading.account_for_the_rest()
     forms = enumerate(found.form for found in inputs)
@@ -87,7 +91,7 @@ class _Reading:
         self.spool = spool
         self.ledger = Ledger()
         self._inputs, self._options = inputs, options
-        self._names = [found.file.label for found in inputs]
+        self.names = [found.file.label for found in inputs]
         self._problem_labels: dict[str, dict[str, str]] = {}
         self._merged: Counter[int] = Counter()
         self._notes: list[str] = []
@@ -105,7 +109,7 @@ class _Reading:
             elif isinstance(form, ProblemList):
                 self._problem_labels.setdefault(form.part, {}).update(read_problem_labels(file, self.ledger))
             elif isinstance(table := open_table(found, self._options), Table):
-                self._names[number] = table.label
+                self.names[number] = table.label
                 read = read_export if is_export(table) else read_rows
                 self._notes += read(table, number, self._options, self.spool, self.ledger)
             else:
@@ -114,7 +118,7 @@ class _Reading:
 
     def account_for(self, chunk: Chunk) -> None:
         for number, passes, reason, lines, first_line in chunk.outcomes:
-            name = self._names[number]
+            name = self.names[number]
             self._merged[number] += lines
             if not passes or reason == SUPERSEDED:
                 self.ledger.add(name, "filtered_out", reason if passes else NOT_SELECTED, lines, first_line)
@@ -124,12 +128,12 @@ class _Reading:
     def account_for_the_rest(self) -> None:
         reason = NOT_SELECTED if self._options.filters() else "no text or master line has this report key"
         for number, lines in (self.spool.lines - self._merged).items():
-            self.ledger.add(self._names[number], "filtered_out", reason, lines)
+            self.ledger.add(self.names[number], "filtered_out", reason, lines)
 
     def notes(self) -> list[str]:
         unused = [
             name
-            for number, name in enumerate(self._names)
+            for number, name in enumerate(self.names)
             if isinstance(self._inputs[number].form, Layout) and not self._merged[number]
         ]
         notes = self._notes + [f"Skipped a file. {cause}" for cause in self._skipped[:5]]
@@ -153,4 +157,4 @@ class _Reading:
             )
         set_aside = [row for row in self.ledger.rows() if row["outcome"] == "set_aside"]
         cause = f" Lines were set aside: {set_aside[0]['reason']}." if set_aside else ""
-        return UserError(f"There are no reports in {', '.join(self._names[:5])}.{cause}")
+        return UserError(f"There are no reports in {', '.join(self.names[:5])}.{cause}")

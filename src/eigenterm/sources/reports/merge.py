@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from eigenterm.sources.reports.chunks import read_chunks
 from eigenterm.sources.reports.settings import GENERATED_PREFIX
-from eigenterm.sources.schemas import COLLECTION
+from eigenterm.sources.schemas import COLLECTION, TEXT
 
 SUPERSEDED = "repeated or revised by a later line"
 JOINED = "joined to an earlier row with the same id"
@@ -87,15 +87,26 @@ SELECT file, merged.report_id NOT NULL AS passes,
 FROM chunk LEFT JOIN merged USING (report_id) GROUP BY ALL
 """
 
+# What an entry said that the merged report no longer says.
+REVISIONS = pa.schema([("report_id", TEXT), ("field", TEXT), ("old_file", TEXT), ("old_line", pa.int64())])
+_REVISED = " UNION ALL ".join(
+    f"SELECT report_id, '{name}' AS field, file, line FROM chunk JOIN merged USING (report_id) "
+    f"WHERE NOT contains(merged.{name}, chunk.{name})"
+    for name in ("description", "manufacturer_narrative", "event_type")
+)
+
 
 @dataclass(frozen=True)
 class Chunk:
     reports: pa.Table
+    revisions: pa.Table
     # File, whether the report passed the filters, reason (empty for a plain line), lines, first line.
     outcomes: list[tuple[int, bool, str, int, int]]
 
 
-def merge(database: duckdb.DuckDBPyConnection, scratch: Path, condition: str) -> Iterator[Chunk]:
+def merge(
+    database: duckdb.DuckDBPyConnection, scratch: Path, condition: str, files: list[str]
+) -> Iterator[Chunk]:
     """The reports in the view `selected` that meet the condition, by id: shorter first, so 9 precedes 10."""
     database.execute(_DISTINCT_ITEMS)
     schema = COLLECTION["reports"]
@@ -105,7 +116,10 @@ def merge(database: duckdb.DuckDBPyConnection, scratch: Path, condition: str) ->
         database.execute(_CHUNK, {"form": f"(?s){FORM_START}.*"})
         database.execute(_merge_query(condition), {"generated": GENERATED_PREFIX})
         outcomes = database.execute(_OUTCOMES, {"superseded": SUPERSEDED, "joined": JOINED}).fetchall()
-        yield Chunk(database.sql(in_order).to_arrow_table().cast(schema), outcomes)
+        revised = database.sql(f"{_REVISED} ORDER BY ALL").to_arrow_table()
+        revised = revised.set_column(2, "file", pa.array(files).take(revised["file"]))
+        revisions = pa.table(revised.columns, schema=REVISIONS)
+        yield Chunk(database.sql(in_order).to_arrow_table().cast(schema), revisions, outcomes)
 
 
 def _merge_query(condition: str) -> str:

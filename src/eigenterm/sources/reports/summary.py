@@ -14,6 +14,7 @@ SELECT count(*) AS reports,
     count(manufacturer_narrative) AS manufacturer_narratives,
     count(form_answers) AS form_answers,
     count(*) FILTER (origin = 'generated') AS generated,
+    (SELECT count(DISTINCT report_id) FROM report_revisions) AS revised,
     min(date_received)::VARCHAR AS first_received,
     max(date_received)::VARCHAR AS data_date
 FROM reports
@@ -28,6 +29,8 @@ def summarise(out: Path, replies: Sequence[tuple[Reply, int]]) -> dict[str, Any]
     notes = [f"The collection has {facts['reports']:,} reports{dated}."]
     if facts["reports_without_description"]:
         notes.append(f"{facts['reports_without_description']:,} of them have no event description.")
+    if facts["revised"]:
+        notes.append(f"Later lines changed {facts['revised']:,} of them; see the table report_revisions.")
     if facts["generated"]:
         notes.append(f"{facts['generated']:,} of them are generated examples, not real reports.")
     if updates := [reply.last_updated for reply, _ in replies if reply.last_updated]:
