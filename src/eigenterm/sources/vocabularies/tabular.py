@@ -11,7 +11,7 @@ from eigenterm.sources.grids import grids_of
 from eigenterm.sources.tables import Column, Table, header_key, read_table, yes_or_no
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 
-_ID = Column(("id", "concept_id", "cui", "code|concept_code"))
+_ID = Column(("concept_id", "id", "cui", "code|concept_code"))
 _PARENT = Column(("parent|parents|parent_id|parent_ids|is_a",))
 COLUMNS = {
     "concepts": {
@@ -31,7 +31,7 @@ COLUMNS = {
     },
     "cross_references": {"id": _ID, "source": Column(("source",)), "code": Column(("code",))},
     "retired": {
-        "id": Column(("id|old_id|previous_cui", *_ID.accepted[1:])),
+        "id": Column(("old_id|previous_cui", *_ID.accepted)),
         "successor": Column(("successor|successor_id|new_id|replaced_by|current_cui",), required=False),
     },
 }
