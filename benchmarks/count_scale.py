@@ -19,7 +19,7 @@ from eigenterm.store.outputs import Output
 
 EIGENTERM = Path(sys.executable).with_name("eigenterm")
 REPORT_WORDS = 2_000_000  # enough to fill the co-occurrence vocabulary
-DISK_BYTES_PER_WORD = {"words": 20, "lm_words": 50}
+DISK_BYTES_PER_WORD = {"words": 25, "lm_words": 50}
 
 
 def run(data: Path, options: list[str]) -> dict:

@@ -51,7 +51,7 @@ def build(reports_stage, folder, executor):
 )
 def test_counts_match_a_direct_count(build, tmp_path, small_shards, monkeypatch, corpus, window, narratives):
     monkeypatch.setattr(report_tokens, "BATCH_BYTES", 4000)
-    monkeypatch.setattr(cooccurrence, "SORT_KEYS", 700)
+    monkeypatch.setattr(cooccurrence, "SORT_BYTES", 2800)
     descriptions, remarks, background = sentences(1, 200), sentences(2, 200), sentences(3, 200, words=200)
     (file := tmp_path / "background.txt").write_text("\n".join(background).upper())
     settings = {"corpus": corpus, "window": window, "max_words": 60, "narratives": narratives}

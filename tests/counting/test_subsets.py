@@ -45,6 +45,11 @@ def test_rows(stages, written, rows):
     assert select_rows(stages, Subset.parse(written), LABELS).tolist() == rows
 
 
+def test_a_quoted_value_keeps_its_spaces_and_commas():
+    subset = Subset.parse('concept:"Failure, heart" concept:MONDO:0005252 "note: air"')
+    assert (subset.concepts, subset.search) == (("Failure, heart", "MONDO:0005252"), '"note: air"')
+
+
 @pytest.mark.parametrize(
     "written, cause",
     [

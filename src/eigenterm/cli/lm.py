@@ -21,7 +21,8 @@ if TYPE_CHECKING:
 app = typer.Typer(help="Build, explore and score n-gram language models.", no_args_is_help=True)
 
 SUBSET_HELP = (
-    "Such as 'label:interesting code:FRN event:Death since:2020-01-01 until:2024-12-31 \"air in line\"'."
+    "Any of label:interesting code:FRN event:Death since:2020-01-01 until:2024-12-31 concept:sepsis, "
+    'and words or "quoted phrases" to search for.'
 )
 Collection = Annotated[str | None, typer.Option(help="The collection whose reports to use.")]
 Experiment = Annotated[str | None, typer.Option(help="Which of the collection's builds to read.")]

@@ -29,7 +29,7 @@ WORDS = pa.schema(
         ("pairs", pa.int64()),  # the word's row sum in the symmetric matrix
     ]
 )
-SORT_KEYS = 1 << 25  # at most this many pairs are sorted at once, whatever the window
+SORT_BYTES = 320 << 20  # the most keys that a thread sorts at once, whatever the window
 
 
 def count_cooccurrence(
@@ -107,14 +107,18 @@ def _count_background(tokens: Path, size: int, window: int, texts: pa.Array, sha
 
 
 def _count(documents: Documents, size: int, window: int, shard: Path) -> None:
-    runs, step, length = [], SORT_KEYS // window, len(documents.ids)
-    counts = np.zeros(size, np.int64)
-    for first in range(0, length or 1, step):
+    counts, length = np.zeros(size, np.int64), len(documents.ids)
+    step = SORT_BYTES // (window * _key_type(size).itemsize)
+
+    def run_from(first: int) -> Run:
         last = min(first + step, length)
         keys = np.empty((last - first) * window + 1, _key_type(size))
-        written = _emit_pairs(*documents, first, last, window, 4 * keys.itemsize, keys, counts)
-        runs.append(tally(keys[:written]))
-    save_run(shard, runs[0] if len(runs) == 1 else merge(runs))
+        return tally(keys[: _emit_pairs(*documents, first, last, window, 4 * keys.itemsize, keys, counts)])
+
+    total = run_from(0)
+    for first in range(step, length, step):
+        total = merge([total, run_from(first)])
+    save_run(shard, total)
     save_array(part(shard, "frequencies.npy"), counts)
 
 

@@ -23,8 +23,10 @@ KEYS = {
     "event": "event_types",
     "since": "since",
     "until": "until",
+    "concept": "concepts",
 }
 MAX_SEARCH_CHARACTERS = 1000
+_CONDITION = re.compile(r'([A-Za-z_-]{1,30})[:=](["“”][^"“”]*["“”]?|\S*)|["“”][^"“”]*["“”]?|[^\s"“”]+')
 _TERM = re.compile(r'["“”]([^"“”]*)["“”]?|([^\s"“”]+)')
 
 
@@ -32,6 +34,9 @@ class Subset(ReportFilter):
     """Reports that meet every condition. Within one condition, any of its values will do."""
 
     labels: tuple[Label, ...] = ()
+    concepts: tuple[str, ...] = Field(
+        default=(), description="Ids or names of concepts that a report mentions, itself or by a descendant."
+    )
     search: str = Field(
         default="",
         max_length=MAX_SEARCH_CHARACTERS,
@@ -43,6 +48,16 @@ class Subset(ReportFilter):
     def _label_names(cls, value: Any) -> list[str]:
         listed = ",".join(value) if isinstance(value, list | tuple) else value or ""
         return re.findall(r"[^,\s]+", listed.lower().replace("unlabeled", "unlabelled"))
+
+    @field_validator("concepts", mode="before")
+    @classmethod
+    def _concept_names(cls, value: Any) -> list[str]:
+        """A name may hold commas, so one string is one concept."""
+        return [
+            name.strip()
+            for name in (value if isinstance(value, list | tuple) else [value or ""])
+            if name.strip()
+        ]
 
     @field_validator("search", mode="before")
     @classmethod
@@ -66,17 +81,18 @@ class Subset(ReportFilter):
         """Read `label:interesting code:FRN,MEB event:Death since:2020-01-01 "air in line"`."""
         values: dict[str, list[str]] = {}
         search = []
-        for term in _TERM.finditer(written):
-            if not (condition := re.fullmatch(r"([A-Za-z_-]+)[:=](.*)", term[2] or "")):
+        for term in _CONDITION.finditer(written):
+            if not term[1]:
                 search.append(term[0])
-            elif (key := condition[1].lower()) in KEYS and condition[2]:
-                values.setdefault(KEYS[key], []).append(condition[2])
+            elif (key := term[1].lower()) in KEYS and (value := term[2].strip('"“” ')):
+                values.setdefault(KEYS[key], []).append(value)
             else:
                 raise UserError(
                     f"A subset's conditions are {', '.join(f'{key}:VALUE' for key in KEYS)}, with no space "
                     "after the colon. To search for text that holds a colon, put it in double quotes."
                 )
-        return cls.of(search=" ".join(search), **{field: ",".join(given) for field, given in values.items()})
+        days = {field: values.pop(field)[-1] for field in ("since", "until") if field in values}
+        return cls.of(search=" ".join(search), **values, **days)
 
 
 def select_rows(
@@ -85,12 +101,14 @@ def select_rows(
     """The subset's row numbers in the `reports` stage, ascending. `labels` maps report ids to labels."""
     file = pq.ParquetFile(stages["reports"] / "reports.parquet")
     chosen = np.ones(file.metadata.num_rows, bool)
-    for condition in _conditions(file, subset, labels or {}):
+    for condition in _conditions(stages, file, subset, labels or {}):
         chosen &= condition.fill_null(False).to_numpy(zero_copy_only=False)
     return np.flatnonzero(chosen)
 
 
-def _conditions(file: pq.ParquetFile, subset: Subset, labels: Mapping[str, str]) -> Iterator[pa.Array]:
+def _conditions(
+    stages: Mapping[str, Path], file: pq.ParquetFile, subset: Subset, labels: Mapping[str, str]
+) -> Iterator[pa.Array]:
     """For each condition that is set, which reports meet it."""
 
     def column(name: str) -> pa.ChunkedArray:
@@ -111,6 +129,10 @@ def _conditions(file: pq.ParquetFile, subset: Subset, labels: Mapping[str, str])
         yield pc.greater_equal(column("date_received"), subset.since)
     if subset.until:
         yield pc.less_equal(column("date_received"), subset.until)
+    if subset.concepts:
+        from eigenterm.reports.concepts.filter import reports_with
+
+        yield pa.array(reports_with(stages, subset.concepts))
     if patterns := [
         _pattern(words) for term in _TERM.findall(subset.search) if (words := "".join(term).split())
     ]:

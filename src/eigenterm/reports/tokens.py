@@ -138,15 +138,14 @@ def _rewrite(settings: TokenSettings, stop_words: tuple[str, ...], pieces: pa.Ar
     pieces = rewrite_non_ascii(pieces, _plain_words)
     if not (stop_words or settings.lemmas or settings.numbers == "drop"):
         return pieces
-    stop = set(stop_words)
-
-    def kept(word: str) -> bool:
-        return word not in stop and not (settings.numbers == "drop" and word.isdecimal())
-
-    spell = lemma if settings.lemmas else str
-    return pa.array(
-        [" ".join(map(spell, filter(kept, piece.split()))) for piece in pieces.to_pylist()], pa.large_string()
-    )
+    words = pc.ascii_split_whitespace(pieces)
+    dropped = pc.is_in(words.values, pa.array(stop_words, pieces.type))
+    if settings.numbers == "drop":
+        dropped = pc.or_(dropped, pc.utf8_is_decimal(words.values))
+    kept = pc.if_else(dropped, pa.scalar("", pieces.type), words.values)
+    if settings.lemmas:
+        kept = pa.array(map(lemma, kept.to_numpy(zero_copy_only=False)), pieces.type, size=len(kept))
+    return pc.binary_join(pa.ListArray.from_arrays(words.offsets, kept), pa.scalar(" ", pieces.type))
 
 
 def _plain_words(pieces: pa.Array) -> pa.Array:

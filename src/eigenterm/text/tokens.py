@@ -6,6 +6,7 @@ Whatever needs Unicode or a lexicon is a `Rule.rewrite` of the distinct words, w
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -157,9 +158,16 @@ def lemma(word: str) -> str:
     """The dictionary form of a lower-case English word. Anything else stays as it is."""
     if not word.isalpha():
         return word
-    import simplemma
+    dictionary, rules = _lemma_sources()
+    return (dictionary(word, "en") or rules(word, "en") or word).lower()
 
-    return simplemma.lemmatize(word, lang="en").lower()
+
+@cache
+def _lemma_sources() -> tuple[Callable[[str, str], str | None], ...]:
+    """The two steps of simplemma's search that apply to English words. The whole search is far slower."""
+    from simplemma.strategies import DictionaryLookupStrategy, RulesStrategy
+
+    return DictionaryLookupStrategy().get_lemma, RulesStrategy().get_lemma
 
 
 def split_lines(block: bytes) -> pa.Array:

@@ -2,6 +2,7 @@
 
 import gzip
 import shutil
+import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
@@ -126,10 +127,10 @@ def _job(paths: Sequence[Path], settings: ModelSettings) -> str:
     """What finished shards depend on. Sizes and times stand for contents, which would take a pass to hash."""
     stamps = []
     for path in paths:
+        if str(path) != "-" and not path.exists():
+            raise UserError(f"The corpus {path} does not exist.")
         if not path.is_file() and not path.is_dir():
-            raise UserError(
-                f"The corpus {path} {'is not a file or folder' if path.exists() else 'does not exist'}."
-            )
+            return uuid.uuid4().hex  # a pipe may give other text next time
         for file in files_under(path):
             status = file.stat()
             stamps.append((file.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
