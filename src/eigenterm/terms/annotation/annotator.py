@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from eigenterm.terms.hybrid.lookup import NameIndex
 from eigenterm.terms.linker import _texts as texts_of
 from eigenterm.text.negation import negated
 
+STAGES = ("concept_catalog", "latent_space", "name_index", "name_ranker")
 BATCH_CHARACTERS = 1 << 20
 LONGEST_TEXT = 10_000_000
 
@@ -42,13 +44,15 @@ def load_annotator(edition: str | None = None, experiment: str | None = None) ->
     return Annotator(open_edition(edition, experiment))
 
 
-def require_index(build: Build) -> None:
+def stages_of(build: Build) -> dict[str, Path]:
+    """The stages of an edition that annotation reads."""
     if "name_index" not in build.stages:
         raise UserError(
             f"The experiment {build.experiment} of the edition {build.name} has no index of names to annotate "
             f"with. Use `default`; `{BUILD_COMMANDS['edition']} --edition {build.name} --experiment default` "
             "builds it."
         )
+    return {stage: build.stages[stage] for stage in STAGES}
 
 
 class Annotator:
@@ -63,11 +67,14 @@ class Annotator:
         decisions: Sequence[stored.Decision] | None = None,
         lists: WordLists | None = None,
     ) -> None:
-        require_index(build)
+        stages_of(build)
         self.build = build
         self.edition = build.name
         self.concepts = Concepts(build.stages["concept_catalog"])
         self._index = NameIndex(build.stages["name_index"])
+        from eigenterm.terms.hybrid.search import HybridMethod
+
+        self._method = HybridMethod(build.stages, self.concepts)
         self._lists = lists or WordLists.read(*list_files())
         self._family = (build.family or build.name) if decisions is None else None
         self._rules = (0, 0), Rules(decisions or [], self.concepts)
@@ -91,7 +98,9 @@ class Annotator:
                 raise UserError(f"Text {number} is longer than the limit of {LONGEST_TEXT:,} characters.")
         types = [semantic_types] if isinstance(semantic_types, str) else semantic_types
         allowed = self.concepts.of_types(types) if types else None
-        dictionary = Dictionary(self._index, self.concepts, self._lists, self._current_rules(), allowed)
+        dictionary = Dictionary(
+            self._method, self._index, self.concepts, self._lists, self._current_rules(), allowed
+        )
         return (mentions for batch in _batches(given) for mentions in self._mentions(dictionary, batch))
 
     def _current_rules(self) -> Rules:
@@ -110,7 +119,9 @@ class Annotator:
         for text, own in zip(texts, found, strict=True):
             denied = negated(text, [(each.start, each.end) for each in own]) if own else []
             yield [
-                Mention(start, end, text[start:end], *shown[sense.concept], sense.score, flag, sense.matched_name)
+                Mention(
+                    start, end, text[start:end], *shown[sense.concept], sense.score, flag, sense.matched_name
+                )
                 for (start, end, sense), flag in zip(own, denied, strict=True)
             ]
 

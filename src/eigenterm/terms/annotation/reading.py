@@ -1,11 +1,11 @@
 """Settling each text's mentions: its abbreviations, its acronyms, the longest spans, and lists."""
 
 import os
-import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from eigenterm.terms.annotation import lists, near_names, short_forms
 from eigenterm.terms.annotation.passages import Passages
 from eigenterm.terms.annotation.senses import Dictionary, Sense, Span
 
@@ -17,19 +17,30 @@ class Found(NamedTuple):
 
 
 def read(dictionary: Dictionary, texts: Sequence[str]) -> list[list[Found]]:
+    """Each step sees all the texts, so that its look-ups go to the index together."""
     passages = Passages.of(texts)
-    spans = dictionary.spans(passages)
+    spans = _by_text(passages, dictionary.spans(passages))
+    if not os.environ.get("NONEAR"):
+        spans = [
+            own + more for own, more in zip(spans, _by_text(passages, near_names.spans(dictionary, passages)))
+        ]
+    spans = short_forms.settle(dictionary, texts, spans)
+    spans = lists.complete(dictionary, texts, list(map(_longest, spans)))
+    return [_chosen(own) for own in spans]
+
+
+def _by_text(passages: Passages, spans: list[Span]) -> list[list[Span]]:
     starts = [span.start for span in spans]
     bounds = passages.text_starts.tolist()
-    result = []
-    for text, begin, stop in zip(texts, bounds, bounds[1:]):
-        own = [Span(a - begin, b - begin, s) for a, b, s in spans[bisect_left(starts, begin) : bisect_left(starts, stop)]]
-        own = [span for span in own if not span.senses or not span.senses[0].is_acronym]
-        result.append([Found(a, b, s[0]) for a, b, s in _longest(own) if s])
-    return result
+    cuts = [bisect_left(starts, bound) for bound in bounds]
+    return [
+        [Span(start - bound, end - bound, senses) for start, end, senses in spans[first:stop]]
+        for bound, first, stop in zip(bounds, cuts, cuts[1:], strict=False)
+    ]
 
 
 def _longest(spans: list[Span]) -> list[Span]:
+    """Of spans that overlap, the longest; of equal ones, the first listed."""
     taken = bytearray(max((span.end for span in spans), default=0))
     kept = []
     for span in sorted(spans, key=lambda span: span.start - span.end):
@@ -37,3 +48,20 @@ def _longest(spans: list[Span]) -> list[Span]:
             taken[span.start : span.end] = b"\1" * (span.end - span.start)
             kept.append(span)
     return sorted(kept)
+
+
+def _chosen(spans: list[Span]) -> list[Found]:
+    """A name of several concepts takes the one that the text names elsewhere without doubt."""
+    certain = {span.senses[0].concept for span in spans if len(span.senses) == 1}
+    return [
+        Found(
+            start,
+            end,
+            next(
+                (each for each in senses if each.concept in certain and each.score == senses[0].score),
+                senses[0],
+            ),
+        )
+        for start, end, senses in spans
+        if senses
+    ]

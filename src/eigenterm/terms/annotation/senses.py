@@ -56,6 +56,7 @@ class Candidate(NamedTuple):
     flags: int
     is_vague: bool
     synonyms: int
+    preferred_name: str
     kind: int
     strength: float
 
@@ -64,14 +65,43 @@ class Dictionary:
     """An edition's names, under its curators' decisions."""
 
     def __init__(
-        self, index: NameIndex, concepts: Concepts, lists: WordLists, rules: Rules, allowed: np.ndarray | None
+        self,
+        method,
+        index: NameIndex,
+        concepts: Concepts,
+        lists: WordLists,
+        rules: Rules,
+        allowed: np.ndarray | None,
     ) -> None:
         self.index, self.concepts, self.lists, self.rules = index, concepts, lists, rules
         self.allowed = allowed
-        phrases = [key.split() for key in rules._aliases]
+        self.method = method
+        self._acronyms = {}
+        phrases = [key.split() for key in rules._aliases] + [words(short) for short in lists.acronyms]
         offsets = offsets_of_lengths(np.array(list(map(len, phrases)), int))
         keys = hashing.bag_keys(offsets, hashing.word_keys([word for each in phrases for word in each]))
         self._aliases = Keys.of(keys, np.arange(len(keys)))
+        listed = zip(lists.acronyms, self.look_up(list(lists.acronyms.values())), strict=True)
+        self._acronyms = {short: [each._replace(score=0.85) for each in senses] for short, senses in listed}
+
+    def curated(self, surface, senses):
+        return senses
+
+    def may_be_name(self, phrase):
+        return True
+
+    def closest(self, phrases, weakest):
+        from eigenterm.terms.method import Query
+
+        found = self.method.search([Query(p) for p in phrases], 1, self.allowed, False) if phrases else []
+        return [
+            [
+                Sense(self.concepts.row(m.concept_id), min(m.score, 0.99) * 0.7, m.matched_name)
+                for m in r.matches
+                if m.score >= weakest
+            ]
+            for r in found
+        ]
 
     def spans(self, passages: Passages) -> list[Span]:
         """Every span that is a name, by its start and then longest first. They may overlap."""
@@ -116,6 +146,7 @@ class Dictionary:
                 self.index.names.flags[rows].tolist(),
                 [bool(own) and VAGUE_TYPES.issuperset(own) for own in types],
                 self.index.concept_synonyms[concepts].tolist(),
+                self.concepts.values("name", concepts),
                 kinds.tolist(),
                 strengths.tolist(),
             )
@@ -130,6 +161,10 @@ class Dictionary:
             is_cased = alias[1].isupper() and len(own) == 1 and own[0] in self.lists.common
             if not is_cased or surface.isupper():
                 return [Sense(alias[0], 1.0, alias[1])] if self._is_allowed(alias[0]) else []
+        if (listed := self._acronyms.get(surface.removesuffix("s").upper())) and (
+            surface[:2].isupper() or len(surface) > 2
+        ):
+            return listed
         ranked = []
         for each in candidates:
             if score := _score(surface, own, each, self.lists):
@@ -155,14 +190,26 @@ class Dictionary:
 
 
 def _is_acronym(candidate: Candidate) -> bool:
-    return bool(candidate.flags & layout.ACRONYM) or len(candidate.name) <= 2 or (candidate.name.isupper() and len(candidate.name) <= 3)
+    name = candidate.name
+    if candidate.flags & layout.ACRONYM or len(name) <= 2:
+        return True
+    if not name.isupper() or " " in name:
+        return False
+    # Where a concept's names are all in capitals: "CORD" for "CONE-ROD DYSTROPHY".
+    letters = iter(candidate.preferred_name.upper())
+    return len(name) <= 3 or (
+        name not in candidate.preferred_name.upper()
+        and len(name) <= 8
+        and " " in candidate.preferred_name
+        and all(letter in letters for letter in name if letter.isalpha())
+    )
 
 
 def _score(surface: str, own: list[str], candidate: Candidate, lists: WordLists) -> float:
     """How well a span agrees with a name; 0 if it should not be taken for it."""
     name, kind = candidate.name, candidate.kind
     theirs = words(name)
-    if not any(len(word) > 1 and not word[0].isdigit() for word in own):
+    if all(word[0].isdigit() for word in own) or len(surface) < 2:
         return 0
     if _is_acronym(candidate):
         written = surface.removesuffix("s").replace("-", "")

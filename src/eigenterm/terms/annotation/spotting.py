@@ -75,7 +75,14 @@ def _proposals(index: NameIndex, passages: Passages, aliases: Keys) -> Iterator[
         for place in range(size if size <= MOST_WORDS_VARIED else 0):
             owners, others = _varied(variants, words[firsts + place])
             swapped = (keys - terms[firsts + place])[owners] + hashing.mix(variants.keys)[others]
-            yield index.by_bag, firsts[owners], size, swapped, variants.kinds[others], variants.strengths[others]
+            yield (
+                index.by_bag,
+                firsts[owners],
+                size,
+                swapped,
+                variants.kinds[others],
+                variants.strengths[others],
+            )
     for size, firsts in _windows(passages, everywhere, MOST_WORDS_RUN_TOGETHER):
         offsets, places = ranges(firsts, firsts + size)
         keys = hashing.run_keys(offsets, word_keys[words[places]], widths[words[places]])

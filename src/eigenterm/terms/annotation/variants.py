@@ -39,8 +39,12 @@ class Variants(NamedTuple):
 
 def variants_of(index: NameIndex, words: Sequence[str], rows: np.ndarray) -> Variants:
     """`rows` are the words' rows in the index, or -1."""
-    guesses = [(at, noun, FORM) for at, word in enumerate(words) if word.endswith(ENDINGS) for noun in _nouns(word)]
-    unknown = {words[at]: at for at in np.flatnonzero(rows < 0).tolist() if len(words[at]) >= SHORTEST_CORRECTED}
+    guesses = [
+        (at, noun, FORM) for at, word in enumerate(words) if word.endswith(ENDINGS) for noun in _nouns(word)
+    ]
+    unknown = {
+        words[at]: at for at in np.flatnonzero(rows < 0).tolist() if len(words[at]) >= SHORTEST_CORRECTED
+    }
     for word, others in (corrections(index, list(unknown)) if unknown else {}).items():
         guesses += [(unknown[word], other, SPELLING) for other in others[:1] if _is_slip(word, other)]
     guessed = index.word_rows([other for _, other, _ in guesses])

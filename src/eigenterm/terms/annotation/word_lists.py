@@ -24,5 +24,9 @@ class WordLists:
         listed = (token for _, group in listed_groups(common) for entry in group for token in entry.split())
         return cls(
             frozenset(word for token in listed for word in words(token)),
-            {short.upper(): long for _, (short, *rest) in listed_groups(acronyms) for long in rest[:1] or [""]},
+            {
+                short.upper(): long
+                for _, (short, *rest) in listed_groups(acronyms)
+                for long in rest[:1] or [""]
+            },
         )

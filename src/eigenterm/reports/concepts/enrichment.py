@@ -1,0 +1,131 @@
+"""Concepts that some reports mention more often than others do.
+
+The measure is a ratio of shares, with half a report added to each count, and Katz's interval on its
+logarithm. Near-duplicates are not independent, so each side's counts are first divided by its design
+effect: the variance that treats each group of near-duplicates as a cluster, over the binomial variance.
+"""
+
+from collections.abc import Mapping
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from eigenterm.errors import UserError
+from eigenterm.reports.collection import Collection, Labels, load_collection
+from eigenterm.reports.concepts.filter import concepts_stage
+from eigenterm.reports.subsets import Subset, select_rows
+from eigenterm.store.catalog import Build
+from eigenterm.store.duck import connect
+
+COLUMNS = ("concept_id", "name", "reports", "share", "other_reports", "other_share", "ratio", "low", "high")
+CONFIDENCE = 0.95
+FEWEST_REPORTS = 2
+CHOSEN, OTHER = 1, 2
+
+# For each concept and side: the reports that mention it, and two sums over the groups of near-duplicates.
+COUNTS = """
+    WITH affirmed AS (
+        SELECT DISTINCT row, concept_id, name FROM report_concepts WHERE field = 'description' AND NOT negated),
+    listed AS (SELECT DISTINCT concept_id, name FROM affirmed JOIN sides USING (row) WHERE side = 1),
+    held AS (
+        SELECT DISTINCT row, ancestor_id AS concept_id FROM affirmed JOIN report_concept_ancestors USING (concept_id)
+        WHERE ancestor_id IN (SELECT concept_id FROM listed)),
+    sizes AS (SELECT side, "group", count(*) AS size FROM sides GROUP BY ALL),
+    clusters AS (SELECT concept_id, side, "group", count(*) AS hits FROM held JOIN sides USING (row) GROUP BY ALL)
+    SELECT concept_id, name, side, sum(hits)::DOUBLE, sum(hits * hits)::DOUBLE, sum(hits * size)::DOUBLE
+    FROM clusters JOIN sizes USING (side, "group") JOIN listed USING (concept_id) GROUP BY ALL"""
+
+
+def compare_concepts(
+    collection: str | Collection,
+    where: str = "label:interesting",
+    against: str | None = None,
+    *,
+    labels: Labels | None = None,
+    question: str | None = None,
+    top: int | None = 20,
+) -> pa.Table:
+    """The concepts that are over-represented in a subset such as `code:FRN`, the surest first.
+
+    The subset is compared with `against`, or else with the rest of the collection.
+    """
+    opened = load_collection(collection) if isinstance(collection, str) else collection
+    if labels is not None and question is not None:
+        raise UserError("Give labels or a question, not both: given labels are used alone.")
+    used = opened.labels(question) if labels is None else opened.read_labels(labels)
+    others = None if against is None else Subset.parse(against)
+    rows = over_represented(opened.build, Subset.parse(where), used, others, top)
+    types = {
+        "concept_id": pa.string(),
+        "name": pa.string(),
+        "reports": pa.int64(),
+        "other_reports": pa.int64(),
+    }
+    return pa.Table.from_pylist(rows, pa.schema([(name, types.get(name, pa.float64())) for name in COLUMNS]))
+
+
+def over_represented(
+    collection: Build,
+    subset: Subset,
+    labels: Mapping[str, str],
+    against: Subset | None = None,
+    top: int | None = 20,
+) -> list[dict[str, Any]]:
+    """Rows of `COLUMNS`, by the interval's lower end. A report counts for its concepts' ancestors too."""
+    if top is not None and top < 1:
+        raise UserError("The number of concepts to list must be at least 1.")
+    stages = collection.stages
+    with connect(concepts_stage(stages), stages["report_groups"]) as database:
+        reports = database.sql('SELECT row, "group", has_text FROM report_groups ORDER BY row').fetchnumpy()
+        side = np.full(len(reports["row"]), OTHER if against is None else 0)
+        if against is not None:
+            side[select_rows(stages, against, labels)] = OTHER
+        side[select_rows(stages, subset, labels)] = CHOSEN
+        side[~np.asarray(reports["has_text"])] = 0
+        sizes = {each: np.bincount(reports["group"][side == each]) for each in (CHOSEN, OTHER)}
+        _require_reports(subset, sizes)
+        sides = pa.table({"row": reports["row"], "group": reports["group"], "side": side})
+        database.register("sides", sides.filter(side > 0))
+        counts = database.sql(COUNTS).fetchall()
+    totals = {each: (int(own.sum()), float(own @ own)) for each, own in sizes.items()}
+    sums = {(concept_id, each): rest for concept_id, _, each, *rest in counts}
+    rows = [
+        _compared(
+            concept_id, name, *((*totals[each], *sums.get((concept_id, each), (0, 0, 0))) for each in totals)
+        )
+        for concept_id, name, own, hits, *_ in counts
+        if own == CHOSEN and hits >= min(FEWEST_REPORTS, totals[CHOSEN][0])
+    ]
+    rows = [row for row in rows if row["share"] > row["other_share"] and row["ratio"] > 1]
+    return sorted(rows, key=lambda row: (-row["low"], row["concept_id"]))[:top]
+
+
+def _require_reports(subset: Subset, sizes: Mapping[int, np.ndarray]) -> None:
+    if not sizes[CHOSEN].any():
+        hint = " Label some with `eigenterm label`, or give --product-code." if subset.labels else ""
+        raise UserError(f"No report with a description is in the subset.{hint}")
+    if not sizes[OTHER].any():
+        raise UserError("No report with a description is left to compare the subset with.")
+
+
+def _compared(concept_id: str, name: str, chosen: tuple, other: tuple) -> dict[str, Any]:
+    (log_share, variance), (other_log_share, other_variance) = _log_share(*chosen), _log_share(*other)
+    reach = NormalDist().inv_cdf((1 + CONFIDENCE) / 2) * np.sqrt(variance + other_variance)
+    ratios = np.exp(log_share - other_log_share + np.array([0, -reach, reach])).round(4).tolist()
+    counts = [value for total, _, hits, *_ in (chosen, other) for value in (int(hits), hits / total)]
+    return dict(zip(COLUMNS, (concept_id, name, *counts, *ratios), strict=True))
+
+
+def _log_share(
+    reports: int, size_squares: float, hits: float, hit_squares: float, products: float
+) -> tuple[float, float]:
+    """The logarithm of a share, and its variance. The other arguments are sums over groups."""
+    share = hits / reports
+    if 0 < share < 1:
+        design_effect = (hit_squares - 2 * share * products + share**2 * size_squares) / (hits * (1 - share))
+    else:  # where all reports agree, copies are taken to agree of necessity
+        design_effect = size_squares / reports
+    effective_hits, effective_reports = (count / max(design_effect, 1) + 0.5 for count in (hits, reports))
+    return np.log(effective_hits / effective_reports), 1 / effective_hits - 1 / effective_reports

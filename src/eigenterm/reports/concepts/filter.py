@@ -1,0 +1,70 @@
+"""Choosing reports by concept: "any kind of hemorrhage, not negated"."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from eigenterm.errors import UserError
+from eigenterm.store.catalog import open_edition
+from eigenterm.store.outputs import Output
+from eigenterm.terms.linker import Linker
+
+# Manufacturers' narratives quote the label's list of possible complications, so they are left out.
+AFFIRMED = (pc.field("field") == "description") & ~pc.field("negated")
+SUGGESTIONS = 3
+
+
+def concepts_stage(stages: Mapping[str, Path]) -> Path:
+    if "report_concepts" not in stages:
+        raise UserError(
+            "The collection has no concepts, as it was built without an edition. "
+            "Add one with `eigenterm build reports --collection NAME --edition EDITION`."
+        )
+    return stages["report_concepts"]
+
+
+def reports_with(stages: Mapping[str, Path], concepts: Sequence[str]) -> np.ndarray:
+    """A mask of the reports whose description affirms any of some concepts, or a descendant of one.
+
+    A concept is given by its id or by one of its names.
+    """
+    folder = concepts_stage(stages)
+    tree = pq.read_table(folder / "report_concept_ancestors.parquet")
+    known = set(tree["ancestor_id"].unique().to_pylist())
+    wanted = [each.strip() if each.strip() in known else _concept_id(folder, each) for each in concepts]
+    under = tree["concept_id"].filter(pc.is_in(tree["ancestor_id"], pa.array(wanted, pa.string())))
+    mentions = pq.read_table(
+        folder / "report_concepts.parquet",
+        columns=["row"],
+        filters=AFFIRMED & pc.field("concept_id").isin(under),
+    )
+    chosen = np.zeros(pq.read_metadata(stages["reports"] / "reports.parquet").num_rows, bool)
+    chosen[mentions["row"].to_numpy()] = True
+    return chosen
+
+
+def _concept_id(folder: Path, typed: str) -> str:
+    """Only an id or a name of one concept will do: a guess would filter by the wrong thing unseen."""
+    linker = Linker(open_edition(Output.read(folder).facts["edition"]))
+    for spelling in (typed.strip(), typed.strip().upper()):
+        if linker.concepts.row(spelling) is not None:
+            return linker.concept(spelling).concept_id
+    (result,) = linker.link(typed, top=SUGGESTIONS)
+    if result.negated:
+        raise UserError(
+            "A concept filter keeps the reports that affirm a concept. Give it without the negation."
+        )
+    exact = [match for match in result.matches if match.score == 1]
+    named = [match for match in exact if match.name.casefold() == typed.strip().casefold()]
+    if not result.parts and exact and (result.status == "matched" or len(named) == 1):
+        return (named or exact)[0].concept_id
+    choices = "; ".join(f"{match.concept_id} ({match.name})" for match in result.matches)
+    problem = "several concepts" if len(exact) > 1 else "no concept"
+    raise UserError(
+        f"The filter names {problem} of the edition {linker.edition}. "
+        + (f"Give an id, such as: {choices}." if choices else "Find an id with `eigenterm link`.")
+    )

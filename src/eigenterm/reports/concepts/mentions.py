@@ -1,0 +1,131 @@
+"""The `report_concepts` stage, and which edition a collection is annotated with."""
+
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from eigenterm.parallel import run_in_order
+from eigenterm.progress import task
+from eigenterm.store import catalog
+from eigenterm.store.catalog import Build
+from eigenterm.store.curation import Decision
+from eigenterm.store.families import find_family
+from eigenterm.terms.annotation.annotator import Annotator
+from eigenterm.terms.annotation.word_lists import WordLists
+from eigenterm.terms.concepts import Concepts
+
+TEXT = pa.string()
+FIELDS = ("description", "manufacturer_narrative")
+TABLES = {
+    "report_concepts": pa.schema(
+        [
+            ("row", pa.int32()),  # of `reports`
+            ("report_id", TEXT),
+            ("field", TEXT),  # one of FIELDS
+            ("start", pa.int32()),
+            ("end", pa.int32()),
+            ("text", TEXT),
+            ("edition", TEXT),
+            ("concept_id", TEXT),
+            ("name", TEXT),
+            ("score", pa.float64()),
+            ("negated", pa.bool_()),
+        ]
+    ),
+    # Each mentioned concept with itself and with each of its ancestors.
+    "report_concept_ancestors": pa.schema([("concept_id", TEXT), ("ancestor_id", TEXT)]),
+}
+SHARD_REPORTS = 4096
+
+
+def named_edition(name: str) -> Build:
+    """The edition of that name, or else the current edition of the family of that name."""
+    family = None if name in catalog.names("edition") else find_family(name)
+    return catalog.open_edition(family.current if family else name)
+
+
+def edition_of(collection: Build) -> Build | None:
+    """The edition that a collection's recipe names, as it stands today."""
+    name = collection.recipe.get("edition")
+    return named_edition(name) if name else None
+
+
+def find_concepts(
+    out: Path,
+    reports: Path,
+    edition: str,
+    stages: dict[str, Path],
+    decisions: Sequence[Decision],
+    word_lists: tuple[Sequence[Path], Sequence[Path]],
+    *,
+    executor: Executor,
+) -> dict[str, Any]:
+    """`stages` are the edition's, and `decisions` its curators'."""
+    file = pq.ParquetFile(reports / "reports.parquet")
+    annotate = partial(_annotate, Build(edition, "", stages), decisions, WordLists.read(*word_lists))
+    found: set[str] = set()
+    mentions = negated = 0
+    with (
+        pq.ParquetWriter(out / "report_concepts.parquet", TABLES["report_concepts"]) as writer,
+        task("Finding concepts", file.metadata.num_rows) as advance,
+    ):
+        for table in run_in_order(executor, annotate, _shards(file)):
+            writer.write_table(table)
+            found.update(table["concept_id"].unique().to_pylist())
+            mentions, negated = mentions + len(table), negated + int(table["negated"].to_numpy().sum())
+            advance(SHARD_REPORTS)
+    ancestors = _ancestors(Concepts(stages["concept_catalog"]), sorted(found))
+    pq.write_table(ancestors, out / "report_concept_ancestors.parquet")
+    return {
+        "edition": edition,
+        "mentions": mentions,
+        "negated": negated,
+        "concepts": len(found),
+        "notes": [f"{len(found):,} concepts of the edition {edition}; {negated:,} mentions are negated."],
+    }
+
+
+def _shards(file: pq.ParquetFile) -> Iterator[tuple[int, pa.RecordBatch]]:
+    first = 0
+    for batch in file.iter_batches(SHARD_REPORTS, columns=["report_id", *FIELDS]):
+        yield first, batch
+        first += len(batch)
+
+
+def _annotate(
+    edition: Build, decisions: Sequence[Decision], lists: WordLists, shard: tuple[int, pa.RecordBatch]
+) -> pa.Table:
+    first, batch = shard
+    reports = batch.to_pylist()
+    distinct = list({report[field]: None for report in reports for field in FIELDS if report[field]})
+    found = dict(zip(distinct, Annotator(edition, decisions, lists).stream(distinct), strict=True))
+    rows = [
+        {"row": row, "report_id": report["report_id"], "field": field, "edition": edition.name}
+        | each.as_dict()
+        for row, report in enumerate(reports, start=first)
+        for field in FIELDS
+        for each in found.get(report[field], ())
+    ]
+    return pa.Table.from_pylist(rows, TABLES["report_concepts"])
+
+
+def _ancestors(concepts: Concepts, concept_ids: list[str]) -> pa.Table:
+    offsets, parents = concepts.links("parents")
+    owners, rows = [], []
+    for concept_id in concept_ids:
+        seen = level = {concepts.row(concept_id) or 0}
+        while (
+            level := {above for row in level for above in parents[offsets[row] : offsets[row + 1]].tolist()}
+            - seen
+        ):
+            seen = seen | level
+        owners += [concept_id] * len(seen)
+        rows += sorted(seen)
+    columns = [owners, concepts.values("concept_id", np.array(rows))]
+    return pa.table(columns, schema=TABLES["report_concept_ancestors"])

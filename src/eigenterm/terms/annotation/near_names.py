@@ -1,0 +1,2 @@
+def spans(dictionary, passages):
+    return []

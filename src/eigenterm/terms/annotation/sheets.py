@@ -1,0 +1,68 @@
+"""Texts from users' files, and mentions as the rows that commands print."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from eigenterm.terms.annotation.annotator import Mention
+
+Rows = Iterator[dict[str, Any]]
+COLUMNS = ("start", "end", "text", "concept_id", "name", "score", "negated")
+TEXT_COLUMNS = (
+    "text|note|notes|note text|narrative|event text|text description|foi_text|event description",
+    "description|report|document|abstract|sentence|comment|comments",
+)
+
+
+class Texts(NamedTuple):
+    texts: list[str]
+    columns: list[str]  # the user's other columns
+    rows: list[dict[str, str]]
+
+
+def read_texts(file: Path, column: str | None, sheet: str | None, whole: bool) -> Texts:
+    from eigenterm.sources.decoding import encoding_of
+    from eigenterm.sources.phrases import read_phrases
+    from eigenterm.sources.tables import table_file
+
+    if whole:
+        source = table_file(file)
+        with source.open() as stream:
+            text = stream.read().decode(encoding_of(source), "replace").removeprefix("\ufeff")
+        return Texts([text], [], [{}])
+    table = read_phrases(file, column, None, sheet)
+    others = [name for name in table.columns if name != table.column]
+    return Texts([row.get(table.column, "") for row in table.rows], others, table.rows)
+
+
+def objects(edition: str, found: Iterable[list[Mention]]) -> Rows:
+    for number, mentions in enumerate(found, start=1):
+        yield {"row": number, "edition": edition, "mentions": [each.as_dict() for each in mentions]}
+
+
+def beside(given: Texts, found: Iterable[list[Mention]]) -> tuple[list[str], Rows]:
+    """One row for each mention, with the user's other columns. A text with no mention keeps one row."""
+    own = ("row", *COLUMNS)
+    headings = {}
+    for column in given.columns:
+        headings[column] = column
+        while headings[column].casefold() in own or (
+            headings[column] != column and headings[column] in given.columns
+        ):
+            headings[column] = f"input_{headings[column]}"
+
+    def rows() -> Rows:
+        for number, (row, mentions) in enumerate(zip(given.rows, found, strict=True), start=1):
+            cells = {"row": number} | {heading: row[column] for column, heading in headings.items()}
+            yield from [each.as_dict() | cells for each in mentions] or [cells]
+
+    return ["row", *headings.values(), *COLUMNS], rows()
+
+
+def for_reading(found: Iterable[list[Mention]], numbered: bool) -> tuple[list[str], Rows]:
+    rows = (
+        each.as_dict() | {"row": number, "negated": "yes" if each.negated else "no"}
+        for number, mentions in enumerate(found, start=1)
+        for each in mentions
+    )
+    return ["row", *COLUMNS] if numbered else list(COLUMNS), rows

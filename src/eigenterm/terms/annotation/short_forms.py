@@ -1,0 +1,108 @@
+"""Abbreviations that a text defines, and acronyms that it does not."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+
+from eigenterm.terms.annotation.senses import Dictionary, Sense, Span
+from eigenterm.text.abbreviations import Definition, definitions, expand
+
+WEAKEST_LONG_FORM = float(os.environ.get("WL", 0.6))
+DEFINED = 0.95  # a short form's share of its long form's score
+UNDEFINED = 0.7
+SHORTEST_UNDEFINED = int(os.environ.get("SU", 3))
+AROUND = 30
+LOWER_CASE = re.compile(r"(?<![\w(])[A-Z]?[a-z]{2}")
+INTRODUCED = re.compile(
+    r"\b(?:(?:HISTORY|HX|DIAGNOSIS) OF|DIAGNOSED WITH|(?:SUFFER\w*|DIED) (?:FROM|OF)|(?:PATIENTS?|PT) (?:WITH|HAS))\s+$"
+)
+
+
+def settle(dictionary: Dictionary, texts: Sequence[str], spans: list[list[Span]]) -> list[list[Span]]:
+    """Each text's spans, with those of its short forms, and without the acronyms that it does not bear out."""
+    defined = [_first_definitions(text) for text in texts]
+    long_forms = list({each.long: None for own in defined for each in own.values()})
+    meanings = dict(zip(long_forms, dictionary.look_up(long_forms), strict=True))
+    unknown = [long for long in long_forms if not meanings[long] and dictionary.may_be_name(long)]
+    meanings.update(zip(unknown, dictionary.closest(unknown, WEAKEST_LONG_FORM), strict=True))
+    settled = []
+    for text, own, found in zip(texts, defined, spans, strict=True):
+        added = [
+            span
+            for short, definition in own.items()
+            for span in _defined_spans(dictionary, text, short, definition, meanings[definition.long], found)
+        ]
+        rest = [span for span in found if text[span.start : span.end].removesuffix("s") not in own]
+        spelt_out = {sense.concept for span in added + rest for sense in span.senses if not sense.is_acronym}
+        settled.append(
+            added + [kept for span in rest if (kept := _borne_out(dictionary, text, span, spelt_out))]
+        )
+    return settled
+
+
+def _first_definitions(text: str) -> dict[str, Definition]:
+    found: dict[str, Definition] = {}
+    for each in definitions(text):
+        if not each.short.islower():
+            found.setdefault(each.short.removesuffix("s"), each)
+    return found
+
+
+def _defined_spans(
+    dictionary: Dictionary,
+    text: str,
+    short: str,
+    definition: Definition,
+    senses: Sequence[Sense],
+    found: list[Span],
+) -> Iterator[Span]:
+    end = definition.long_start + len(definition.long)
+    if senses:
+        yield Span(definition.long_start, end, senses)
+    else:  # "severe mitral regurgitation (SMR)" is still a mitral regurgitation
+        heads = [span for span in found if span.end == end and span.senses and not span.senses[0].is_acronym]
+        senses = min(heads).senses if heads else ()
+    senses = dictionary.curated(
+        short, [each._replace(score=round(each.score * DEFINED, 3)) for each in senses]
+    )
+    is_word = short.lower() in dictionary.lists.common
+    start = text.find(short) if senses else -1
+    while start >= 0:
+        end = start + len(short) + text.startswith("s", start + len(short))
+        is_whole = not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum())
+        # After "AORTIC STENOSIS (AS)", not every AS is the stenosis.
+        if is_whole and (
+            start == definition.short_start or not is_word or _among_lower_case(text, start, end)
+        ):
+            yield Span(start, end, senses)
+        start = text.find(short, end)
+
+
+def _borne_out(dictionary: Dictionary, text: str, span: Span, spelt_out: set[int]) -> Span | None:
+    """The span with only those acronyms among its senses that the text gives a reason for."""
+    start, end, senses = span
+    if not any(sense.is_acronym for sense in senses):
+        return span
+    surface = text[start:end]
+    is_word = surface.lower() in dictionary.lists.common
+    stands_out = _among_lower_case(text, start, end)
+    words = [sense for sense in senses if not sense.is_acronym]
+    acronyms = [sense for sense in senses if sense.is_acronym]
+    if supported := [
+        sense for sense in acronyms if sense.concept in spelt_out and (stands_out or not is_word)
+    ]:
+        return Span(start, end, supported)
+    if words and not stands_out:
+        return Span(start, end, words)
+    is_marked = (
+        stands_out or INTRODUCED.search(text, max(0, start - AROUND), start) or len(text) <= len(surface) + 2
+    )
+    if is_marked and len(surface) >= SHORTEST_UNDEFINED and not is_word and len(acronyms) == 1:
+        return Span(start, end, [acronyms[0]._replace(score=UNDEFINED)])
+    return Span(start, end, words) if words else None
+
+
+def _among_lower_case(text: str, start: int, end: int) -> bool:
+    return bool(
+        LOWER_CASE.search(text, max(0, start - AROUND), start) or LOWER_CASE.search(text, end, end + AROUND)
+    )
