@@ -73,3 +73,13 @@ def test_blocks_hold_whole_lines_wherever_the_parts_were_cut(parts, size):
     whole = b"".join(parts)
     assert all(block.endswith(b"\n") for block in blocks)
     assert b"".join(blocks) == (whole.removesuffix(b"\n") + b"\n" if whole else b"")
+
+
+def test_an_archive_that_unfolds_past_the_limits_is_refused(tmp_path, monkeypatch):
+    (tmp_path / "swollen.zip").write_bytes(zipped({"inner.zip": bytes(120_000_000)}))
+    with pytest.raises(UserError, match="limit of 100 times"):
+        list(walk([tmp_path / "swollen.zip"]))
+    monkeypatch.setattr("eigenterm.sources.files.MAX_MEMBERS", 2)
+    (tmp_path / "many.zip").write_bytes(zipped(dict.fromkeys("abc", b"")))
+    with pytest.raises(UserError, match="limit of 2 files"):
+        list(walk([tmp_path / "many.zip"]))
