@@ -38,7 +38,7 @@ class StageFailure(dg.Failure):
 def stage_asset(
     kind: Kind,
     *,
-    deps: Iterable[dg.AssetsDefinition] = (),
+    deps: Iterable[dg.AssetsDefinition | dg.AssetDep] = (),
     kinds: Collection[str] = (),
     methods: Collection[str] = (),
     checks: Sequence[Check] = (),

@@ -11,7 +11,9 @@ SNAPSHOT = Path(__file__).with_name("asset_graph.txt")
 def test_the_asset_graph_is_as_recorded_and_every_asset_is_described():
     specs = sorted(definitions().resolve_all_asset_specs(), key=lambda spec: (spec.group_name, spec.key))
     lines = [
-        f"{spec.group_name}/{spec.key.path[0]} <- {' '.join(sorted(dep.asset_key.path[0] for dep in spec.deps))}".strip()
+        " ".join(
+            [f"{spec.group_name}/{spec.key.path[0]} <-", *sorted(dep.asset_key.path[0] for dep in spec.deps)]
+        )
         for spec in specs
     ]
     assert lines == SNAPSHOT.read_text().splitlines()

@@ -1,4 +1,4 @@
-"""The demo, as a user's shell runs it, and then every example in the docs that is fenced as `sh` or `python`."""
+"""The demo, as a user's shell runs it, and then each example in the docs fenced as `sh` or `python`."""
 
 import os
 import re

@@ -13,6 +13,7 @@ from pydantic import BaseModel
 from eigenterm import progress
 from eigenterm.errors import UserError
 from eigenterm.home import home
+from eigenterm.sources.files import files_under
 from eigenterm.store.outputs import is_stage
 from eigenterm.store.records import read_record, write_record
 
@@ -38,13 +39,6 @@ def describe(value: Any) -> Any:
         case set() | frozenset():
             return sorted(describe(item) for item in value)
     return value
-
-
-def files_under(path: Path) -> list[Path]:
-    """The file itself, or a folder's files. Hidden ones, such as downloads in progress, are left out."""
-    if not path.is_dir():
-        return [path] if path.is_file() else []
-    return [file for entry in sorted(path.iterdir()) if entry.name[0] != "." for file in files_under(entry)]
 
 
 def path_hash(path: Path) -> str:

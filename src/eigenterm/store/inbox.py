@@ -10,10 +10,11 @@ from pathlib import Path
 
 from eigenterm.errors import UserError
 from eigenterm.home import make_home
+from eigenterm.sources.files import files_under
 from eigenterm.store.catalog import Kind
 from eigenterm.store.drafting import draft_reports, draft_terms
 from eigenterm.store.families import families
-from eigenterm.store.fingerprints import digest, files_under
+from eigenterm.store.fingerprints import digest
 from eigenterm.store.recipes import Recipe, ReportsRecipe, TermsRecipe
 from eigenterm.store.records import name_from
 
@@ -43,7 +44,7 @@ class Drop:
         try:
             files = files_under(self.path)
             stamps = [(file, (status := file.stat()).st_size, status.st_mtime_ns) for file in files]
-        except FileNotFoundError:  # renamed as we looked
+        except (OSError, UserError):  # renamed as we looked, or not ours to read yet
             return None
         return (
             digest(stamps) if files and not any(file.suffix.lower() in UNFINISHED for file in files) else None
