@@ -13,21 +13,21 @@ from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build, experiments, open
 from eigenterm.store.curation import ACTIONS, Action, Decision
 from eigenterm.store.families import default_family
 from eigenterm.terms.concepts import Concepts
-from eigenterm.terms.method import Query
-from eigenterm.terms.results import LinkResult
+from eigenterm.terms.method import LONGEST_PHRASE, Query
+from eigenterm.terms.results import CURATOR, LinkResult
 from eigenterm.text.normal import phrase_key
 
 COLUMNS = ("action", "phrase", "concept_id", "note", "decided_at", "state", "current_id", "name")
-CURATOR = "curator"
 
 
 class Rules:
-    """Decisions resolved to an edition's concepts. They follow merges, and lapse while a concept is absent."""
+    """Decisions resolved to an edition's concepts. They follow merges, and lapse with their concept."""
 
     def __init__(self, decisions: Sequence[Decision], concepts: Concepts) -> None:
         self._concepts = concepts
-        self._aliases: dict[str, tuple[int, str]] = {}
-        self._vetoes: dict[str, set[int]] = defaultdict(set)
+        self.decisions = decisions
+        self.aliases: dict[str, tuple[int, str]] = {}
+        self.vetoes: dict[str, set[int]] = defaultdict(set)
         self.names: dict[str, str] = {}
         # A preferred name also links to its concept, unless an alias says otherwise.
         for action, phrase, concept_id, _, _ in sorted(decisions, key=lambda each: each.action != "prefer"):
@@ -35,17 +35,17 @@ class Rules:
             if row is None:
                 continue
             if action == "veto":
-                self._vetoes[phrase_key(phrase)].add(row)
+                self.vetoes[phrase_key(phrase)].add(row)
                 continue
-            self._aliases[phrase_key(phrase)] = row, phrase
+            self.aliases[phrase_key(phrase)] = row, phrase
             if action == "prefer":
                 self.names[concepts.table["concept_id"][row].as_py()] = phrase
 
     def with_vetoes(self, queries: Sequence[Query]) -> Sequence[Query]:
-        if not self._vetoes:
+        if not self.vetoes:
             return queries
         return [
-            query._replace(vetoed=query.vetoed.union(self._vetoes.get(phrase_key(query.text), ())))
+            query._replace(vetoed=query.vetoed.union(self.vetoes.get(phrase_key(query.text), ())))
             for query in queries
         ]
 
@@ -53,7 +53,7 @@ class Rules:
         self, result: LinkResult, vetoed: frozenset[int], top: int, allowed: np.ndarray | None
     ) -> None:
         """Put first the concept that a curator gave to the result's phrase, if there is one."""
-        alias = self._aliases.get(phrase_key(result.phrase)) if self._aliases else None
+        alias = self.aliases.get(phrase_key(result.phrase)) if self.aliases else None
         if alias is None or alias[0] in vetoed or (allowed is not None and not allowed[alias[0]]):
             return
         (match,) = self._concepts.matches(np.array([alias[0]]), [1.0])
@@ -62,6 +62,20 @@ class Rules:
         result.matches = [match, *others][:top]
         result.status, result.confidence, result.unknown_words = "matched", 1.0, []
         result.reason = "a curator's decision"
+
+
+class LiveRules:
+    """A family's rules, read again whenever its decisions have changed. With no family there are none."""
+
+    def __init__(self, family: str | None, concepts: Concepts) -> None:
+        self._family = family
+        self._concepts = concepts
+        self._latest: tuple[tuple[int, ...], Rules] = (0, 0), Rules([], concepts)
+
+    def current(self) -> Rules:
+        if self._family and (revision := stored.revision(self._family)) != self._latest[0]:
+            self._latest = revision, Rules(stored.decisions(self._family), self._concepts)
+        return self._latest[1]
 
 
 class Curator:
@@ -131,6 +145,8 @@ def load_curator(edition: str | None = None) -> Curator:
 def _problem(decision: Decision) -> str | None:
     if decision.action not in ACTIONS:
         return "has an action other than alias, prefer or veto"
+    if len(decision.phrase) > LONGEST_PHRASE:
+        return f"has a phrase of over {LONGEST_PHRASE:,} characters"
     if not phrase_key(decision.phrase):
         return "has no word in its phrase"
     if not decision.concept_id or "|" in decision.concept_id:

@@ -8,17 +8,16 @@ from typing import Any
 import numpy as np
 
 from eigenterm.errors import UserError
-from eigenterm.store import curation as stored
 from eigenterm.store.catalog import Build, open_edition
+from eigenterm.store.curation import Decision
 from eigenterm.terms.concepts import Concepts
-from eigenterm.terms.curation import Rules
-from eigenterm.terms.method import Method, Query
+from eigenterm.terms.curation import LiveRules, Rules
+from eigenterm.terms.method import LONGEST_PHRASE, Method, Query
 from eigenterm.terms.readings import read_closely, read_plainly
 from eigenterm.terms.results import Concept, LinkResult
 
 BATCH = 2048
 MOST_MATCHES = 100
-LONGEST_PHRASE = 4000  # the limit on a name in the UMLS
 LONGEST_CONTEXT = 1_000_000
 
 
@@ -38,8 +37,7 @@ class Linker:
         self.edition = build.name
         self.concepts = Concepts(build.stages["concept_catalog"])
         self._method = _open_method(build, self.concepts)
-        self._family = (build.family or build.name) if curated else None
-        self._rules = (0, 0), Rules([], self.concepts)
+        self._rules = LiveRules((build.family or build.name) if curated else None, self.concepts)
 
     @property
     def is_complex(self) -> bool:
@@ -89,11 +87,11 @@ class Linker:
         }
         batches = (rows[start : start + BATCH] for start in range(0, len(rows), BATCH))
         if executor is None:
-            linked = map(partial(self._link_batch, self._current_rules(), **options), batches)
+            linked = map(partial(self._link_batch, self._rules.current(), **options), batches)
         else:
             from eigenterm.parallel import run_in_order
 
-            decisions = stored.decisions(self._family) if self._family else []
+            decisions = self._rules.current().decisions
             linked = run_in_order(executor, partial(_link_on_worker, self.build, decisions, options), batches)
         return (result for batch in linked for result in batch)
 
@@ -102,12 +100,7 @@ class Linker:
         row = self.concepts.row(concept_id.strip())
         if row is None:
             raise UserError(f"The edition {self.edition} has no concept {concept_id}.")
-        return self.concepts.describe(row, self._current_rules().names)
-
-    def _current_rules(self) -> Rules:
-        if self._family and (revision := stored.revision(self._family)) != self._rules[0]:
-            self._rules = revision, Rules(stored.decisions(self._family), self.concepts)
-        return self._rules[1]
+        return self.concepts.describe(row, self._rules.current().names)
 
     def _code_source(self, wanted: str) -> str:
         sources = self.concepts.code_sources()
@@ -148,8 +141,8 @@ class Linker:
         for (phrase, _), result in zip(distinct, found, strict=True):
             if result.phrase != phrase and not result.parts:
                 result.reason = "; ".join(filter(None, (f"read as: {result.phrase.strip()}", result.reason)))
-            result.phrase = phrase
             self._finish(result, rules, source)
+            result.phrase = phrase
         answers = dict(zip(distinct, found, strict=True))
         return [
             answers.get(row) or LinkResult(row[0], "no_match", self.edition, reason=_refusal(row[0]))
@@ -157,7 +150,7 @@ class Linker:
         ]
 
     def _finish(self, result: LinkResult, rules: Rules, source: str | None) -> None:
-        result.edition = self.edition
+        result.edition, result.read_as = self.edition, result.phrase
         for part in result.parts:
             self._finish(part, rules, source)
         for match in result.matches if rules.names or source else ():
@@ -177,13 +170,13 @@ def _open_method(build: Build, concepts: Concepts) -> Method:
 
 
 def _link_on_worker(
-    build: Build, decisions: list[stored.Decision], options: dict[str, Any], rows: list[tuple[str, str]]
+    build: Build, decisions: Sequence[Decision], options: dict[str, Any], rows: list[tuple[str, str]]
 ) -> list[LinkResult]:
     linker = Linker(build, curated=False)
     return linker._link_batch(Rules(decisions, linker.concepts), rows, **options)
 
 
-def _texts(values: Iterable[Any], what: str) -> list[str]:
+def as_texts(values: Iterable[Any], what: str) -> list[str]:
     """Missing values, which tables give as None or NaN, are blank."""
     texts = []
     for number, value in enumerate(values.to_pylist() if hasattr(values, "to_pylist") else values, start=1):
@@ -196,11 +189,11 @@ def _texts(values: Iterable[Any], what: str) -> list[str]:
 def _rows(
     phrases: str | Iterable[str | None], contexts: str | Iterable[str | None] | None
 ) -> list[tuple[str, str]]:
-    texts = [phrases] if isinstance(phrases, str) else _texts(phrases, "Phrase")
+    texts = [phrases] if isinstance(phrases, str) else as_texts(phrases, "Phrase")
     if contexts is None or isinstance(contexts, str):
         around = [contexts or ""] * len(texts)
     else:
-        around = _texts(contexts, "Context")
+        around = as_texts(contexts, "Context")
     if len(around) != len(texts):
         raise UserError(f"There are {len(texts):,} phrases but {len(around):,} contexts.")
     if max(map(len, around), default=0) > LONGEST_CONTEXT:

@@ -7,6 +7,8 @@ import numpy as np
 
 from eigenterm.terms.results import LinkResult
 
+LONGEST_PHRASE = 4000  # the limit on a name in the UMLS
+
 
 class Query(NamedTuple):
     text: str

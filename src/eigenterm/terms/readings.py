@@ -5,16 +5,18 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from eigenterm.terms.method import Query
-from eigenterm.terms.results import LinkResult, Match, Status
+from eigenterm.terms.results import CURATOR, LinkResult, Match, Status
 from eigenterm.text.abbreviations import expand, long_forms
 from eigenterm.text.coordination import completions, conjuncts, has_conjunction
 from eigenterm.text.negation import affirmed_part
+from eigenterm.text.normal import words
 
 Search = Callable[[Sequence[Query]], list[LinkResult]]
 
 LONG_FORM_HANDICAP = 0.25  # how much better a short form must score than its definition, to be preferred
 SHARED_WORD_BONUS = 0.04  # "breast cancer" and not "breast", where both are names
 SPLIT_MARGIN = 0.08
+LACKS = frozenset({"absence", "absent", "unable", "inability", "lack"})
 WORST_FIRST: tuple[Status, ...] = ("no_match", "uncertain", "ambiguous", "matched")
 
 
@@ -45,15 +47,20 @@ def read_closely(queries: Sequence[Query], search: Search, top: int) -> list[Lin
     shortened = [at for at in unsettled() if read[at].text != queries[at].text]
     for at, result in zip(shortened, search([queries[at] for at in shortened]), strict=True):
         if score(result) > score(results[at]) + LONG_FORM_HANDICAP:
-            # The context defines it as something else, so the acronym alone settles nothing.
-            doubted = {"status": "uncertain", "reason": "its definition in the context is not a known name"}
-            results[at] = result if result.confidence == 1 else replace(result, **doubted)  # type: ignore[arg-type]
+            if result.matches[0].source != CURATOR:  # the context may mean something else by it
+                result.status, result.reason = (
+                    "uncertain",
+                    "its definition in the context is not a known name",
+                )
+                result.confidence = min(result.confidence or 0, 0.5)
+            results[at] = result
 
     denied = {at: part for at in unsettled() if (part := affirmed_part(read[at].text))}
     for at, part in denied.items():
         read[at] = read[at]._replace(text=part)
     for at, result in zip(denied, search([read[at] for at in denied]), strict=True):
-        results[at] = replace(result, negated=True)
+        if score(result) >= score(results[at]) or not _names_a_lack(results[at]):
+            results[at] = replace(result, negated=True)
 
     lists = {at: completions(pieces) for at in unsettled() if (pieces := conjuncts(read[at].text))}
     options = [
@@ -70,6 +77,11 @@ def read_closely(queries: Sequence[Query], search: Search, top: int) -> list[Lin
 def _expanded(query: Query) -> str:
     text = expand(query.text, long_forms(query.context)) if query.context else query.text
     return expand(text, long_forms(text)) if "(" in text else text
+
+
+def _names_a_lack(result: LinkResult) -> bool:
+    """Whether the best name holds the denial itself, as "Unable to sleep" does for "not able to sleep"."""
+    return not LACKS.isdisjoint(words(result.matches[0].matched_name))
 
 
 def _best_completion(options: list[LinkResult]) -> LinkResult:

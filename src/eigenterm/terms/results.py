@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 Status = Literal["matched", "uncertain", "ambiguous", "no_match"]
+CURATOR = "curator"  # the source of a match on an alias
 
 
 @dataclass(slots=True)
@@ -35,6 +36,7 @@ class LinkResult:
     reason: str = ""  # why the status is not "matched", or how the phrase was read
     unknown_words: list[str] = field(default_factory=list)
     parts: list["LinkResult"] = field(default_factory=list)
+    read_as: str = ""  # the text that was searched for: abbreviations written out, a negation removed
 
     @property
     def best(self) -> Match | None:
@@ -47,6 +49,8 @@ class LinkResult:
         values["parts"] = [part.as_dict() for part in self.parts]
         if not self.parts:
             del values["parts"]
+        if self.read_as in ("", self.phrase):
+            del values["read_as"]
         return values
 
 

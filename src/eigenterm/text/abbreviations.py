@@ -103,7 +103,11 @@ def expand(phrase: str, forms: Mapping[str, str]) -> str:
         # A short form in another case counts only as the whole phrase: "as" is seldom "AS".
         if not match[0].startswith(short) and match[0] != phrase.strip():
             return match[0]
-        return "" if forms[short].lower() in phrase.lower() else forms[short]
+        if forms[short].lower() in phrase.lower():
+            return ""
+        start, _, last = forms[short].rpartition(" ")
+        # "WD disease" is not "Wilson disease disease".
+        return start if phrase[match.end() :].lower().split()[:1] == [last.lower()] else forms[short]
 
     choices = "|".join(f"({re.escape(short)})" for short in present)
     return re.sub(rf"(?<!\w)(?:{choices})s?(?!\w)", written_out, phrase, flags=re.IGNORECASE)

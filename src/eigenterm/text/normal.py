@@ -55,7 +55,7 @@ RULES = [
         (r"(?<=[^siu])s$", ""),
         (r"(?<=oma)ta$|(?<=a)e$", ""),
         (r"(?<=..[ouc]l|.omb|onch|.nae|..ne|.occ|fung)i$|(?<=nev)i$", "us"),
-        (r"[ao]e(?=..)", "e"),
+        (r"[ao]e(?=.)", "e"),
         (r"(?<=...)our", "or"),
         (r"(?<=...[iy])s(?=ed?$|ing$|ation)", "z"),
         (r"(?<=..[tb])re$", "er"),

@@ -44,27 +44,36 @@ def lessons(examples: "Sequence[Example]", concepts: Concepts) -> list[Lesson]:
     return sorted(found)
 
 
+def example_keys(lesson: Lesson) -> dict[tuple[int, str], str]:
+    """The names that a lesson gives, by concept and phrase key. The first is its phrase written out."""
+    # A list of concepts is linked part by part, and is a name of none of them.
+    if len(lesson.concepts) > 1 and conjuncts(lesson.phrase):
+        return {}
+    phrases = dict.fromkeys((lesson.phrase, lesson.written))
+    return {(concept, phrase_key(phrase)): phrase for phrase in phrases for concept in lesson.concepts}
+
+
 def example_names(taught: Sequence[Lesson]) -> tuple[pa.Table, np.ndarray]:
     """One name for each distinct phrase and concept, and how many examples gave it."""
     counts: Counter[tuple[int, str]] = Counter()
     shown: dict[tuple[int, str], str] = {}
-    for lesson in taught:
-        # A list of concepts is linked part by part, and is a name of none of them.
-        if len(lesson.concepts) > 1 and conjuncts(lesson.phrase):
-            continue
-        for phrase in dict.fromkeys((lesson.phrase, lesson.written)):
-            for concept in lesson.concepts:
-                counts[concept, phrase_key(phrase)] += 1
-                shown.setdefault((concept, phrase_key(phrase)), phrase)
+    for names in map(example_keys, taught):
+        counts.update(names.keys())
+        shown.update(names)
     table = {
         "group": pa.array([concept for concept, _ in counts], pa.int32()),
         "name": pa.array(shown.values(), pa.string()),
-        **{
-            name: pa.repeat(value, len(counts))
-            for name, value in (("kind", "example"), ("source", "example"), ("code", ""))
-        },
+        "kind": pa.repeat("example", len(counts)),
+        "source": pa.repeat("example", len(counts)),
+        "code": pa.repeat("", len(counts)),
     }
     return pa.table(table), np.array(list(counts.values()), np.int32)
+
+
+def examples_by_concept(taught: Sequence[Lesson], concepts: int) -> np.ndarray:
+    """How many different phrases were given for each concept."""
+    distinct = {(concept, lesson.phrase.casefold()) for lesson in taught for concept in lesson.concepts}
+    return np.bincount([concept for concept, _ in distinct], minlength=concepts).astype(np.int32)
 
 
 def looks_like_acronym(names: Names) -> np.ndarray:
@@ -72,26 +81,27 @@ def looks_like_acronym(names: Names) -> np.ndarray:
 
 
 def borrowed_names(names: Names) -> pa.Table:
-    """The names of each background group that shares a name with just one concept, as names of that concept.
+    """The names of each background group that is clearly one of the concepts, as names of that concept.
 
+    The two must share a name that one of them prefers, and the group must share none with another concept.
     An acronym is too weak a bridge and too ambiguous a gift, and a name that the edition has stays its own.
     """
     keys = names.bag_keys()
     own = names.groups < names.concepts
-    lettered = np.diff(names.offsets) > 0
     spelt_out = pc.utf8_length(names.table["name"]).to_numpy() >= SHORTEST_BORROWED
-    foreign = ~own & lettered & spelt_out & ~looks_like_acronym(names) & ~names.of_kind("adjective")
+    foreign = ~own & (np.diff(names.offsets) > 0) & spelt_out & ~looks_like_acronym(names)
+    foreign &= ~names.of_kind("adjective", "alike")
     shared = own & np.isin(keys, keys[foreign])
-    ends = [
-        pa.table({"key": keys[mask], role: names.groups[mask]})
-        for role, mask in (("group", foreign), ("concept", shared & ~names.of_kind("inexact", "expression")))
-    ]
-    bridges = (
-        ends[0].join(ends[1], "key", join_type="inner").group_by("group").aggregate([("concept", "min_max")])
-    )
-    low, high = (pc.struct_field(bridges["concept_min_max"], end).to_numpy() for end in ("min", "max"))
+    leading = np.where(own, np.diff(names.groups, prepend=-1) != 0, names.of_kind("preferred", "listed"))
+    bridging = shared & ~names.of_kind("inexact", "expression")
+    theirs = pa.table({"key": keys[foreign], "group": names.groups[foreign], "theirs": leading[foreign]})
+    ours = pa.table({"key": keys[bridging], "concept": names.groups[bridging], "ours": leading[bridging]})
+    summaries = [("concept", "min"), ("concept", "max"), ("theirs", "any"), ("ours", "any")]
+    bridges = theirs.join(ours, "key", join_type="inner").group_by("group").aggregate(summaries)
+    sole = pc.field("concept_min") == pc.field("concept_max")
+    bridges = bridges.filter(sole & (pc.field("theirs_any") | pc.field("ours_any")))
     concept_of = np.full(names.groups[-1] + 1, -1, np.int32)
-    concept_of[bridges["group"].to_numpy()[low == high]] = low[low == high]
+    concept_of[bridges["group"].to_numpy()] = bridges["concept_min"].to_numpy()
     rows = np.flatnonzero(foreign & (concept_of[names.groups] >= 0) & ~np.isin(keys, keys[shared]))
     table = names.table.take(rows).set_column(0, "group", pa.array(concept_of[names.groups[rows]]))
     return table.set_column(2, "kind", pa.repeat("borrowed", len(rows)))

@@ -25,12 +25,13 @@ def background_files(settings: BackgroundSettings) -> tuple[list[Path], list[Pat
     return vocabularies, conf_layers("words/everyday_terms.txt"), conf_layers("words/wordnet_pertainyms.tsv")
 
 
-def listed_groups(files: Sequence[Path]) -> Iterator[list[str]]:
-    """The `|`-separated entries of each line. A `#` starts a comment."""
+def listed_groups(files: Sequence[Path]) -> Iterator[tuple[str, list[str]]]:
+    """The kind and the entries of each line: `|` joins synonyms, and `~` words that are only alike."""
     for file in files:
-        for line in file.read_text(encoding="utf-8-sig").splitlines():
-            if entries := [entry.strip() for entry in line.partition("#")[0].split("|") if entry.strip()]:
-                yield entries
+        for line in file.read_text(encoding="utf-8-sig", errors="replace").splitlines():
+            line = line.partition("#")[0]
+            if entries := [entry.strip() for entry in line.replace("~", "|").split("|") if entry.strip()]:
+                yield "alike" if "~" in line else "listed", entries
 
 
 def _read_tsv(file: Path) -> pa.Table:
@@ -40,16 +41,16 @@ def _read_tsv(file: Path) -> pa.Table:
 def read_background(
     vocabularies: Sequence[Path], synonyms: Sequence[Path], adjectives: Sequence[Path]
 ) -> pa.Table:
-    """One row for each name of a group. `kind` is vocabulary, listed or adjective."""
+    """One row for each name of a group. `kind` is preferred or synonym in a vocabulary; else listed, alike or adjective."""
     tables = [SCHEMA.empty_table()]
     for table in map(_read_tsv, vocabularies):
-        kind = pa.repeat("vocabulary", len(table))
+        kind = pc.if_else(pc.equal(table["is_preferred"], 1), "preferred", "synonym")
         tables.append(
             pa.table([table["id"], table["name"], kind, table["source"], table["id"]], SCHEMA.names)
         )
     rows = [
-        (f"listed {number:06}", name, "listed", "word list", "")
-        for number, group in enumerate(listed_groups(synonyms))
+        (f"listed {number:06}", name, kind, "word list", "")
+        for number, (kind, group) in enumerate(listed_groups(synonyms))
         for name in group
     ]
     for table in map(_read_tsv, adjectives):

@@ -18,13 +18,22 @@ from eigenterm.numeric.ragged import (
 )
 from eigenterm.terms.concepts import Concepts
 from eigenterm.terms.hybrid import evidence, hashing
+from eigenterm.terms.hybrid import features as f
 from eigenterm.terms.hybrid.context import context_support
-from eigenterm.terms.hybrid.layout import EXAMPLE, Keys, WordArrays
+from eigenterm.terms.hybrid.layout import Keys, WordArrays
 from eigenterm.terms.hybrid.lookup import NameIndex, describe_words
+from eigenterm.terms.hybrid.scoring import Scoring
 from eigenterm.terms.hybrid.vectors import LatentSpace
+from eigenterm.text import normal
 
-KNOBS = np.array([0.2, 1.25, 0.2, 1.25, 1.3, 8, 0.35, 1.0, 0.8, 0.1, 1.0], np.float32)
 MOST_EXACT = 200  # names looked at under one key
+UNUSED_WORD_WEIGHT = 0.6  # a word that no name uses has the highest idf, and less to say than that suggests
+PAIR_TO_LIKENESS = 1.8
+PAIR_IN_SEARCH = 0.7
+LOOK_ALIKES = 5
+LOOK_ALIKE_FLOOR = 0.35
+LOOK_ALIKE_IN_SEARCH = 0.55
+MASS_TEMPERATURE = 0.15
 
 
 class Reading(NamedTuple):
@@ -34,6 +43,15 @@ class Reading(NamedTuple):
     written_key: int
     acronym_doubt: float
     context: str
+
+
+def reading_of(text: str, context: str = "") -> Reading:
+    found = normal.words(text)
+    if any(len(word) > 1 and word.isalpha() for word in found[1:]):
+        doubt = 1.0  # a phrase of several words is no acronym, whatever one of them spells
+    else:
+        doubt = 0.0 if text.removesuffix("s").isupper() else 0.25
+    return Reading(found, hashing.written_key(text), doubt, context)
 
 
 @dataclass(frozen=True)
@@ -46,59 +64,25 @@ class Candidates:
 
 
 class Retriever:
-    def __init__(self, stages: Mapping[str, Path], concepts: Concepts, weights: np.ndarray) -> None:
+    def __init__(self, stages: Mapping[str, Path], concepts: Concepts, scoring: Scoring) -> None:
         self.index = NameIndex(stages["name_index"])
         self._space = LatentSpace(stages["latent_space"])
-        self._weights = weights
+        self._weights = scoring.vector
         self._parents = concepts.links("parents")
         self._child_offsets = concepts.links("children")[0]
 
     def candidates(
-        self, readings: Sequence[Reading], count: int, allowed: np.ndarray | None = None, unseen: bool = False
+        self, readings: Sequence[Reading], count: int, allowed: np.ndarray | None = None
     ) -> Candidates:
-        """With `unseen`, each reading is weighed as if it had not been among the examples."""
+        """The concepts of each reading's exact names and `count` nearest ones, among a mask of names."""
         index = self.index
-        numbers: dict[str, int] = {}
-        kept = [reading.words[: evidence.MOST_WORDS] for reading in readings]
-        places = np.array(
-            [numbers.setdefault(word, len(numbers)) for words in kept for word in words], np.int64
-        )
-        offsets = offsets_of_lengths(np.array(list(map(len, kept))))
-        rows = index.word_rows(list(numbers))
-        idf = np.where(rows >= 0, index.words.idf[rows], np.float32(np.log(len(index.names.flags)) + 1))
-        idf = np.where((rows >= 0) & (index.word_names[rows] > 0), idf, idf * KNOBS[10])
-        own = describe_words(list(numbers), idf, self._space)
-        pair_offsets, pairs = ranges(
-            index.pairs.offsets[rows],
-            np.where(rows >= 0, index.pairs.offsets[rows + 1], index.pairs.offsets[rows]),
-        )
-        phrases = evidence.Phrases(
-            offsets,
-            places,
-            rows,
-            pair_offsets,
-            index.pairs.others[pairs],
-            index.pairs.strengths[pairs],
-            np.array([reading.written_key for reading in readings], np.uint32),
-            np.array([reading.acronym_doubt for reading in readings], np.float32),
-        )
-        name_mask = None if allowed is None else allowed[index.names.concepts]
-        exact_names, exactness = self._exact(readings, name_mask)
-        retrieved = self._retrieve(phrases, own, count, name_mask)
-        # An exact name that was retrieved too only loses to itself.
-        names = np.concatenate((exact_names, retrieved), axis=1)
-        exactness = np.pad(exactness, ((0, 0), (0, count)))
-        hidden = np.zeros(names.shape, bool)
-        if unseen:
-            own_examples = np.where(
-                (exact_names >= 0) & (index.names.flags[exact_names] & EXAMPLE > 0), exact_names, -2
-            )
-            hidden = (names[:, :, None] == own_examples[:, None, :]).any(axis=2)
-            names = np.where(hidden, -1, names)
-
-        slots = min(names.shape[1], count + int((exact_names >= 0).sum(axis=1).max()))
-        best = np.full((len(readings), slots), -1, np.int32)
-        features = np.zeros((*best.shape, evidence.FEATURES), np.float32)
+        phrases, own = self._describe(readings)
+        exact, sameness = self._exact(readings, allowed)
+        # An exact name that is retrieved too only loses to itself.
+        names = np.concatenate((exact, self._retrieve(phrases, own, count, allowed)), axis=1)
+        sameness = np.pad(sameness, ((0, 0), (0, count)))
+        best = np.full(names.shape, -1, np.int32)
+        features = np.zeros((*names.shape, f.COUNT), np.float32)
         evidence.weigh(
             phrases,
             own,
@@ -106,34 +90,56 @@ class Retriever:
             index.words,
             index.gram_idf,
             names,
-            exactness,
+            sameness,
             self._weights,
             best,
             features,
-            KNOBS,
         )
+        width = max(count, np.count_nonzero(best.max(axis=0) >= 0))
+        best, features = best[:, :width], features[:, :width]
         concepts = np.where(best >= 0, index.names.concepts[best], -1)
-        examples = index.concept_examples[concepts]
-        if unseen:
-            taught = np.where(own_examples >= 0, index.names.concepts[np.maximum(own_examples, 0)], -2)
-            examples = examples - (concepts[:, :, None] == taught[:, None, :]).any(axis=2)
-        features[..., evidence.CONCEPT_EXAMPLES] = np.log1p(np.maximum(examples, 0))
         self._add_concept_evidence(concepts, features)
-        features[..., evidence.CONTEXT] = context_support(
-            index, [reading.context for reading in readings], concepts, best
-        )
+        features[..., f.CONTEXT] = context_support(index, [reading.context for reading in readings], concepts)
         return Candidates(concepts, best, features)
+
+    def _describe(self, readings: Sequence[Reading]) -> tuple[evidence.Phrases, WordArrays]:
+        index = self.index
+        numbers: dict[str, int] = {}
+        kept = [reading.words[: evidence.MOST_WORDS] for reading in readings]
+        places = np.array(
+            [numbers.setdefault(word, len(numbers)) for each in kept for word in each], np.int64
+        )
+        rows = index.word_rows(list(numbers))
+        unused_idf = np.float32(UNUSED_WORD_WEIGHT * (np.log(len(index.names.flags)) + 1))
+        idf = np.where((rows >= 0) & (index.word_names[rows] > 0), index.words.idf[rows], unused_idf)
+        starts = index.pairs.offsets[rows]
+        pair_offsets, pairs = ranges(starts, np.where(rows >= 0, index.pairs.offsets[rows + 1], starts))
+        phrases = evidence.Phrases(
+            offsets_of_lengths(np.array(list(map(len, kept)))),
+            places,
+            rows,
+            pair_offsets,
+            index.pairs.others[pairs],
+            np.minimum(index.pairs.strengths[pairs] * PAIR_TO_LIKENESS, 0.95),
+            np.array([reading.written_key for reading in readings], np.uint32),
+            np.array([reading.acronym_doubt for reading in readings], np.float32),
+        )
+        return phrases, describe_words(list(numbers), idf, self._space)
 
     def _exact(
         self, readings: Sequence[Reading], allowed: np.ndarray | None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The names with each reading's words in any order (marked 1) or its letters in order (marked 2)."""
+        """The names with each reading's words in any order or its letters in order, and which it is."""
         words = [word for reading in readings for word in reading.words]
         offsets = offsets_of_lengths(np.array([len(reading.words) for reading in readings]))
         keys = hashing.word_keys(words)
         found = [
-            _rows_under(self.index.by_bag, hashing.bag_keys(offsets, keys), 1),
-            _rows_under(self.index.by_run, hashing.run_keys(offsets, keys, hashing.word_widths(words)), 2),
+            _rows_under(self.index.by_bag, hashing.bag_keys(offsets, keys), evidence.SAME_WORDS),
+            _rows_under(
+                self.index.by_run,
+                hashing.run_keys(offsets, keys, hashing.word_widths(words)),
+                evidence.SAME_LETTERS,
+            ),
         ]
         entries = np.sort(np.concatenate(found))
         entries = entries[np.append(entries[1:] >> 2 != entries[:-1] >> 2, True)[: len(entries)]]
@@ -153,21 +159,19 @@ class Retriever:
         index = self.index
         gram_weights = index.gram_idf[own.grams] ** 2
         norms = np.sqrt(row_sums(own.gram_offsets, gram_weights))
-        alike, cosines = index.words_by_trigram.search(
-            own.gram_offsets, own.grams, gram_weights, int(KNOBS[5])
-        )
+        alike, cosines = index.words_by_trigram.search(own.gram_offsets, own.grams, gram_weights, LOOK_ALIKES)
         cosines /= norms[:, None]
-        owners, ranks = np.nonzero((cosines > KNOBS[6]) & (own.markers == 0)[:, None])
+        owners, ranks = np.nonzero((cosines > LOOK_ALIKE_FLOOR) & (own.markers == 0)[:, None])
         known = np.flatnonzero(phrases.rows >= 0)
-        words = np.concatenate((phrases.rows[known], phrases.related, index.used_words[alike[owners, ranks]]))
+        words = np.concatenate((phrases.rows[known], phrases.pairs, index.used_words[alike[owners, ranks]]))
         strengths = np.concatenate(
             (
                 np.ones(len(known)),
-                np.minimum(0.9, phrases.related_strengths * KNOBS[7]),
-                np.minimum(cosines[owners, ranks], 1) * KNOBS[8],
+                phrases.pair_likeness * PAIR_IN_SEARCH,
+                cosines[owners, ranks] * LOOK_ALIKE_IN_SEARCH,
             )
         )
-        owners = np.concatenate((known, owners_of(phrases.related_offsets), owners))
+        owners = np.concatenate((known, owners_of(phrases.pair_offsets), owners))
         order = np.lexsort((-strengths, words, owners))
         order = order[np.diff(owners[order] << 32 | words[order], prepend=-1) != 0]
         words, owners = words[order], owners[order]
@@ -178,19 +182,15 @@ class Retriever:
         )[0]
 
     def _add_concept_evidence(self, concepts: np.ndarray, features: np.ndarray) -> None:
-        features[..., evidence.SYNONYMS] = np.log(np.maximum(self.index.concept_synonyms[concepts], 1))
+        features[..., f.SYNONYMS] = np.log(np.maximum(self.index.concept_synonyms[concepts], 1))
+        features[..., f.CONCEPT_EXAMPLES] = np.log1p(self.index.concept_examples[concepts])
         children = self._child_offsets[concepts + 1] - self._child_offsets[concepts]
-        features[..., evidence.CHILDREN] = np.log1p(np.maximum(children, 0))
-        likeness = (
-            np.where(
-                concepts >= 0, features[..., evidence.PHRASE_COVERED] + features[..., evidence.LATENT], 0
-            )
-            / 2
-        )
-        mass = np.exp((likeness - likeness.max(axis=1, keepdims=True)) / KNOBS[9])
+        features[..., f.CHILDREN] = np.log1p(np.maximum(children, 0))
+        likeness = np.where(concepts >= 0, features[..., f.PHRASE_COVERED] + features[..., f.LATENT], 0) / 2
+        mass = np.exp((likeness - likeness.max(axis=1, keepdims=True)) / MASS_TEMPERATURE)
         support = np.zeros(concepts.shape, np.float32)
         evidence.pass_to_ancestors(concepts, mass, *self._parents, support)
-        features[..., evidence.DESCENDANTS] = np.log1p(support)
+        features[..., f.DESCENDANTS] = np.log1p(support)
 
 
 def _rows_under(table: Keys, keys: np.ndarray, mark: int) -> np.ndarray:

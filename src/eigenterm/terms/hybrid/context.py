@@ -9,9 +9,7 @@ from eigenterm.terms.hybrid.lookup import NameIndex
 from eigenterm.text.normal import words
 
 
-def context_support(
-    index: NameIndex, contexts: Sequence[str], concepts: np.ndarray, names: np.ndarray
-) -> np.ndarray:
+def context_support(index: NameIndex, contexts: Sequence[str], concepts: np.ndarray) -> np.ndarray:
     """The share, by idf, of the words of each concept's preferred name that the context holds."""
     support = np.zeros(concepts.shape, np.float32)
     numbers = {context: number for number, context in enumerate(dict.fromkeys(filter(None, contexts)))}

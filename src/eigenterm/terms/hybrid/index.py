@@ -15,7 +15,14 @@ from eigenterm.numeric.topk import write_index
 from eigenterm.sources.phrases import read_examples
 from eigenterm.terms.concepts import Concepts
 from eigenterm.terms.hybrid import hashing, layout
-from eigenterm.terms.hybrid.added_names import borrowed_names, example_names, lessons, looks_like_acronym
+from eigenterm.terms.hybrid.added_names import (
+    Lesson,
+    borrowed_names,
+    example_names,
+    examples_by_concept,
+    lessons,
+    looks_like_acronym,
+)
 from eigenterm.terms.hybrid.layout import Keys, NameArrays, Pairs, WordArrays
 from eigenterm.terms.hybrid.lookup import describe_words
 from eigenterm.terms.hybrid.names import NAME_WORDS, Names, Numbering
@@ -34,7 +41,8 @@ def index_names(
     settings: IndexSettings,
 ) -> dict[str, Any]:
     concepts = Concepts(concept_catalog)
-    names, counts, notes = _all_names(Names.read(name_words, NAME_WORDS.names), concepts, examples, settings)
+    taught, notes = _read_lessons(examples, concepts) if examples else ([], [])
+    names, counts = _all_names(Names.read(name_words, NAME_WORDS.names), taught, settings)
     flags = _flags(names)
     vocabulary = names.vocabulary
     searched = names.first_of_their_words()
@@ -58,7 +66,13 @@ def index_names(
     _write_name_keys(out, names)
     written_keys = names.table["written_key"].to_numpy()
     arrays = NameArrays(
-        names.groups, names.offsets, names.words, flags, written_keys, counts, *_norms(names, words, gram_idf)
+        names.groups,
+        names.offsets,
+        names.words,
+        flags,
+        written_keys,
+        np.where(counts, 2 + np.log(np.maximum(counts, 1)), 0).astype(np.float32),
+        *_norms(names, words, gram_idf),
     )
     layout.save(out, "name", arrays)
 
@@ -71,7 +85,7 @@ def index_names(
         concept_synonyms=np.bincount(names.groups[searched & ~is_example], minlength=len(concepts)).astype(
             np.int32
         ),
-        concept_examples=np.bincount(names.groups[is_example], minlength=len(concepts)).astype(np.int32),
+        concept_examples=examples_by_concept(taught, len(concepts)),
     )
     shown = pa.table({name: pc.fill_null(names.table[name], "") for name in ("name", "source", "code")})
     save_table(out / "names.arrow", shown)
@@ -86,31 +100,28 @@ def index_names(
     }
 
 
-def _all_names(
-    names: Names, concepts: Concepts, examples: Path | None, settings: IndexSettings
-) -> tuple[Names, np.ndarray, list[str]]:
+def _read_lessons(examples: Path, concepts: Concepts) -> tuple[list[Lesson], list[str]]:
+    given = read_examples(examples)
+    taught = lessons(given, concepts)
+    if not taught:
+        raise UserError(
+            f"No concept_id of the examples is in the edition; the first is {given[0].concept_ids[0]}."
+        )
+    absent = len(given) - len(taught)
+    return taught, [
+        f"Examples left out, as their concepts are not in the edition: {absent:,}."
+    ] if absent else []
+
+
+def _all_names(names: Names, taught: list[Lesson], settings: IndexSettings) -> tuple[Names, np.ndarray]:
     """The edition's names, then the borrowed ones, then the examples; with each one's count of examples."""
     tables = [names.table.slice(0, np.searchsorted(names.groups, names.concepts))]
     if settings.borrow_synonyms:
         tables.append(borrowed_names(names))
-    counts = np.zeros(sum(map(len, tables)), np.int32)
-    vocabulary, notes = names.vocabulary, []
-    if examples:
-        given = read_examples(examples)
-        taught = lessons(given, concepts)
-        if not taught:
-            raise UserError(
-                f"No concept_id of {examples} is in the edition; the first is {given[0].concept_ids[0]}."
-            )
-        if len(taught) < len(given):
-            notes.append(
-                f"{len(given) - len(taught):,} examples were left out: their concepts are not in the edition."
-            )
-        table, example_counts = example_names(taught)
-        numbering = Numbering(vocabulary)
-        tables.append(numbering.with_words(table))
-        counts, vocabulary = np.concatenate((counts, example_counts)), list(numbering.ids)
-    return Names.of(pa.concat_tables(tables), vocabulary, names.concepts), counts, notes
+    examples, counts = example_names(taught)
+    numbering = Numbering(names.vocabulary)
+    table = pa.concat_tables([*tables, numbering.with_words(examples)])
+    return Names.of(table, list(numbering.ids), names.concepts), np.pad(counts, (len(table) - len(counts), 0))
 
 
 def _flags(names: Names) -> np.ndarray:

@@ -4,7 +4,6 @@ A word is the sum of its features' vectors, and a name the sum of its words'. Th
 cross-entropy of each name's partner among all the names of a batch. The optimiser is row-wise Adagrad.
 """
 
-import os
 from pathlib import Path
 from typing import Any
 
@@ -21,8 +20,11 @@ from eigenterm.terms.hybrid.settings import LatentSettings
 from eigenterm.terms.hybrid.vectors import quantise
 from eigenterm.terms.mapped import save_arrays
 
-P = lambda k, d: float(os.environ.get(k, d))
 MOST_BUCKETS = 1 << 19
+# A group's chance of being drawn grows with its size, and depends on where it comes from.
+SIZE_EXPONENT = 0.75
+BACKGROUND_CHANCE = 0.5
+LISTED_CHANCE = 4
 BACKGROUND_PER_NAME = 100  # caps the training that a small edition pays for
 
 
@@ -39,7 +41,6 @@ def train_space(out: Path, name_words: Path, settings: LatentSettings) -> dict[s
     )
     frequency = features_of.T @ np.bincount(words)
     weights = np.maximum(np.log((len(names.groups) + 1) / (frequency + 1)) + 1, 1).astype(np.float32)
-    weights[features[offsets[:-1]]] *= P("WW", 1)
     features_of.data = weights[features]
     table = random.standard_normal((buckets, settings.dimensions), np.float32) / np.float32(
         settings.dimensions**0.5
@@ -51,10 +52,7 @@ def train_space(out: Path, name_words: Path, settings: LatentSettings) -> dict[s
     for _ in track(range(sampler.steps(settings)), "Training the latent space"):
         starts, places = take_rows(names.offsets, sampler.batch(settings.batch))
         present, columns = np.unique(words[places], return_inverse=True)
-        keep = np.ones(len(columns), np.float32)
-        if P("DROP", 0):
-            keep[(random.random(len(columns)) < P("DROP", 0))] = 0.2
-        words_of = sparse.csr_array((keep, columns, starts))
+        words_of = sparse.csr_array((np.ones(len(columns), np.float32), columns, starts))
         active = features_of[present]
         loss, gradient = _loss(words_of @ (active @ table), settings.temperature)
         by_feature = active.tocsc()
@@ -91,10 +89,9 @@ class _Sampler:
         self._starts = offsets_of_sorted(names.groups, names.groups[-1] + 1)
         self._sizes = np.diff(self._starts)
         self._own_names = int(self._starts[min(names.concepts, len(self._sizes))])
-        chance = np.where(self._sizes > 1, self._sizes ** P("SZ", 0.75), 0.0)
-        chance[names.concepts :] *= P("BG", 0.5)
-        chance[np.unique(names.groups[names.of_kind("listed")])] *= P("LIST", 4)
-        chance[np.unique(names.groups[names.of_kind("adjective")])] *= P("ADJ", 1)
+        chance = np.where(self._sizes > 1, self._sizes**SIZE_EXPONENT, 0.0)
+        chance[names.concepts :] *= BACKGROUND_CHANCE
+        chance[np.unique(names.groups[names.of_kind("listed", "alike")])] *= LISTED_CHANCE
         self._cumulative = np.cumsum(chance)
 
     def steps(self, settings: LatentSettings) -> int:

@@ -29,7 +29,7 @@ class NameArrays(NamedTuple):
     words: np.ndarray
     flags: np.ndarray
     written_keys: np.ndarray
-    examples: np.ndarray  # how many examples gave this name
+    example_weights: np.ndarray  # 2 + log(how many examples gave this name), or 0
     spelling_norms: np.ndarray
     latent_norms: np.ndarray
 

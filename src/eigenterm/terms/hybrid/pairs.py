@@ -17,7 +17,7 @@ from eigenterm.terms.hybrid.settings import PairSettings
 
 GROUPS_AT_ONCE = 200_000
 NEIGHBOURS = 8  # each name is compared with this many of those that share its other words
-LISTED_STRENGTH = {"listed": 0.9, "adjective": 0.8}
+LISTED_STRENGTH = {"listed": 0.9, "alike": 0.7, "adjective": 0.8}
 
 
 def mine_pairs(out: Path, name_words: Path, settings: PairSettings) -> dict[str, Any]:

@@ -30,11 +30,15 @@ class Network:
 class Scoring:
     weights: dict[str, float]  # in the order of the features
     candidates: int
+    word_parts: bool
     network: Network | None = None
 
+    @property
+    def vector(self) -> np.ndarray:
+        return np.array(list(self.weights.values()), np.float32)
+
     def scores(self, features: np.ndarray) -> np.ndarray:
-        weights = np.array(list(self.weights.values()), np.float32)
-        return np.einsum("...f,f->...", features[..., : len(weights)], weights)
+        return np.einsum("...f,f->...", features[..., : len(self.weights)], self.vector)
 
     def save(self, folder: Path) -> None:
         network = self.network and {name: array.tolist() for name, array in vars(self.network).items()}
@@ -46,4 +50,4 @@ class Scoring:
         network = stored["network"] and Network(
             **{name: np.array(array) for name, array in stored["network"].items()}
         )
-        return cls(stored["weights"], stored["candidates"], network)
+        return cls(stored["weights"], stored["candidates"], stored["word_parts"], network)

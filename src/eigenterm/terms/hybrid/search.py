@@ -1,48 +1,39 @@
 """The default method: retrieve a few names, weigh their evidence, and say how sure the best is."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import compress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
+from eigenterm.numeric.ragged import offsets_of_sorted
 from eigenterm.terms.concepts import Concepts
-from eigenterm.terms.hybrid import evidence
-from eigenterm.terms.hybrid.candidates import Reading, Retriever
-from eigenterm.terms.hybrid.hashing import written_key
+from eigenterm.terms.hybrid import features as f
+from eigenterm.terms.hybrid.candidates import Reading, Retriever, reading_of
+from eigenterm.terms.hybrid.layout import ACRONYM
 from eigenterm.terms.hybrid.scoring import Scoring
 from eigenterm.terms.hybrid.spelling import corrections
 from eigenterm.terms.hybrid.status import Leaders, judge
+from eigenterm.terms.hybrid.word_parts import plain_words
 from eigenterm.terms.mapped import pick
 from eigenterm.terms.method import Query
 from eigenterm.terms.results import LinkResult, Match
-from eigenterm.text.normal import TOKEN, normal_form, words
+from eigenterm.text.normal import TOKEN, normal_form
 
-CORRECTION_DISCOUNT = 0.9
+REWORDING_DISCOUNT = 0.9
 BELOW_EXACT = 0.99
 
 
-def reading_of(text: str, context: str = "") -> Reading:
-    found = words(text)
-    if len(found) == 1 or not any(len(word) > 1 and word.isalpha() for word in found[1:]):
-        doubt = 0.0 if text.removesuffix("s").isupper() else 0.2
-    else:  # capitals mark an acronym only among lower case
-        marked = not text.isupper() and any(
-            len(token) > 1 and token.isupper() for token in TOKEN.findall(text)
-        )
-        doubt = 0.9 if marked else 1.0
-    return Reading(found, written_key(text), doubt, context)
-
-
-@dataclass(frozen=True)
-class Ranked:
-    """For each query, its concepts from the best down, padded with -1."""
+class Ranked(NamedTuple):
+    """For each reading, its concepts from the best down, padded with -1."""
 
     concepts: np.ndarray
     names: np.ndarray
     scores: np.ndarray
+    order: np.ndarray  # the scores with a ranker's correction
     features: np.ndarray
-    corrected: np.ndarray  # whether the name was found through a corrected spelling
+    reworded: np.ndarray  # whether the name was found through another reading of the phrase
 
 
 class HybridMethod:
@@ -52,101 +43,102 @@ class HybridMethod:
     def __init__(self, stages: Mapping[str, Path], concepts: Concepts) -> None:
         self._concepts = concepts
         self.scoring = Scoring.load(stages["name_ranker"])
-        self.retriever = Retriever(
-            stages, concepts, np.array(list(self.scoring.weights.values()), np.float32)
-        )
+        self.retriever = Retriever(stages, concepts, self.scoring)
         self.index = self.retriever.index
 
     def search(
         self, queries: Sequence[Query], top: int, allowed: np.ndarray | None, explain: bool
     ) -> list[LinkResult]:
         readings = [reading_of(query.text, query.context) for query in queries]
-        distinct = list({word: None for reading in readings for word in reading.words})
-        rows = self.index.word_rows(distinct).tolist()
-        unknown = {word for word, row in zip(distinct, rows, strict=True) if row < 0}
-        ranked = self._rank(queries, readings, sorted(unknown), max(top, 2), allowed)
-        exact = (ranked.features[..., evidence.EXACT] > 0) & ~ranked.corrected
-        # Scores fall down the list, though a ranker may put a near match above an exact one.
-        shown = np.where(exact, 1, np.clip(ranked.scores, 0, BELOW_EXACT))
-        shown = np.minimum.accumulate(shown, axis=1).round(4)
-        matches = self._matches(ranked, shown, top, explain)
+        allowed = None if allowed is None else allowed[self.index.names.concepts]
+        vetoes, depth = [query.vetoed for query in queries], max(top, 2)
+        ranked = self._rank(readings, vetoes, depth, allowed)
 
+        inexact = np.flatnonzero(ranked.features[:, 0, f.EXACT] == 0).tolist()
+        unknown = self._unknown_words([readings[at] for at in inexact])
+        if rewordings := list(self._rewordings(readings, inexact, unknown)):
+            owners, others = zip(*rewordings, strict=True)
+            further = self._rank(others, [vetoes[owner] for owner in owners], depth, allowed, reworded=True)
+            ranked = _merge(ranked, further, np.array(owners))
+
+        matches = self._matches(ranked, top, explain)
         results = [
             LinkResult(query.text, "matched", "", found)
             for query, found in zip(queries, matches, strict=True)
         ]
-        for result, reading, is_name in zip(results, readings, exact[:, 0].tolist(), strict=True):
-            if not is_name and not unknown.isdisjoint(reading.words):
-                typed = (token for token in TOKEN.findall(result.phrase) if normal_form(token) in unknown)
-                result.unknown_words = list(dict.fromkeys(typed))
-        flags = self.index.names.flags[ranked.names[:, :2]]
+        unknown_share = np.zeros(len(queries))
+        for at in inexact:
+            if not unknown.isdisjoint(own := readings[at].words):
+                typed = (token for token in TOKEN.findall(queries[at].text) if normal_form(token) in unknown)
+                results[at].unknown_words = list(dict.fromkeys(typed))
+                unknown_share[at] = sum(word in unknown for word in own) / len(own)
+        acronym = self.index.names.flags[ranked.names[:, 0]] & ACRONYM > 0
         judge(
             results,
             Leaders(
-                ranked.scores[:, :2], ranked.features[:, :2], exact[:, :2], flags, ranked.corrected[:, 0]
+                ranked.scores[:, :2], ranked.features[:, :2], ranked.reworded[:, 0], acronym, unknown_share
             ),
         )
         return results
 
+    def _unknown_words(self, readings: Sequence[Reading]) -> set[str]:
+        distinct = list({word for reading in readings for word in reading.words})
+        return set(compress(distinct, (self.index.word_rows(distinct) < 0).tolist()))
+
     def _rank(
         self,
-        queries: Sequence[Query],
-        readings: list[Reading],
-        unknown: list[str],
+        readings: Sequence[Reading],
+        vetoes: Sequence[frozenset[int]],
         top: int,
         allowed: np.ndarray | None,
+        reworded: bool = False,
     ) -> Ranked:
-        respelt = self._respelt(readings, unknown)
-        count = max(self.scoring.candidates, 4 * top)
-        found = self.retriever.candidates(readings + [reading for _, reading in respelt], count, allowed)
-        scores = self.scoring.scores(found.features).astype(np.float64)
-        # A guess at the spelling earns no bonus for being exact.
-        scores[len(readings) :] -= (
-            self.scoring.weights["exact"] * found.features[len(readings) :, :, evidence.EXACT]
+        found = self.retriever.candidates(readings, max(self.scoring.candidates, 3 * top), allowed)
+        if reworded:  # a guess at what was meant is never exact
+            found.features[..., [f.EXACT, f.AS_WRITTEN, f.EXAMPLE]] = 0
+        scores = self.scoring.scores(found.features).astype(np.float64) * (
+            REWORDING_DISCOUNT if reworded else 1
         )
-        scores[len(readings) :] *= CORRECTION_DISCOUNT
-        order = scores + (self.scoring.network.correction(found.features) if self.scoring.network else 0)
+        order = scores.copy()
+        if self.scoring.network:  # it is fitted on phrases that no example settles
+            unsettled = ~found.features[..., f.EXAMPLE].any(axis=1)
+            order[unsettled] += self.scoring.network.correction(found.features[unsettled])
         order[found.concepts < 0] = -np.inf
-        owners = [*range(len(readings)), *(owner for owner, _ in respelt)]
-        for row, owner in enumerate(owners):
-            if queries[owner].vetoed:
-                order[row, np.isin(found.concepts[row], list(queries[owner].vetoed))] = -np.inf
-
-        slots = np.lexsort((found.concepts, -order.round(6)))[:, :top]
-        rows = np.broadcast_to(np.arange(len(order))[:, None], slots.shape).copy()
-        for row, (owner, _) in enumerate(respelt, start=len(readings)):
-            both = np.concatenate((rows[owner], rows[row])), np.concatenate((slots[owner], slots[row]))
-            merged = np.argsort(-order[both], kind="stable")
-            firsts = np.unique(found.concepts[both][merged], return_index=True)[1]
-            kept = merged[np.concatenate((np.sort(firsts), np.full(top, len(merged) - 1)))[:top]]
-            rows[owner], slots[owner] = both[0][kept], both[1][kept]
-        best = rows[: len(readings)], slots[: len(readings)]
-        concepts = np.where(np.isfinite(order[best]), found.concepts[best], -1)
-        features = found.features[best] * (concepts >= 0)[..., None]
-        self.order = order[best]
+        for row, vetoed in enumerate(vetoes):
+            if vetoed:
+                order[row, np.isin(found.concepts[row], list(vetoed))] = -np.inf
+        order = order.round(6)
+        best = np.arange(len(order))[:, None], np.lexsort((found.concepts, -order))[:, :top]
+        present = np.isfinite(order[best])
         return Ranked(
-            concepts,
+            np.where(present, found.concepts[best], -1),
             found.names[best],
-            np.where(concepts >= 0, scores[best], 0),
-            features,
-            best[0] >= len(readings),
+            scores[best] * present,
+            order[best],
+            found.features[best] * present[..., None],
+            np.full(present.shape, reworded),
         )
 
-    def _respelt(self, readings: Sequence[Reading], unknown: list[str]) -> list[tuple[int, Reading]]:
-        """Further readings of the phrases that have an unknown word, each with its phrase's place."""
-        known = corrections(self.index, unknown) if unknown else {}
-        found = []
-        for owner, reading in enumerate(readings) if known else ():
-            if known.keys().isdisjoint(reading.words):
-                continue
-            choices = [known.get(word, [word]) for word in reading.words]
-            for rank in range(max(map(len, choices))):
-                found.append(
-                    (owner, reading._replace(words=[each[min(rank, len(each) - 1)] for each in choices]))
-                )
-        return found
+    def _rewordings(
+        self, readings: Sequence[Reading], places: list[int], unknown: set[str]
+    ) -> Iterator[tuple[int, Reading]]:
+        """Further readings of some phrases, with slips corrected or compounds in plain words."""
+        corrected = corrections(self.index, sorted(unknown)) if unknown else {}
+        for at in places:
+            reading = readings[at]
+            if not corrected.keys().isdisjoint(reading.words):
+                choices = [corrected.get(word, [word]) for word in reading.words]
+                for rank in range(max(map(len, choices))):
+                    respelt = [each[min(rank, len(each) - 1)] for each in choices]
+                    yield at, reading._replace(words=respelt)
+            if self.scoring.word_parts and any(map(plain_words, reading.words)):
+                plain = [part for word in reading.words for part in plain_words(word) or (word,)]
+                yield at, reading._replace(words=plain)
 
-    def _matches(self, ranked: Ranked, shown: np.ndarray, top: int, explain: bool) -> list[list[Match]]:
+    def _matches(self, ranked: Ranked, top: int, explain: bool) -> list[list[Match]]:
+        shown = np.where(ranked.features[..., f.EXACT] > 0, 1, np.clip(ranked.scores, 0, BELOW_EXACT))
+        # Scores fall down the list, though a ranker may have changed the order.
+        shown = np.minimum.accumulate(shown, axis=1).round(4)
         present = ranked.concepts >= 0
         present[:, top:] = False
         concepts, names = ranked.concepts[present], ranked.names[present]
@@ -169,3 +161,18 @@ class HybridMethod:
             }
         ends = np.cumsum(present.sum(axis=1)).tolist()
         return [matches[start:stop] for start, stop in zip([0, *ends], ends, strict=False)]
+
+
+def _merge(ranked: Ranked, further: Ranked, owners: np.ndarray) -> Ranked:
+    """Each phrase's best concepts over all of its readings. `owners` gives each further reading's phrase."""
+    count, top = ranked.concepts.shape
+    flat = Ranked(
+        *(np.concatenate(pair).reshape(-1, *pair[0].shape[2:]) for pair in zip(ranked, further, strict=True))
+    )
+    phrases = np.repeat(np.concatenate((np.arange(count), owners)), top)
+    order = np.lexsort((flat.concepts, -flat.order, phrases))
+    kept = flat.concepts[order] < 0
+    kept[np.unique((phrases << 32 | flat.concepts.astype(np.uint32))[order], return_index=True)[1]] = True
+    order = order[kept]
+    best = order[offsets_of_sorted(phrases[order], count)[:-1, None] + np.arange(top)]
+    return Ranked(*(array[best] for array in flat))

@@ -24,7 +24,7 @@ class LatentSettings(Settings):
     batch: int = Field(512, ge=2, le=8192)
     epochs: float = Field(3, ge=0)
     most_steps: int = Field(3000, ge=0)
-    learning_rate: float = Field(0.1, gt=0)
+    learning_rate: float = Field(0.6, gt=0)
     temperature: float = Field(0.1, ge=0.02)
     most_names: int = Field(1_500_000, ge=100)  # a larger edition is sampled by concept
     seed: int = 0
@@ -38,28 +38,29 @@ class Weights(Settings):
     """What each piece of evidence adds to a score. docs/methods/linker.md defines them."""
 
     exact: float = 0.2
-    as_written: float = 0.02
-    spelling: float = 0.2
-    latent: float = 0.35
-    phrase_covered: float = 0.15
-    name_covered: float = 0.2
-    contradiction: float = -0.05
-    extra_detail: float = -0.03
-    acronym: float = -0.1
+    as_written: float = 0.05
+    spelling: float = 0.13
+    latent: float = 0.45
+    phrase_covered: float = 0.03
+    name_covered: float = 0.14
+    contradiction: float = -0.08
+    extra_detail: float = -0.05
+    lost_detail: float = -0.06
+    acronym: float = -0.12
     preferred: float = 0.01
-    secondary: float = -0.03
-    example: float = 0.05
-    concept_covered: float = 0.0
-    synonyms: float = 0.005
-    children: float = 0.005
-    descendants: float = 0.01
-    concept_examples: float = 0.02
-    context: float = 0.0
+    secondary: float = -0.06
+    example: float = 0.15
+    concept_covered: float = 0.15
+    children: float = 0.015
+    descendants: float = 0.02
+    concept_examples: float = 0.04
+    context: float = 0.05
 
 
 class ScoringSettings(Settings):
-    candidates: int = Field(48, ge=1, le=1000)  # names that are retrieved and scored
+    candidates: int = Field(32, ge=1, le=1000)  # names that are retrieved and scored
     weights: Weights = Weights()
+    word_parts: bool = True  # also read Greek and Latin compounds in plain words
     fit_ranker: bool = True  # on the examples; it is kept only if it wins under cross-validation
     seed: int = 0
 

@@ -44,6 +44,8 @@ def corrections(index: NameIndex, words: Sequence[str]) -> dict[str, list[str]]:
     corrected: dict[str, list[str]] = {}
     for owner, other in zip(found[0].tolist(), pick(index.word_texts, found[1]), strict=True):
         word = words[owner]
-        if len(other) >= SHORTEST and slips(word, other) <= 1 + (word[0] == other[0]):
+        # Nearly any short word is one changed letter from another.
+        plausible = len(other) > SHORTEST or sorted(word) == sorted(other)
+        if plausible and slips(word, other) <= 1 + (word[0] == other[0]):
             corrected.setdefault(word, []).append(other)
     return {word: others[:MOST_CORRECTIONS] for word, others in corrected.items()}
