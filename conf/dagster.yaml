@@ -2,6 +2,10 @@
 telemetry:
   enabled: false
 
+# No sign-up form over the first page.
+nux:
+  enabled: false
+
 # Output is not captured: it would hide the progress bars, and keep whatever a library printed.
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager

@@ -1,18 +1,20 @@
-"""The sensor that builds what lands in the inbox."""
+"""The sensors that start unattended builds."""
 
 import json
 import time
-from collections.abc import Iterator
+from datetime import date
 
 import dagster as dg
 
 from eigenterm.assets.partitions import EXPERIMENTS, NAMES, partition_key
 from eigenterm.errors import UserError
 from eigenterm.pipelines.graphs import JOBS, in_build_order, needed_keys, run_config
+from eigenterm.reports.concepts.mentions import edition_changed
 from eigenterm.site_settings import site_settings
-from eigenterm.store.inbox import Drop, drops
+from eigenterm.store import catalog
+from eigenterm.store.inbox import drops
 from eigenterm.store.outcomes import FAILED, record_problem
-from eigenterm.store.recipes import Recipe
+from eigenterm.store.recipes import Recipe, ReportsRecipe
 
 
 @dg.sensor(
@@ -34,7 +36,8 @@ def inbox(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         state["done"] = True
         try:
             recipe = drop.recipe()
-            requests += list(_run_requests(recipe, drop, f"{signature}-{state['since']}"))
+            arrival = f"{signature}-{state['since']}"
+            requests += [_run_request(recipe, experiment, arrival) for experiment in in_build_order(recipe)]
         except UserError as error:
             record_problem(drop.kind, drop.name, "inbox", f"{FAILED}: {error}")
             context.log.warning(str(error))
@@ -45,12 +48,24 @@ def inbox(context: dg.SensorEvaluationContext) -> dg.SensorResult:
     return dg.SensorResult(requests, dynamic_partitions_requests=partitions, cursor=json.dumps(seen))
 
 
-def _run_requests(recipe: Recipe, drop: Drop, arrival: str) -> Iterator[dg.RunRequest]:
-    for experiment in in_build_order(recipe):
-        yield dg.RunRequest(
-            run_key=f"{arrival}-{experiment}",
-            job_name=JOBS[drop.kind].name,
-            partition_key=partition_key(drop.kind, recipe.name, experiment),
-            asset_selection=needed_keys(drop.kind, recipe.experiment(experiment).method),
-            run_config=run_config(recipe),
-        )
+@dg.sensor(
+    job=JOBS["collection"], minimum_interval_seconds=600, default_status=dg.DefaultSensorStatus.RUNNING
+)
+def newer_concepts() -> list[dg.RunRequest]:
+    """Rebuilds a collection whose edition has been rebuilt, replaced or curated."""
+    requests = []
+    for build in catalog.builds("collection"):
+        if edition_changed(build) and (recipe := ReportsRecipe.find(build.name)):
+            # One try a day for each build, so that one that cannot be rebuilt does not fill the queue.
+            requests.append(_run_request(recipe, build.experiment, f"{build.built_at}-{date.today()}"))
+    return requests
+
+
+def _run_request(recipe: Recipe, experiment: str, occasion: str) -> dg.RunRequest:
+    return dg.RunRequest(
+        run_key=f"{occasion}-{experiment}",
+        job_name=JOBS[recipe.kind].name,
+        partition_key=partition_key(recipe.kind, recipe.name, experiment),
+        asset_selection=needed_keys(recipe.kind, recipe.experiment(experiment).method),
+        run_config=run_config(recipe),
+    )

@@ -105,6 +105,7 @@ def _start(service: Service) -> subprocess.Popen:
         **os.environ,
         "EIGENTERM_HOME": str(home()),
         "DAGSTER_HOME": str(dagster_home()),
+        "MLFLOW_ENABLE_AI_GATEWAY": "false",
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",  # idle processes, for features we do not use
     }
     service.log.parent.mkdir(exist_ok=True)

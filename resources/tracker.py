@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 PARAMETER_CHARACTERS = 500
+# Without this, MLflow's UI opens an experiment on its pages for generative models.
+EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
 
 @dataclass(frozen=True)
@@ -121,9 +123,8 @@ def _experiment_id(client: "MlflowClient", name: str) -> str:
         found = client.get_experiment_by_name(name)
         if found is None:
             served = site_settings().has_tracking_server
-            return client.create_experiment(
-                name, None if served else (tracking_folder() / "artifacts").as_uri()
-            )
+            artifacts = None if served else (tracking_folder() / "artifacts").as_uri()
+            return client.create_experiment(name, artifacts, EXPERIMENT_TAGS)
         if found.lifecycle_stage == "deleted":
             client.restore_experiment(found.experiment_id)
         return found.experiment_id

@@ -11,7 +11,7 @@ import eigenterm
 from eigenterm.pipelines.definitions import definitions
 from eigenterm.pipelines.instance import open_instance
 from eigenterm.pipelines.schedules import follow_maude, follow_umls
-from eigenterm.pipelines.sensors import inbox
+from eigenterm.pipelines.sensors import inbox, newer_concepts
 from eigenterm.store.catalog import open_edition
 from eigenterm.store.inbox import inbox_folder
 from eigenterm.store.outcomes import problems
@@ -88,3 +88,14 @@ def test_the_schedules_do_nothing_until_the_user_follows_something(home):
     assert all(isinstance(schedule(), dg.SkipReason) for schedule in (follow_umls, follow_maude))
     write_settings(home, "follow: {umls: true, maude: {pumps: [FRN]}}")
     assert all(isinstance(schedule(), dg.RunRequest) for schedule in (follow_umls, follow_maude))
+
+
+def test_a_collection_is_rebuilt_when_its_edition_is_curated(tmp_path):
+    eigenterm.build_terms(write_vocabulary(tmp_path / "organs"))
+    (tmp_path / "reports.csv").write_text("id,text\n1,weak ticker after implant\n2,keypad stuck\n")
+    eigenterm.build_reports(tmp_path / "reports.csv", collection="c", edition="organs", experiments="tf")
+    assert newer_concepts() == []
+
+    eigenterm.load_curator("organs").decide("alias", "weak ticker", "C1")
+    assert [str(request.partition_key) for request in newer_concepts()] == ["c|tf"]
+    assert "curated" in eigenterm.status()[-1].stale

@@ -42,13 +42,14 @@ def draft_terms(
     family = valid_name(family or (stored.family if stored else name_from(found.family or name)), "a family")
     earlier = stored or _current_recipe(family)
     kept = None if fresh else earlier
+    released = found.released.isoformat() if found.released else None
     return TermsRecipe(
         name=name,
         family=family,
         sources=paths or (stored.sources if stored else ()),
-        released=stored.released if stored and not paths else found.released and found.released.isoformat(),
-        examples=_existing(examples) if examples else kept and kept.examples,
-        gold=_existing(gold) if gold else kept and kept.gold,
+        released=stored.released if stored and not paths else released,
+        examples=_existing(examples) if examples else getattr(kept, "examples", None),
+        gold=_existing(gold) if gold else getattr(kept, "gold", None),
         created_at=stored.created_at if stored else now(),
         # A new edition with experiments of its own does not also build its family's.
         **_experiments(experiments, stored or (None if experiments else kept), kept),
@@ -83,7 +84,7 @@ def draft_reports(
         name=collection,
         sources=paths,
         options=validate(ReportOptions, {**(dict(kept.options) if kept else {}), **given}, "Report options"),
-        labels=_existing(labels) if labels else kept and kept.labels,
+        labels=_existing(labels) if labels else getattr(kept, "labels", None),
         background=tuple(map(_existing, background)) or (kept.background if kept else ()),
         edition=edition or (kept.edition if kept else None),
         created_at=stored.created_at if stored else now(),

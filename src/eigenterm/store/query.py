@@ -78,9 +78,9 @@ def _parquet_selects() -> dict[str, list[str]]:
                     source = f"read_parquet({_literal(file)}, hive_partitioning = false)"
                     selects[file.stem][kind, *keys.values()] = f"SELECT {columns}, * FROM {source}"
     found = {view: list(by_key.values()) for view, by_key in selects.items()}
-    for kind, schemas in INGESTS.values():
+    for key, schemas in INGESTS.values():
         for view in schemas.keys() - found.keys():
-            found[view] = [f"SELECT NULL::VARCHAR AS {kind}, {_typed_nulls(schemas[view])} WHERE false"]
+            found[view] = [f"SELECT NULL::VARCHAR AS {key}, {_typed_nulls(schemas[view])} WHERE false"]
     return found
 
 

@@ -84,6 +84,11 @@ def staleness(build: Build) -> str | None:
     for output in map(Output.read, build.stages.values()):
         if code_version(output.module) != output.code_version:
             return f"the code of {output.stage} has changed"
+    if "report_concepts" in build.stages:
+        from eigenterm.reports.concepts.mentions import edition_changed  # slow to import
+
+        if edition_changed(build):
+            return "its edition has been rebuilt, replaced or curated"
     return None
 
 

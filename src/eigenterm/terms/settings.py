@@ -14,10 +14,10 @@ class SelectionSettings(Settings):
     keep_suppressed: bool = False
     concept_ids: tuple[str, ...] = ()
     # Alone, a seeded sample of the concepts. With `concept_ids`, those are filled up to this many.
-    sample: int | None = Field(None, ge=1)
+    sample: int | None = Field(default=None, ge=1)
     seed: int = 0
 
 
 class EvaluationSettings(Settings):
-    self_check_names: int = Field(200, ge=1)
+    self_check_names: int = Field(default=200, ge=1)
     seed: int = 0
