@@ -1,23 +1,21 @@
 """Counting at full size through the command line, on generated text that is deleted afterwards.
 
-It builds a collection over a background of `--words` words, and a trigram model of `--lm-words` words.
+It builds `glsa` over a background of `--words` words, and a trigram model of `--lm-words` words.
 """
 
 import argparse
 import csv
 import shutil
-import subprocess
-import sys
 from pathlib import Path
 
+from benchmarks.support.commands import eigenterm, figures
 from benchmarks.support.corpus import generate, write_corpus
-from benchmarks.support.measure import measure, require
+from benchmarks.support.measure import require
 from eigenterm.home import home
 from eigenterm.reports.lm.api import load_counts, load_model
 from eigenterm.store.catalog import open_collection
 from eigenterm.store.outputs import Output
 
-EIGENTERM = Path(sys.executable).with_name("eigenterm")
 REPORT_WORDS = 2_000_000  # enough to fill the co-occurrence vocabulary
 DISK_BYTES_PER_WORD = {"words": 25, "lm_words": 50}
 
@@ -39,36 +37,34 @@ def run(data: Path, options: list[str]) -> dict:
     }
 
 
-def _command(*arguments: object) -> dict:
-    timing = measure(lambda: subprocess.run([EIGENTERM, *map(str, arguments)], check=True, stdout=sys.stderr))
-    return {"seconds": round(timing.seconds, 1), "peak_mb": timing.peak_mb}
-
-
 def _collection(words: int) -> dict:
     corpus, reports = write_corpus(home() / "background.txt", words), home() / "generated.csv"
     lines = b"".join(generate(REPORT_WORDS, seed=1, line_words=100)).decode().splitlines()
     with reports.open("w", newline="") as stream:
         csv.writer(stream).writerows([("report_id", "description"), *enumerate(lines)])
-    whole = _command("build", "reports", reports, "--collection", "scale", "--background", corpus)
+    whole = eigenterm(
+        "build", "reports", reports, "--collection", "scale", "--experiment", "glsa", "--background", corpus
+    )
     corpus.unlink()
-    stages = open_collection("scale").stages
+    stages = open_collection("scale", "glsa").stages
     outputs = {name: Output.read(stages[name]) for name in ("cooccurrence", "association", "word_vectors")}
     counted = outputs["cooccurrence"].facts
+    require(counted["corpus"] == "background", "the background was not counted")
     return {
         "words": words,
         "vocabulary": counted["words"],
         "distinct_pairs": counted["distinct_pairs"],
         **{name: {"seconds": output.seconds, "peak_mb": output.peak_mb} for name, output in outputs.items()},
-        "build": whole,
+        "build": figures(whole),
     }
 
 
 def _language_model(words: int) -> dict:
     corpus, model = write_corpus(home() / "training.txt", words), home() / "model"
-    training = _command("lm", "train", corpus, "--output", model)
+    training = eigenterm("lm", "train", corpus, "--output", model)
     corpus.unlink()
     # Every word ends one trigram: a line's first word has none, but its </s> has.
     require(
         int(load_counts(model).tables[2].counts.sum()) == words, "the trigrams do not add up to the words"
     )
-    return {"lm_words": words, "ngrams": load_model(model).sizes, "lm_train": training}
+    return {"lm_words": words, "ngrams": load_model(model).sizes, "lm_train": figures(training)}

@@ -5,9 +5,9 @@ faults, its time is what a second copy of the text adds.
 """
 
 import subprocess
-import sys
 from pathlib import Path
 
+from benchmarks.support.commands import eigenterm
 from benchmarks.support.kenlm import AGREEMENT, kenlm, lmplz, query, split_background
 from benchmarks.support.measure import measure, require
 from eigenterm.home import home
@@ -32,16 +32,7 @@ def run(data: Path, options: list[str]) -> dict:
     ours = measure(lambda: score_corpus(model, [held_out]), REPEATS)
     peer = measure(lambda: query(binary, held_out), REPEATS)
     peer_seconds = measure(lambda: query(binary, twice), REPEATS).seconds - peer.seconds
-    command = [
-        Path(sys.executable).with_name("eigenterm"),
-        "lm",
-        "score",
-        folder / "model",
-        "--file",
-        held_out,
-        "--summary",
-    ]
-    cold = measure(lambda: subprocess.run(command, check=True, capture_output=True), repeats=2)
+    cold = eigenterm("lm", "score", folder / "model", "--file", held_out, "--summary", repeats=2)
 
     difference = abs(ours.value["perplexity"] / peer.value - 1)
     require(difference < AGREEMENT, f"perplexities differ by {difference:.1e}")

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import statistics
 import subprocess
 import sys
 import tarfile
@@ -41,11 +42,21 @@ def lmplz(text: Path, arpa: Path, order: int = 3) -> None:
 
 
 def query(model: Path, text: Path) -> float:
-    """The text's perplexity, unknown words included."""
+    """The text's perplexity, unknown words included, as KenLM prints it."""
+    return float(re.findall(rb"including OOVs:\s*(\S+)", _query(model, text, "summary"))[0])
+
+
+def query_words(model: Path, text: Path) -> float:
+    """The same from KenLM's score for each word. Its own total drifts on long lines, being a 32-bit sum."""
+    logs = re.findall(rb"=\d+ \d (\S+)\t", _query(model, text, "word"))
+    return 10 ** -statistics.fmean(map(float, logs))
+
+
+def _query(model: Path, text: Path, detail: str) -> bytes:
     with text.open("rb") as stream:
-        command = [kenlm("query"), "-v", "summary", model]
-        printed = subprocess.run(command, stdin=stream, check=True, capture_output=True, text=True).stdout  # type: ignore[arg-type]
-    return float(re.findall(r"including OOVs:\s*(\S+)", printed)[0])
+        return subprocess.run(
+            [kenlm("query"), "-v", detail, model], stdin=stream, check=True, capture_output=True
+        ).stdout
 
 
 def split_background(data: Path, folder: Path) -> tuple[Path, Path]:

@@ -39,9 +39,10 @@ def open_executor(scheduler: str | None = None) -> Iterator[Executor]:
     except (OSError, ValueError):
         raise UserError(f"No Dask scheduler answers at {scheduler}.") from None
     with client:
-        if not client.nthreads():
+        if not (threads_of := client.nthreads()):
             raise UserError(f"The Dask scheduler at {scheduler} has no workers.")
         with client.get_executor(pure=False) as workers:
+            workers.capacity = sum(threads_of.values())  # for `run_in_order` to keep them all busy
             yield workers
 
 
@@ -49,7 +50,7 @@ def run_in_order(
     executor: Executor, function: Callable[[T], R], items: Iterable[T], ahead: int | None = None
 ) -> Iterator[R]:
     """Like `executor.map`, but at most `ahead` items are taken before their results are consumed."""
-    ahead = ahead or 2 * thread_count()
+    ahead = ahead or 2 * getattr(executor, "capacity", thread_count())
     pending: deque[Future[R]] = deque()
     try:
         for item in items:

@@ -22,8 +22,8 @@ from eigenterm.reports.lm.settings import ModelSettings
 from eigenterm.reports.lm.smoothing import estimate
 from eigenterm.reports.lm.vocabulary import TokenForm, Vocabulary
 from eigenterm.sources.corpora import read_corpus
-from eigenterm.sources.files import source_file
-from eigenterm.store.fingerprints import code_version, digest, files_under
+from eigenterm.sources.files import files_under, source_file
+from eigenterm.store.fingerprints import code_version, digest
 from eigenterm.text.tokens import split_lines
 
 Location = str | PathLike[str]

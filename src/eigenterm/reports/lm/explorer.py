@@ -12,7 +12,7 @@ from eigenterm.reports.lm.api import DEFAULTS, Location
 from eigenterm.reports.lm.counts import count_ngrams
 from eigenterm.reports.lm.listing import most_distinctive, most_frequent
 from eigenterm.reports.lm.mixture import fit_mixture, fit_model
-from eigenterm.reports.lm.model import LanguageModel, Scorer, Texts, summarise
+from eigenterm.reports.lm.model import LanguageModel, Scorer, Texts, as_array, summarise
 from eigenterm.reports.lm.settings import MAX_ORDER, LmSettings, ModelSettings
 from eigenterm.reports.lm.splits import apart_from, hold_out
 from eigenterm.reports.lm.stages import open_report_model
@@ -206,9 +206,9 @@ def _ids(vocabulary: Vocabulary, ngram: str) -> list[int]:
     """Words that the vocabulary has, such as <number>, stand as they are. Others take the token form."""
     ids = []
     for piece in ngram.split():
-        found = vocabulary.table.find(pa.array([piece])).ids
+        found = vocabulary.table.find(as_array(piece)).ids
         if (found < 0).any():
-            words, documents = vocabulary.form.tokenise(pa.array([piece]))
+            words, documents = vocabulary.form.tokenise(as_array(piece))
             found = vocabulary.table.find(words).ids[documents.ids]
         ids += found.tolist()
     if not ids:

@@ -198,7 +198,12 @@ def as_array(texts: Texts) -> pa.Array:
         return texts.cast(pa.large_string()).combine_chunks()
     if isinstance(texts, pa.Array):
         return texts.cast(pa.large_string())
-    return pa.array([texts] if isinstance(texts, str) else texts, pa.large_string())
+    try:
+        return pa.array([texts] if isinstance(texts, str) else texts, pa.large_string())
+    except UnicodeEncodeError:
+        raise UserError(
+            "A text is not valid Unicode. Check the terminal's encoding, or use a file."
+        ) from None
 
 
 def _even_pieces(texts: pa.Array) -> list[pa.Array]:
