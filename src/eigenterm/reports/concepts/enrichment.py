@@ -27,13 +27,16 @@ CHOSEN, OTHER = 1, 2
 # For each concept and side: the reports that mention it, and two sums over the groups of near-duplicates.
 COUNTS = """
     WITH affirmed AS (
-        SELECT DISTINCT row, concept_id, name FROM report_concepts WHERE field = 'description' AND NOT negated),
+        SELECT DISTINCT row, concept_id, name FROM report_concepts
+        WHERE field = 'description' AND NOT negated),
     listed AS (SELECT DISTINCT concept_id, name FROM affirmed JOIN sides USING (row) WHERE side = 1),
     held AS (
-        SELECT DISTINCT row, ancestor_id AS concept_id FROM affirmed JOIN report_concept_ancestors USING (concept_id)
+        SELECT DISTINCT row, ancestor_id AS concept_id
+        FROM affirmed JOIN report_concept_ancestors USING (concept_id)
         WHERE ancestor_id IN (SELECT concept_id FROM listed)),
     sizes AS (SELECT side, "group", count(*) AS size FROM sides GROUP BY ALL),
-    clusters AS (SELECT concept_id, side, "group", count(*) AS hits FROM held JOIN sides USING (row) GROUP BY ALL)
+    clusters AS (
+        SELECT concept_id, side, "group", count(*) AS hits FROM held JOIN sides USING (row) GROUP BY ALL)
     SELECT concept_id, name, side, sum(hits)::DOUBLE, sum(hits * hits)::DOUBLE, sum(hits * size)::DOUBLE
     FROM clusters JOIN sizes USING (side, "group") JOIN listed USING (concept_id) GROUP BY ALL"""
 

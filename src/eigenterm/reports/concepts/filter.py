@@ -40,7 +40,7 @@ def reports_with(stages: Mapping[str, Path], concepts: Sequence[str]) -> np.ndar
     mentions = pq.read_table(
         folder / "report_concepts.parquet",
         columns=["row"],
-        filters=AFFIRMED & pc.field("concept_id").isin(under),
+        filters=AFFIRMED & pc.field("concept_id").isin(under.combine_chunks()),
     )
     chosen = np.zeros(pq.read_metadata(stages["reports"] / "reports.parquet").num_rows, bool)
     chosen[mentions["row"].to_numpy()] = True

@@ -1,6 +1,6 @@
 """The `report_concepts` stage, and which edition a collection is annotated with."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
@@ -12,11 +12,13 @@ import pyarrow.parquet as pq
 
 from eigenterm.parallel import run_in_order
 from eigenterm.progress import task
-from eigenterm.store import catalog
+from eigenterm.store import catalog, curation
 from eigenterm.store.catalog import Build
 from eigenterm.store.curation import Decision
 from eigenterm.store.families import find_family
-from eigenterm.terms.annotation.annotator import Annotator
+from eigenterm.store.fingerprints import describe, digest
+from eigenterm.store.outputs import Output
+from eigenterm.terms.annotation.annotator import Annotator, stages_of
 from eigenterm.terms.annotation.word_lists import WordLists
 from eigenterm.terms.concepts import Concepts
 
@@ -56,13 +58,25 @@ def edition_of(collection: Build) -> Build | None:
     return named_edition(name) if name else None
 
 
+def edition_changed(collection: Build) -> bool:
+    """Whether the collection's edition was rebuilt, replaced or curated since its reports were annotated."""
+    if "report_concepts" not in collection.stages or (edition := edition_of(collection)) is None:
+        return False
+    used = Output.read(collection.stages["report_concepts"]).facts["edition_version"]
+    return used != _version(edition.name, stages_of(edition), curation.decisions(edition.family))
+
+
+def _version(edition: str, stages: Mapping[str, Path], decisions: Sequence[Decision]) -> str:
+    return digest(describe([edition, stages, decisions]))
+
+
 def find_concepts(
     out: Path,
     reports: Path,
     edition: str,
     stages: dict[str, Path],
     decisions: Sequence[Decision],
-    word_lists: tuple[Sequence[Path], Sequence[Path]],
+    word_lists: Sequence[Sequence[Path]],
     *,
     executor: Executor,
 ) -> dict[str, Any]:
@@ -84,6 +98,7 @@ def find_concepts(
     pq.write_table(ancestors, out / "report_concept_ancestors.parquet")
     return {
         "edition": edition,
+        "edition_version": _version(edition, stages, decisions),
         "mentions": mentions,
         "negated": negated,
         "concepts": len(found),

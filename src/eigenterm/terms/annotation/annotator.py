@@ -10,18 +10,18 @@ import numpy as np
 from eigenterm.errors import UserError
 from eigenterm.store import curation as stored
 from eigenterm.store.catalog import BUILD_COMMANDS, Build, open_edition
+from eigenterm.terms.annotation.dictionary import Dictionary
 from eigenterm.terms.annotation.reading import read
-from eigenterm.terms.annotation.senses import Dictionary
 from eigenterm.terms.annotation.word_lists import WordLists, list_files
 from eigenterm.terms.concepts import Concepts
-from eigenterm.terms.curation import Rules
+from eigenterm.terms.curation import LiveRules, Rules
 from eigenterm.terms.hybrid.lookup import NameIndex
-from eigenterm.terms.linker import _texts as texts_of
+from eigenterm.terms.linker import as_texts
 from eigenterm.text.negation import negated
 
-STAGES = ("concept_catalog", "latent_space", "name_index", "name_ranker")
-BATCH_CHARACTERS = 1 << 20
-LONGEST_TEXT = 10_000_000
+STAGES = ("concept_catalog", "name_index")
+BATCH_CHARACTERS = 1 << 21
+LONGEST_TEXT = 1_000_000
 
 
 @dataclass(slots=True)
@@ -48,7 +48,7 @@ def stages_of(build: Build) -> dict[str, Path]:
     """The stages of an edition that annotation reads."""
     if "name_index" not in build.stages:
         raise UserError(
-            f"The experiment {build.experiment} of the edition {build.name} has no index of names to annotate "
+            f"The experiment {build.experiment} of the edition {build.name} has no index to annotate "
             f"with. Use `default`; `{BUILD_COMMANDS['edition']} --edition {build.name} --experiment default` "
             "builds it."
         )
@@ -72,12 +72,10 @@ class Annotator:
         self.edition = build.name
         self.concepts = Concepts(build.stages["concept_catalog"])
         self._index = NameIndex(build.stages["name_index"])
-        from eigenterm.terms.hybrid.search import HybridMethod
-
-        self._method = HybridMethod(build.stages, self.concepts)
         self._lists = lists or WordLists.read(*list_files())
-        self._family = (build.family or build.name) if decisions is None else None
-        self._rules = (0, 0), Rules(decisions or [], self.concepts)
+        self._live_rules = LiveRules(build.family or build.name, self.concepts)
+        self._fixed_rules = None if decisions is None else Rules(decisions, self.concepts)
+        self._latest: Dictionary | None = None
 
     def annotate(
         self, texts: str | Iterable[str | None], *, semantic_types: str | Sequence[str] = ()
@@ -92,21 +90,22 @@ class Annotator:
         self, texts: str | Iterable[str | None], *, semantic_types: str | Sequence[str] = ()
     ) -> Iterator[list[Mention]]:
         """`annotate`, a batch at a time."""
-        given = [texts] if isinstance(texts, str) else texts_of(texts, "Text")
+        given = [texts] if isinstance(texts, str) else as_texts(texts, "Text")
         for number, text in enumerate(given, start=1):
             if len(text) > LONGEST_TEXT:
                 raise UserError(f"Text {number} is longer than the limit of {LONGEST_TEXT:,} characters.")
         types = [semantic_types] if isinstance(semantic_types, str) else semantic_types
-        allowed = self.concepts.of_types(types) if types else None
-        dictionary = Dictionary(
-            self._method, self._index, self.concepts, self._lists, self._current_rules(), allowed
-        )
+        dictionary = self._dictionary(types)
         return (mentions for batch in _batches(given) for mentions in self._mentions(dictionary, batch))
 
-    def _current_rules(self) -> Rules:
-        if self._family and (revision := stored.revision(self._family)) != self._rules[0]:
-            self._rules = revision, Rules(stored.decisions(self._family), self.concepts)
-        return self._rules[1]
+    def _dictionary(self, types: Sequence[str]) -> Dictionary:
+        rules = self._fixed_rules or self._live_rules.current()
+        if types:
+            return Dictionary(self._index, self.concepts, self._lists, rules, self.concepts.of_types(types))
+        latest = self._latest
+        if latest is None or latest.rules is not rules:
+            self._latest = latest = Dictionary(self._index, self.concepts, self._lists, rules, None)
+        return latest
 
     def _mentions(self, dictionary: Dictionary, texts: list[str]) -> Iterator[list[Mention]]:
         found = read(dictionary, texts)

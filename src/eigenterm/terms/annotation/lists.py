@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from eigenterm.terms.annotation.senses import Dictionary, Span
+from eigenterm.terms.annotation.dictionary import Dictionary, Span, scaled
 from eigenterm.text.coordination import completions
 
 WORD = r"[^\W\d_][\w'’]+(?:-\w+)*"
@@ -34,9 +34,7 @@ def complete(dictionary: Dictionary, texts: Sequence[str], spans: list[list[Span
         added = {}
         for start, end, phrase in proposed:
             if senses := [each for each in meanings[phrase] if not each.is_acronym]:
-                added[start] = Span(
-                    start, end, [each._replace(score=round(each.score * COMPLETED, 3)) for each in senses]
-                )
+                added[start] = Span(start, end, scaled(senses, COMPLETED))
         completed.append(sorted(own + list(added.values())) if added else own)
     return completed
 

@@ -1,13 +1,13 @@
 """Settling each text's mentions: its abbreviations, its acronyms, the longest spans, and lists."""
 
-import os
 from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from eigenterm.terms.annotation import lists, near_names, short_forms
+from eigenterm.terms.annotation import lists, short_forms
+from eigenterm.terms.annotation.context import in_context
+from eigenterm.terms.annotation.dictionary import Dictionary, Sense, Span
 from eigenterm.terms.annotation.passages import Passages
-from eigenterm.terms.annotation.senses import Dictionary, Sense, Span
 
 
 class Found(NamedTuple):
@@ -20,10 +20,7 @@ def read(dictionary: Dictionary, texts: Sequence[str]) -> list[list[Found]]:
     """Each step sees all the texts, so that its look-ups go to the index together."""
     passages = Passages.of(texts)
     spans = _by_text(passages, dictionary.spans(passages))
-    if not os.environ.get("NONEAR"):
-        spans = [
-            own + more for own, more in zip(spans, _by_text(passages, near_names.spans(dictionary, passages)))
-        ]
+    spans = [in_context(text, own, dictionary.lists) for text, own in zip(texts, spans, strict=True)]
     spans = short_forms.settle(dictionary, texts, spans)
     spans = lists.complete(dictionary, texts, list(map(_longest, spans)))
     return [_chosen(own) for own in spans]

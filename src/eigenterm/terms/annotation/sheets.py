@@ -8,10 +8,6 @@ from eigenterm.terms.annotation.annotator import Mention
 
 Rows = Iterator[dict[str, Any]]
 COLUMNS = ("start", "end", "text", "concept_id", "name", "score", "negated")
-TEXT_COLUMNS = (
-    "text|note|notes|note text|narrative|event text|text description|foi_text|event description",
-    "description|report|document|abstract|sentence|comment|comments",
-)
 
 
 class Texts(NamedTuple):

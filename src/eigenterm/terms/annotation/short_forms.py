@@ -1,30 +1,28 @@
 """Abbreviations that a text defines, and acronyms that it does not."""
 
-import os
 import re
 from collections.abc import Iterator, Sequence
 
-from eigenterm.terms.annotation.senses import Dictionary, Sense, Span
-from eigenterm.text.abbreviations import Definition, definitions, expand
+from eigenterm.terms.annotation.dictionary import Dictionary, Sense, Span, scaled
+from eigenterm.text.abbreviations import Definition, definitions
+from eigenterm.text.normal import phrase_key
 
-WEAKEST_LONG_FORM = float(os.environ.get("WL", 0.6))
 DEFINED = 0.95  # a short form's share of its long form's score
 UNDEFINED = 0.7
-SHORTEST_UNDEFINED = int(os.environ.get("SU", 3))
+SHORTEST_UNDEFINED = 3
 AROUND = 30
 LOWER_CASE = re.compile(r"(?<![\w(])[A-Z]?[a-z]{2}")
 INTRODUCED = re.compile(
-    r"\b(?:(?:HISTORY|HX|DIAGNOSIS) OF|DIAGNOSED WITH|(?:SUFFER\w*|DIED) (?:FROM|OF)|(?:PATIENTS?|PT) (?:WITH|HAS))\s+$"
+    r"\b(?:(?:HISTORY|HX|DIAGNOSIS) OF|DIAGNOSED WITH"
+    r"|(?:SUFFER\w*|DIED) (?:FROM|OF)|(?:PATIENTS?|PT) (?:WITH|HAS))\s+$"
 )
 
 
 def settle(dictionary: Dictionary, texts: Sequence[str], spans: list[list[Span]]) -> list[list[Span]]:
-    """Each text's spans, with those of its short forms, and without the acronyms that it does not bear out."""
+    """Each text's spans, with those of its short forms, and less the acronyms that it does not bear out."""
     defined = [_first_definitions(text) for text in texts]
     long_forms = list({each.long: None for own in defined for each in own.values()})
     meanings = dict(zip(long_forms, dictionary.look_up(long_forms), strict=True))
-    unknown = [long for long in long_forms if not meanings[long] and dictionary.may_be_name(long)]
-    meanings.update(zip(unknown, dictionary.closest(unknown, WEAKEST_LONG_FORM), strict=True))
     settled = []
     for text, own, found in zip(texts, defined, spans, strict=True):
         added = [
@@ -62,9 +60,7 @@ def _defined_spans(
     else:  # "severe mitral regurgitation (SMR)" is still a mitral regurgitation
         heads = [span for span in found if span.end == end and span.senses and not span.senses[0].is_acronym]
         senses = min(heads).senses if heads else ()
-    senses = dictionary.curated(
-        short, [each._replace(score=round(each.score * DEFINED, 3)) for each in senses]
-    )
+    senses = dictionary.permitted(phrase_key(short), scaled(senses, DEFINED))
     is_word = short.lower() in dictionary.lists.common
     start = text.find(short) if senses else -1
     while start >= 0:
@@ -97,7 +93,13 @@ def _borne_out(dictionary: Dictionary, text: str, span: Span, spelt_out: set[int
     is_marked = (
         stands_out or INTRODUCED.search(text, max(0, start - AROUND), start) or len(text) <= len(surface) + 2
     )
-    if is_marked and len(surface) >= SHORTEST_UNDEFINED and not is_word and len(acronyms) == 1:
+    if (
+        is_marked
+        and len(surface) >= SHORTEST_UNDEFINED
+        and not is_word
+        and len(acronyms) == 1
+        and surface.isalpha()
+    ):
         return Span(start, end, [acronyms[0]._replace(score=UNDEFINED)])
     return Span(start, end, words) if words else None
 

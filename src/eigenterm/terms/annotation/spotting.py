@@ -9,14 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenterm.numeric.ragged import owners_of, ranges, take_rows
+from eigenterm.numeric.ragged import offsets_of_lengths, owners_of, ranges, take_rows
+from eigenterm.terms.annotation.kinds import Kind
 from eigenterm.terms.annotation.passages import Passages
 from eigenterm.terms.annotation.variants import Variants, variants_of
 from eigenterm.terms.hybrid import hashing
 from eigenterm.terms.hybrid.layout import Keys
 from eigenterm.terms.hybrid.lookup import NameIndex
 
-SAME_WORDS, RUN_TOGETHER, ALIAS = 0, 4, 5  # beside the kinds of variant
 MOST_WORDS = 16
 MOST_WORDS_VARIED = 5
 MOST_WORDS_RUN_TOGETHER = 3
@@ -32,9 +32,10 @@ class Spots(NamedTuple):
     strengths: np.ndarray
 
 
-def spot(index: NameIndex, passages: Passages, aliases: Keys) -> Spots:
+def spot(index: NameIndex, passages: Passages, listed: Keys) -> Spots:
+    """`listed` holds further phrases by key, each with its number of words."""
     found = [Spots(*(np.zeros(0, kind) for kind in (int, int, np.uint64, int, float)))]
-    for table, firsts, size, keys, kinds, strengths in _proposals(index, passages, aliases):
+    for table, firsts, size, keys, kinds, strengths in _proposals(index, passages, listed):
         hits = _held(table, keys)
         found.append(
             Spots(
@@ -55,13 +56,12 @@ def _held(table: Keys, keys: np.ndarray) -> np.ndarray:
 Proposal = tuple[Keys, np.ndarray, int, np.ndarray, np.ndarray | int, np.ndarray | float]
 
 
-def _proposals(index: NameIndex, passages: Passages, aliases: Keys) -> Iterator[Proposal]:
+def _proposals(index: NameIndex, passages: Passages, listed: Keys) -> Iterator[Proposal]:
     """A table, and the first words, length, keys, kinds and strengths of the spans to look up in it."""
     words = passages.words
     if not len(words):
         return
     word_keys = hashing.word_keys(passages.vocabulary)
-    widths = hashing.word_widths(passages.vocabulary)
     rows = index.word_by_key.first(word_keys)
     variants = variants_of(index, passages.vocabulary, rows)
     terms = hashing.mix(word_keys)[words]
@@ -71,7 +71,7 @@ def _proposals(index: NameIndex, passages: Passages, aliases: Keys) -> Iterator[
 
     for size, firsts in _windows(passages, (in_names | (np.diff(variants.offsets) > 0))[words], MOST_WORDS):
         keys = sums[firsts + size] - sums[firsts]
-        yield index.by_bag, firsts, size, keys, SAME_WORDS, 1.0
+        yield index.by_bag, firsts, size, keys, Kind.SAME_WORDS, 1.0
         for place in range(size if size <= MOST_WORDS_VARIED else 0):
             owners, others = _varied(variants, words[firsts + place])
             swapped = (keys - terms[firsts + place])[owners] + hashing.mix(variants.keys)[others]
@@ -83,12 +83,32 @@ def _proposals(index: NameIndex, passages: Passages, aliases: Keys) -> Iterator[
                 variants.kinds[others],
                 variants.strengths[others],
             )
+    for firsts, size, keys in _runs(passages, word_keys):
+        yield index.by_run, firsts, size, keys, Kind.RUN_TOGETHER, 1.0
+    for size, firsts in _windows(passages, everywhere, int(listed.rows.max(initial=0))):
+        yield listed, firsts, size, sums[firsts + size] - sums[firsts], Kind.LISTED, 1.0
+
+
+def _runs(passages: Passages, word_keys: np.ndarray) -> Iterator[tuple[np.ndarray, int, np.ndarray]]:
+    """The first words, length and keys of runs of words written as one."""
+    words, vocabulary = passages.words, passages.vocabulary
+    keys, widths = word_keys[words], hashing.word_widths(vocabulary)[words]
+    everywhere = np.ones(len(words), bool)
     for size, firsts in _windows(passages, everywhere, MOST_WORDS_RUN_TOGETHER):
         offsets, places = ranges(firsts, firsts + size)
-        keys = hashing.run_keys(offsets, word_keys[words[places]], widths[words[places]])
-        yield index.by_run, firsts, size, keys, RUN_TOGETHER, 1.0
-    for size, firsts in _windows(passages, everywhere, MOST_WORDS if len(aliases.keys) else 0):
-        yield aliases, firsts, size, sums[firsts + size] - sums[firsts], ALIAS, 1.0
+        yield firsts, size, hashing.run_keys(offsets, keys[places], widths[places])
+
+    # The normal form of "thromboembolism" has "e" for "oe", so "thrombo-embolism" must lose its "o" too.
+    ends_in_o = np.array([word[-1] == "o" and len(word) > 3 for word in vocabulary])
+    starts_with_e = np.array([word[0] == "e" for word in vocabulary])
+    elided = np.append(ends_in_o[words[:-1]] & starts_with_e[words[1:]], False)
+    if elided.any():
+        keys[elided] = hashing.word_keys([vocabulary[word][:-1] for word in words[elided]])
+        counts = offsets_of_lengths(elided)
+        for size, firsts in _windows(passages, everywhere, MOST_WORDS_VARIED):
+            firsts = firsts[counts[firsts + size - 1] > counts[firsts]]
+            offsets, places = ranges(firsts, firsts + size)
+            yield firsts, size, hashing.run_keys(offsets, keys[places], (widths - elided)[places])
 
 
 def _varied(variants: Variants, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -1,19 +1,19 @@
 """The words that may stand for a word of the text: other forms, learned synonyms and corrected spellings."""
 
-import os
+import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from eigenterm.numeric.ragged import offsets_of_sorted, owners_of, take_rows
+from eigenterm.terms.annotation.kinds import Kind
 from eigenterm.terms.hybrid import hashing
 from eigenterm.terms.hybrid.lookup import NameIndex
 from eigenterm.terms.hybrid.spelling import corrections
 from eigenterm.terms.mapped import pick
 
-FORM, SYNONYM, SPELLING = 1, 2, 3
-WEAKEST_PAIR = float(os.environ.get("WP", 0.5))
+WEAKEST_PAIR = 0.5
 SHORTEST_STEM = 4
 SHORTEST_CORRECTED = 9  # a shorter word that the index lacks is more often plain English than a slip
 # The endings of verbs and adjectives, and those of the nouns that they come from.
@@ -22,10 +22,21 @@ NOUN_ENDINGS = {
     "ing": ("", "e", "ion", "ation"),
     "ive": ("ion",),
     "tic": ("sis", "sy", "sia", "tes", "te"),
-    "ic": ("ia", "y", "is", "ism", "e", "icity", "a"),
+    "ic": ("ia", "y", "is", "e", "icity", "a"),
     "ous": ("",),
+    "ian": ("ism",),
+    "toxicity": ("pathy",),
 }
+UNSTEADY = re.compile("[aeiouy]|(?<=r)h")
+REPEATS = re.compile(r"(.)\1+")
 ENDINGS = tuple(NOUN_ENDINGS)
+# Where an edition has no "hepatic dysfunction", it is at least a "hepatic disease".
+TROUBLES = frozenset({
+    "abnormality", "complication", "damage", "defect", "deficit", "disturbance", "dysfunction", "illness",
+    "impairment", "involvement", "lesion", "manifestation", "pathology", "problem", "symptom", "toxicity",
+    "disease", "disorder", "condition", "issue",
+})  # fmt: skip
+DISEASE = ("disease", "disorder")
 
 
 class Variants(NamedTuple):
@@ -40,22 +51,39 @@ class Variants(NamedTuple):
 def variants_of(index: NameIndex, words: Sequence[str], rows: np.ndarray) -> Variants:
     """`rows` are the words' rows in the index, or -1."""
     guesses = [
-        (at, noun, FORM) for at, word in enumerate(words) if word.endswith(ENDINGS) for noun in _nouns(word)
+        (at, noun, Kind.FORM)
+        for at, word in enumerate(words)
+        if word.endswith(ENDINGS)
+        for noun in _nouns(word)
+    ]
+    guesses += [
+        (at, other, Kind.BROADER)
+        for at, word in enumerate(words)
+        if word in TROUBLES
+        for other in DISEASE
+        if other != word
     ]
     unknown = {
         words[at]: at for at in np.flatnonzero(rows < 0).tolist() if len(words[at]) >= SHORTEST_CORRECTED
     }
     for word, others in (corrections(index, list(unknown)) if unknown else {}).items():
-        guesses += [(unknown[word], other, SPELLING) for other in others[:1] if _is_slip(word, other)]
+        guesses += [
+            (unknown[word], other, Kind.SPELLING) for other in others if _skeleton(word) == _skeleton(other)
+        ]
     guessed = index.word_rows([other for _, other, _ in guesses])
 
     known = np.flatnonzero(rows >= 0)
     offsets, places = take_rows(index.pairs.offsets, rows[known])
     owners = np.concatenate((np.array([at for at, _, _ in guesses], int), known[owners_of(offsets)]))
     others = np.concatenate((guessed, index.pairs.others[places]))
-    kinds = np.concatenate((np.array([kind for _, _, kind in guesses], int), np.full(len(places), SYNONYM)))
+    kinds = np.concatenate(
+        (np.array([kind for _, _, kind in guesses], int), np.full(len(places), Kind.SYNONYM))
+    )
     strengths = np.concatenate((np.ones(len(guesses)), index.pairs.strengths[places]))
-    kept = np.flatnonzero((others >= 0) & (strengths >= WEAKEST_PAIR) & (index.word_names[others] > 0))
+    is_loose = (kinds == Kind.SYNONYM) & np.isin(others, index.word_rows([*DISEASE, "syndrome"]))
+    kept = np.flatnonzero(
+        (others >= 0) & ~is_loose & (strengths >= WEAKEST_PAIR) & (index.word_names[others] > 0)
+    )
     kept = kept[np.argsort(owners[kept], kind="stable")]
     keys = hashing.word_keys(pick(index.word_texts, others[kept]))
     return Variants(offsets_of_sorted(owners[kept], len(words)), keys, kinds[kept], strengths[kept])
@@ -70,6 +98,6 @@ def _nouns(word: str) -> list[str]:
     ]
 
 
-def _is_slip(word: str, other: str) -> bool:
-    """A change at either end more often makes another word: "infraction" is rare, "reflection" is not."""
-    return word[:2] == other[:2] and word[-1] == other[-1]
+def _skeleton(word: str) -> str:
+    """What a misspelling keeps: the ends, and the consonants but for doubling. "Overheating" is no slip."""
+    return word[0] + REPEATS.sub(r"\1", UNSTEADY.sub("", word[1:])) + word[-1]

@@ -8,25 +8,38 @@ from eigenterm.home import conf_layers
 from eigenterm.terms.hybrid.background import listed_groups
 from eigenterm.text.normal import words
 
+LISTS = ("common_words", "modifier_words", "device_words", "shorthand")
 
-def list_files() -> tuple[list[Path], list[Path]]:
-    """The shipped and the user's files of common words, and of acronyms."""
-    return conf_layers("words/common_words.txt"), conf_layers("words/acronyms.txt")
+
+def list_files() -> list[list[Path]]:
+    """For each list, the shipped file and the user's."""
+    return [conf_layers(f"words/{name}.txt") for name in LISTS]
 
 
 @dataclass(frozen=True)
 class WordLists:
-    common: frozenset[str]  # in normal form
-    acronyms: dict[str, str]  # each with what it stands for
+    common: frozenset[str]  # in normal form, as are the next two
+    modifiers: frozenset[str]
+    devices: frozenset[str]
+    shorthand: dict[str, str]  # each with what it stands for
 
     @classmethod
-    def read(cls, common: Sequence[Path], acronyms: Sequence[Path]) -> "WordLists":
-        listed = (token for _, group in listed_groups(common) for entry in group for token in entry.split())
+    def read(
+        cls,
+        common: Sequence[Path],
+        modifiers: Sequence[Path],
+        devices: Sequence[Path],
+        shorthand: Sequence[Path],
+    ) -> "WordLists":
+        meanings = {short: rest[0] if rest else "" for _, (short, *rest) in listed_groups(shorthand)}
         return cls(
-            frozenset(word for token in listed for word in words(token)),
-            {
-                short.upper(): long
-                for _, (short, *rest) in listed_groups(acronyms)
-                for long in rest[:1] or [""]
-            },
+            _words(common),
+            _words(modifiers),
+            _words(devices),
+            {short: long for short, long in meanings.items() if long},
         )
+
+
+def _words(files: Sequence[Path]) -> frozenset[str]:
+    listed = (token for _, entries in listed_groups(files) for entry in entries for token in entry.split())
+    return frozenset(word for token in listed for word in words(token))

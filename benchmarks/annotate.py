@@ -1,0 +1,38 @@
+"""Words annotated per second on one thread, beside QuickUMLS at its default threshold.
+
+Each side reads the BC5CDR test abstracts once, with its index open and nothing cached from them.
+"""
+
+from pathlib import Path
+
+from benchmarks.support.annotation_sets import build_annotator, documents, names, scores
+from benchmarks.support.measure import measure, require
+from benchmarks.support.quickumls_runs import run_quickumls
+from eigenterm.text.normal import normal_form
+
+LEAST_AGREEMENT = 0.75
+
+
+def run(data: Path, options: list[str]) -> dict:
+    folder = data / "linking" / "bc5cdr_disease"
+    texts, gold = documents(folder, "test")
+    words = sum(len(text.split()) for text in texts)
+    annotator = build_annotator(folder)
+    normal_form.cache_clear()  # the build filled it
+    ours = measure(lambda: annotator.annotate(texts))
+    (peer,) = run_quickumls(names(folder), texts)
+
+    our_ids = [{mention.concept_id for mention in mentions} for mentions in ours.value]
+    offered = [{concept_id for _, _, ids in spans for concept_id in ids} for spans in peer.spans]
+    agreement = scores(our_ids, offered)["precision"] / 100
+    require(agreement >= LEAST_AGREEMENT, f"QuickUMLS offers only {agreement:.0%} of our concepts")
+    return {
+        "words": words,
+        "words_per_second": round(words / ours.seconds),
+        "quickumls_words_per_second": round(words / peer.seconds),
+        "ratio": round(peer.seconds / ours.seconds, 1),
+        "peak_mb": ours.peak_mb,
+        "agreement": round(agreement, 3),
+        "f1": scores(our_ids, gold)["f1"],
+        "quickumls_f1": scores(([ids[0] for _, _, ids in spans] for spans in peer.spans), gold)["f1"],
+    }

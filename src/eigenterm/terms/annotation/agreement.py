@@ -1,0 +1,173 @@
+"""Whether a span that shares a key with a name may be taken for it, and with what score."""
+
+import re
+from typing import NamedTuple
+
+from eigenterm.terms.annotation.kinds import Kind
+from eigenterm.terms.annotation.word_lists import WordLists
+from eigenterm.terms.hybrid import layout
+from eigenterm.text.normal import STOP_WORDS, words
+
+SCORES = {
+    Kind.SAME_WORDS: 1.0,
+    Kind.RUN_TOGETHER: 0.97,
+    Kind.FORM: 0.9,
+    Kind.SPELLING: 0.85,
+    Kind.BROADER: 0.8,
+    Kind.SYNONYM: 0.8,
+}
+REORDERED = 0.95
+SHORTEST_RUN = 6
+LONGEST_ACRONYM = 8
+SHARED_STEM = 5
+
+JOINT = re.compile(
+    r"[,:()\[\]]|\.(?=\s|[a-z]{2})|\s[-–—/]+\s|—|\b(?:" + "|".join(sorted(STOP_WORDS)) + r")\b(?!-)"
+)
+# What may stand between a name's words without the name having it: "cancer of the breast".
+FREE_JOINTS = frozenset({"of", "the", "in", "to", "my", "nos"})
+COUNT = re.compile(
+    r"\b(?:of|the|in|to)\s+(?:\d+|one|two|three|four|five|six|first|second|third)$", re.IGNORECASE
+)
+ADJECTIVE = re.compile(r"(?:[^v]al|ic|[^v]ary|lar|ous|ive|ac|ory|ian|ed)$")
+LETTER_FIRST = re.compile(r"[AI] ")  # "I cell disease", whose normal form drops the letter as a pronoun
+# Semantic types under which the UMLS files everyday words: "new", "left", "time", "report", "person".
+VAGUE_TYPES = frozenset({
+    "T041", "T051", "T052", "T054", "T055", "T056", "T057", "T064", "T065", "T066", "T067", "T068", "T070",
+    "T071", "T072", "T073", "T077", "T078", "T079", "T080", "T081", "T082", "T083", "T089", "T090", "T091",
+    "T092", "T093", "T094", "T095", "T096", "T097", "T098", "T099", "T100", "T101", "T102", "T169", "T170",
+    "T171", "T185",
+})  # fmt: skip
+
+
+class Candidate(NamedTuple):
+    name: str
+    flags: int
+    concept: int
+    preferred_name: str
+    type_ids: list[str]
+    synonyms: int
+    kind: int
+    strength: float
+
+    @property
+    def is_vague(self) -> bool:
+        return bool(self.type_ids) and VAGUE_TYPES.issuperset(self.type_ids)
+
+    @property
+    def prior(self) -> tuple[int, ...]:
+        """Of the concepts that share a name, the one with the greatest prior is the likeliest."""
+        return (
+            self.flags & layout.EXAMPLE,
+            not self.flags & (layout.INEXACT | layout.BORROWED),
+            not self.is_vague,
+            self.flags & layout.PREFERRED,
+            self.synonyms,
+            -self.concept,
+        )
+
+    @property
+    def is_acronym(self) -> bool:
+        name, preferred = self.name, self.preferred_name
+        if len(name) <= 2:
+            return True
+        if " " in name or len(name) > LONGEST_ACRONYM:
+            return bool(self.flags & layout.ACRONYM)
+        in_capitals = name.removesuffix("s").isupper()
+        if in_capitals and (name.lower() in preferred or name.capitalize() in preferred):
+            return False  # "ANXIETY" of "Anxiety Disorders"
+        if self.flags & layout.ACRONYM or (in_capitals and len(name) <= 3):
+            return True
+        # Case may not tell: "CORD" of "CONE-ROD DYSTROPHY", "scar" of "severe cutaneous adverse reaction".
+        return (in_capitals or len(name.removesuffix("s")) <= 4) and _abbreviates(
+            name.removesuffix("s").lower(), preferred.lower()
+        )
+
+
+def agreement(surface: str, own: list[str], candidate: Candidate, lists: WordLists) -> float:
+    """0 if the span, whose words are `own`, should not be taken for the name."""
+    name, kind = candidate.name, candidate.kind
+    if len(surface) < 2 or all(word[0].isdigit() for word in own):
+        return 0
+    if candidate.is_acronym:
+        is_written_so = _bare(surface) in (_bare(name), _bare(name).upper()) and not surface.islower()
+        return float(is_written_so and kind in (Kind.SAME_WORDS, Kind.RUN_TOGETHER))
+    theirs = words(name)
+    is_plain = all(word in lists.common or len(word) <= 2 or word.isdigit() for word in own)
+    if len(theirs) == 1 and not _stands_alone(theirs[0], candidate, lists):
+        return 0
+    if is_plain and (len(own) == 1 or kind != Kind.SAME_WORDS):
+        return 0
+    if LETTER_FIRST.match(name) and name[0].lower() != surface[0].lower():
+        return 0
+    score = round(SCORES[Kind(kind)] * (1 + candidate.strength) / 2, 3)
+    if kind == Kind.RUN_TOGETHER:
+        is_one_word = not JOINT.search(surface.lower()) and len("".join(own)) >= SHORTEST_RUN
+        return score if own != theirs and is_one_word and own[0] != "a" else 0
+    if len(own) != len(theirs):  # "a hepatitis" has the key of "hepatitis A"
+        return 0
+    if len(own) == 1:
+        return score if _may_vary_alone(own[0], candidate) else 0
+    if kind != Kind.SAME_WORDS and "," in surface:
+        return 0
+    if kind == Kind.SYNONYM and all(word in lists.common or word in lists.modifiers for word in own):
+        return 0
+    if not joins_alike(surface, name, may_invert=kind == Kind.SAME_WORDS):
+        return 0
+    differences = kind != Kind.SAME_WORDS
+    orders = [theirs, words(" ".join(reversed(name.split(", "))))] if ", " in name else [theirs]
+    if any(sum(map(str.__ne__, own, order)) <= differences for order in orders):
+        return score
+    return round(score * REORDERED, 3) if _may_reorder(surface, own, kind) else 0
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    letters = iter(long)
+    is_spelt = all(letter in letters for letter in short if letter.isalpha())
+    return (
+        is_spelt and " " in long and short not in long and any(word[0] == short[0] for word in long.split())
+    )
+
+
+def joins_alike(surface: str, name: str, may_invert: bool = False) -> bool:
+    """Whether nothing stands between the span's words that would part them: "heart and failure"."""
+    joints = _joints(surface)
+    if not joints:
+        return True
+    extra = joints - FREE_JOINTS - _joints(name)
+    if may_invert and surface.count(",") == 1:
+        extra.discard(",")
+    return not extra and not (COUNT.search(surface) and not COUNT.search(name))
+
+
+def _bare(acronym: str) -> str:
+    return acronym.removesuffix("s").replace("-", "")
+
+
+def _joints(text: str) -> set[str]:
+    return {"and" if joint == "or" else joint for joint in JOINT.findall(text.lower())}
+
+
+def _stands_alone(word: str, candidate: Candidate, lists: WordLists) -> bool:
+    if word in lists.common or candidate.is_vague:
+        return False
+    return word not in lists.modifiers or words(candidate.preferred_name) == [word]
+
+
+def _may_vary_alone(word: str, candidate: Candidate) -> bool:
+    """With no other word to agree, a form must resemble the preferred name: "narcotic" is no stupor."""
+    if candidate.kind == Kind.FORM:
+        stems = {other[:SHARED_STEM] for other in words(candidate.preferred_name)}
+        return word[:SHARED_STEM] in stems or word.endswith("toxicity")
+    return candidate.kind in (Kind.SAME_WORDS, Kind.SPELLING)
+
+
+def _may_reorder(surface: str, own: list[str], kind: int) -> bool:
+    if (
+        len(own[0]) == 1 or own[0].isdigit() or "\n" in surface
+    ):  # "a hepatitis", "2 diabetes", two lines of a list
+        return False
+    has_preposition = bool(_joints(surface) & FREE_JOINTS)
+    if has_preposition and ADJECTIVE.search(own[-1]):  # "impairment of renal", and then "function"
+        return False
+    return kind == Kind.SAME_WORDS or has_preposition

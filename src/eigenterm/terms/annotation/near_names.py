@@ -1,2 +1,0 @@
-def spans(dictionary, passages):
-    return []

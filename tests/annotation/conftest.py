@@ -1,0 +1,80 @@
+import shutil
+
+import pytest
+
+import eigenterm
+
+# id: its names, the preferred one first
+CONCEPTS = {
+    "BLEED": ["Hemorrhage", "Bleeding"],
+    "BRAIN-BLEED": ["Cerebral hemorrhage"],
+    "SAH": ["Subarachnoid hemorrhage"],
+    "MI": ["Myocardial infarction", "Heart attack"],
+    "AIDS": ["Acquired immunodeficiency syndrome", "AIDS"],
+    "ALL": ["Acute lymphoblastic leukemia", "ALL"],
+    "WAS": ["Wiskott-Aldrich syndrome", "WAS"],
+    "SCLEROSIS": ["Multiple sclerosis", "MS"],
+    "MITRAL": ["Mitral stenosis", "MS"],
+    "AORTIC": ["Aortic stenosis"],
+    "SCAR": ["Severe cutaneous adverse reaction", "scar"],
+    "ASTHMA": ["Asthma"],
+    "MODERATE": ["Moderate persistent asthma"],
+    "BREAST": ["Breast cancer"],
+    "OVARY": ["Ovarian cancer"],
+    "LUNG": ["Lung cancer", "lung"],
+    "LIP": ["Cleft lip"],
+    "PALATE": ["Cleft palate"],
+    "COLD": ["Common cold", "Cold"],
+    "MENIERE": ["Ménière's disease"],
+    "WILSON": ["Wilson disease"],
+    "LIVER": ["Liver disease"],
+    "HEART": ["Heart failure"],
+    "KIDNEY": ["Kidney abscess"],
+    "LOW": ["Hypotension"],
+    "FIBRILLATION": ["Atrial fibrillation"],
+    "CLOT": ["Thromboembolism"],
+    "FRACTURE": ["Fracture"],
+    "INFECTION": ["Infection"],
+    "PAIN": ["Pain"],
+    "ANXIETY": ["Anxiety"],
+    "DEPRESSION": ["Depression"],
+    "MIXED": ["Anxiety depression"],
+    "HEPATITIS": ["Hepatitis"],
+    "HEPATITIS-A": ["Hepatitis A"],
+    "DISEASE": ["Disease"],
+}
+PARENTS = [("BRAIN-BLEED", "BLEED"), ("SAH", "BRAIN-BLEED"), ("MODERATE", "ASTHMA"), ("BLEED", "DISEASE")]
+
+
+@pytest.fixture(scope="session")
+def built_home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("annotation")
+    source = folder / "vocabulary"
+    source.mkdir()
+    rows = [
+        f"{id}\t{name}\t{int(not at)}\n" for id, names in CONCEPTS.items() for at, name in enumerate(names)
+    ]
+    (source / "concepts.tsv").write_text("id\tname\tis_preferred\n" + "".join(rows), encoding="utf-8")
+    (source / "relations.tsv").write_text("child\tparent\n" + "".join(f"{a}\t{b}\n" for a, b in PARENTS))
+    quick = folder / "default.yaml"
+    quick.write_text("method: hybrid\nhybrid:\n  background: {vocabularies: []}\n  latent: {most_steps: 2}\n")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EIGENTERM_HOME", str(folder / "home"))
+        (folder / "home/conf/experiments/terms").mkdir(parents=True)
+        shutil.copy(quick, folder / "home/conf/experiments/terms")
+        eigenterm.build_terms(source, edition="small", family="mine")
+    return folder / "home"
+
+
+@pytest.fixture
+def edition(built_home, home):
+    """A home of the test's own, with the edition `small` of the family `mine`."""
+    shutil.copytree(built_home, home)
+    return home
+
+
+@pytest.fixture(scope="session")
+def annotator(built_home):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EIGENTERM_HOME", str(built_home))
+        return eigenterm.load_annotator()
