@@ -1,5 +1,6 @@
 """From co-occurrence counts to report vectors, near-duplicate groups and the evaluation of the ranking."""
 
+from eigenterm import progress
 from eigenterm.assets.counts import cooccurrence, report_tokens
 from eigenterm.assets.reports import reports
 from eigenterm.assets.wiring import reports_asset
@@ -23,6 +24,10 @@ def association(run: ReportsRun) -> Output | None:
     """One row per pair of words that met: their PMI, or another measure of association."""
     if run.experiment.cooccurrence is None:
         return None
+    if run.recipe.background and run.experiment.cooccurrence.corpus == "reports":
+        progress.say(
+            f"    {run.experiment_name} learns from the reports alone. `glsa` uses the --background."
+        )
     return run.stage(associate, run.input(cooccurrence), run.experiment.association)
 
 

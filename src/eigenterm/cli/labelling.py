@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from eigenterm.reports.screening.loop import Screening
     from eigenterm.reports.screening.state import Progress
     from eigenterm.reports.screening.stopping import StoppingRule
+    from eigenterm.reports.subsets import Subset
     from eigenterm.store.labels import Decision
 
 KEYS = {"y": "interesting", "i": "interesting", "n": "uninteresting", "s": "unsure", "u": "undo", "q": "quit"}
@@ -59,7 +60,7 @@ def print_status(state: "Progress", format: Format) -> None:
 class Session:
     screening: "Screening"
     strategy: str
-    where: str | None
+    subset: "Subset"
     changed: bool
     rule: "StoppingRule"
     console: Console = field(default_factory=lambda: Console(highlight=False, markup=False, emoji=False))
@@ -82,15 +83,13 @@ class Session:
                 self.console.print(f"Undid {describe_decision(decision)}.")
             else:
                 self.console.print("Nothing to undo in this session. `--undo` takes back an earlier label.")
-        self.console.print(
-            "No report is left to read." if not self.where else "No unread report passes the filter."
-        )
+        self.console.print("No report is left to offer.")
         self._show_progress()
 
     def _next(self) -> "Card | None":
         if self.changed:
             return next(map(self.screening.card, self.screening.changed()), None)
-        return self.screening.next_card(self.strategy, self.where)
+        return self.screening.next_card(self.strategy, self.subset)
 
     def _ask(self) -> str:
         """One key on a terminal; one line from a pipe, where a label may be spelt out."""

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from eigenterm.reports.collection import Collection
+    from eigenterm.reports.subsets import Subset
 
 TABLE_ROWS = 20
 
@@ -31,6 +32,12 @@ Question = Annotated[str | None, typer.Option(help="A name for one set of labels
 StrategyOption = Annotated[
     Strategy, typer.Option(help="How to choose the next report.", case_sensitive=False)
 ]
+Where = Annotated[
+    str | None, typer.Option(help="Only these, such as 'code:FRN event:Death since:2020-01-01 alarm'.")
+]
+Concepts = Annotated[
+    list[str] | None, typer.Option(help="Only reports that mention this concept, or one under it.")
+]
 Recall = Annotated[float, typer.Option(help="The share of the interesting reports to find before stopping.")]
 Confidence = Annotated[float, typer.Option(help="How sure of that to be.")]
 
@@ -42,6 +49,8 @@ def rank(
     ] = None,
     experiment: Experiment = None,
     question: Question = None,
+    where: Where = None,
+    concept: Concepts = None,
     top: Annotated[
         int | None, typer.Option(min=1, help=f"How many to print. A table shows {TABLE_ROWS}.")
     ] = None,
@@ -52,7 +61,7 @@ def rank(
 
     collection = load_collection(name, experiment)
     top = top or (TABLE_ROWS if format is Format.table else None)
-    batches = collection.rank_in_batches(labels, question=question, top=top)
+    batches = collection.rank_in_batches(labels, question=question, top=top, subset=_subset(where, concept))
     progress.say(
         f"Ranking {name} with the experiment {collection.build.experiment}. Scores are uncalibrated."
     )
@@ -67,6 +76,13 @@ def rank(
             ["rank", "report_id", "score", "nearest labelled", "description"],
             _table_rows(collection, batches),
         )
+
+
+def _subset(where: str | None, concepts: list[str] | None) -> "Subset":
+    from eigenterm.reports.subsets import Subset
+
+    subset = Subset.parse(where or "")
+    return Subset.of(**dict(subset) | {"concepts": [*subset.concepts, *(concepts or ())]})
 
 
 def _flat_rows(batches: Iterable["pa.Table"]) -> Iterator[dict[str, Any]]:
@@ -94,10 +110,8 @@ def label(
     start: Annotated[str | None, typer.Option(help='Start from a sentence, such as "air in line".')] = None,
     like: Annotated[list[str] | None, typer.Option(help="Start from this report id, as interesting.")] = None,
     strategy: StrategyOption = Strategy.relevance,
-    where: Annotated[
-        str | None,
-        typer.Option(help="Offer only these, such as 'code:FRN event:Death since:2020-01-01 alarm'."),
-    ] = None,
+    where: Where = None,
+    concept: Concepts = None,
     changed: Annotated[
         bool, typer.Option("--changed", help="Review labelled reports whose text changed.")
     ] = False,
@@ -145,7 +159,7 @@ def label(
     if status:
         print_status(screening.progress(recall, confidence), format)
     if not (undo or import_from or export or history or status):
-        Session(screening, strategy.value, where, changed, rule).run()
+        Session(screening, strategy.value, _subset(where, concept), changed, rule).run()
 
 
 def simulate(

@@ -17,6 +17,7 @@ from eigenterm.reports.given_labels import match_ids, read_given_labels
 from eigenterm.reports.rankers.choice import Trainer
 from eigenterm.reports.rankers.neighbours import nearest, similarity_blocks
 from eigenterm.reports.settings import ReportsExperiment
+from eigenterm.reports.subsets import Subset, select_rows
 from eigenterm.reports.vectors import Vectors
 from eigenterm.sources.files import SourceFile
 from eigenterm.sources.labels import Label, parse_label, read_labels
@@ -33,6 +34,10 @@ NEAREST = 3
 
 def load_collection(name: str, experiment: str | None = None) -> "Collection":
     return Collection(open_collection(name, experiment))
+
+
+def as_subset(subset: Subset | str | None) -> Subset:
+    return Subset.parse(subset) if isinstance(subset, str) else subset or Subset()
 
 
 def as_label(value: Any) -> Label:
@@ -118,17 +123,27 @@ class Collection:
         )
 
     def rank(
-        self, labels: Labels | None = None, *, question: str | None = None, top: int | None = None
+        self,
+        labels: Labels | None = None,
+        *,
+        question: str | None = None,
+        top: int | None = None,
+        subset: Subset | str | None = None,
     ) -> pa.Table:
         """The unlabelled reports, most interesting first: `rank`, `report_id`, `score`, `nearest`.
 
         Given labels are used alone, and not stored. Scores order reports; they are not probabilities.
         Equal scores go by id. A report with no description comes last, with a null score.
         """
-        return pa.concat_tables(self.rank_in_batches(labels, question=question, top=top))
+        return pa.concat_tables(self.rank_in_batches(labels, question=question, top=top, subset=subset))
 
     def rank_in_batches(
-        self, labels: Labels | None = None, *, question: str | None = None, top: int | None = None
+        self,
+        labels: Labels | None = None,
+        *,
+        question: str | None = None,
+        top: int | None = None,
+        subset: Subset | str | None = None,
     ) -> Iterator[pa.Table]:
         """As `rank`, a part at a time. Faults in the labels are raised before it returns."""
         if top is not None and top < 1:
@@ -139,6 +154,8 @@ class Collection:
         # Sums of floats depend on their order, and copies of one report must tie.
         scores = scores.astype(np.float64).round(5) + 0.0
         rows = np.setdiff1d(np.arange(len(features)), features.rows_of(list(used)), assume_unique=True)
+        if (subset := as_subset(subset)) != Subset():
+            rows = np.intersect1d(rows, select_rows(self.build.stages, subset, used), assume_unique=True)
         rows = rows[np.argsort(-scores[rows], kind="stable")][:top]
         return self._ranked_batches(rows, scores, examples)
 

@@ -38,8 +38,8 @@ class RankerSettings(Settings):
 
     k: int = Field(3, ge=1, le=99, description="How many neighbours vote.")
     latent_share: float = Field(0.5, ge=0, le=1, description="The rest of a similarity is from shared words.")
-    penalty: float = Field(0.35, gt=0, description="The ridge penalty, times the root of the label count.")
-    unlabelled_weight: float = Field(0.15, ge=0, description="Weight of the average report as a negative.")
+    penalty: float = Field(0.2, gt=0, description="The ridge penalty, times the root of the label count.")
+    unlabelled_weight: float = Field(0.4, ge=0, description="Of the average report as a negative, likewise.")
     sharpening: float = Field(1.5, ge=0, description="Weight of the score from cubed word weights.")
 
 
@@ -61,7 +61,7 @@ class ReportsExperiment(Settings):
     description: str = ""
     method: Method = "linear"
     tokens: TokenSettings = TokenSettings(lemmas=True, stop_words="drop", numbers="drop")
-    cooccurrence: CooccurrenceSettings | None = CooccurrenceSettings(corpus="both", window=10, min_count=3)
+    cooccurrence: CooccurrenceSettings | None = CooccurrenceSettings(window=10, min_count=3)
     association: AssociationSettings = AssociationSettings()
     word_vectors: WordVectorSettings = WordVectorSettings()
     report_vectors: ReportVectorSettings = ReportVectorSettings()

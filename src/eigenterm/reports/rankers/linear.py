@@ -15,8 +15,14 @@ from eigenterm.reports.settings import RankerSettings
 from eigenterm.reports.vectors import TINY, Rows, Vectors
 
 NEGATIVE_WORD_SHARE = 0.3  # what is interesting is marked by words more often than what is dull
+INTERESTING_SHARE = 0.67  # of the weight of all labels, as a missed report costs more than a needless read
 SENTENCE_LABELS = 2.0  # a starting sentence counts as this many reports
-NARRATIVE_PRIOR, NARRATIVE_PRIOR_LABELS = 0.4, 20
+# Of label with description, label with narrative, and the two views; worth as much as PRIOR_LABELS labels.
+PRIOR_CORRELATIONS, PRIOR_LABELS = (0.4, 0.25, 0.4), 20
+MOST_NARRATIVE_WEIGHT = 3
+FEWEST_TO_LOCATE, STRAY_SHARE = 3, 0.1
+SMALLEST_CORNER, LARGEST_CORNER_SHARE = 20, 0.5
+LEAST_VARIANCE = 0.2
 TOLERANCE = 1e-4
 
 
@@ -84,26 +90,17 @@ def fit_view(
     sentences: Vectors | None,
     settings: RankerSettings,
 ) -> tuple[Weights, float]:
-    """A function whose values over the collection have mean 0 and spread 1, and where its classes meet."""
-    counts = np.ones(len(labelled))
-    if sentences:
-        labelled, interesting = (
-            labelled.join(sentences),
-            np.append(interesting, np.ones(len(sentences), bool)),
-        )
-        counts = np.append(counts, np.full(len(sentences), SENTENCE_LABELS))
-    # The average report is a weak negative, and stands in for a class that has no labels yet.
-    total, sizes = counts.sum(), np.array([counts[~interesting].sum(), counts[interesting].sum()])
-    importance = counts * total / 2 / sizes[interesting.astype(int)]
-    importance = np.append(importance, total * (settings.unlabelled_weight if sizes.all() else 0.5) + TINY)
-    labelled, targets = labelled.join(view.average), np.append(interesting, not interesting.any())
-    plain = ridge(
-        labelled, targets, settings.penalty * np.sqrt(total + 1) / importance, settings.latent_share
-    )
+    """A function whose values on comparable reports have mean 0 and spread 1, and where its classes meet."""
+    sample, average = _comparable(view, labelled, interesting)
+    labelled, targets, importance = _training_set(labelled, interesting, sentences, average, settings)
+    # Reports that are much alike differ by little, and would be over-penalised.
+    variance = max(1 - float(average.similarities(average, settings.latent_share)[0, 0]), LEAST_VARIANCE)
+    penalties = settings.penalty * variance * np.sqrt(len(labelled)) / importance
+    plain, dual = ridge(labelled, targets, penalties, settings.latent_share)
 
-    plain_scores = plain(view.reference)
-    cubes = _cubes(plain.words + _typical(view.reference.scale) * view.space.through_latent(plain.latent))
-    cube_scores = view.reference.words @ cubes
+    plain_scores = plain(sample)
+    cubes = _cubes(plain.words + _typical(sample.scale) * view.space.through_latent(plain.latent))
+    cube_scores = sample.words @ cubes
     a, b = 1 / _spread(plain_scores), settings.sharpening / _spread(cube_scores)
     scores = a * plain_scores + b * cube_scores
     mean, spread = scores.sum() / max(len(scores), 1), _spread(scores)
@@ -112,16 +109,58 @@ def fit_view(
     )
     if not len(scores):
         return weights, 0.0
-    # The cubes flatter the labelled reports, so the plain model says what share of reports lies above 0.
-    fitted = plain(labelled)
-    middle = sum(np.average(fitted[side], weights=importance[side]) for side in (targets, ~targets)) / 2
+    # The classes meet midway between their plain scores, each report's pull on its own score taken out.
+    # As many reports lie above that point in the final score as in the plain one.
+    held_out = plain(labelled) - dual
+    middle = sum(np.average(held_out[side], weights=importance[side]) for side in (targets, ~targets)) / 2
     return weights, float((np.interp(middle, np.sort(plain_scores), np.sort(scores)) - mean) / spread)
 
 
-def ridge(labelled: Vectors, interesting: np.ndarray, penalties: np.ndarray, latent_share: float) -> Weights:
+def _comparable(view: View, labelled: Vectors, interesting: np.ndarray) -> tuple[Vectors, Vectors]:
+    """A sample of the reports that the labelled ones could have been drawn from, and its average.
+
+    It is the whole collection's, unless labels of both kinds all lie in one corner, such as one device.
+    """
+    if min(interesting.sum(), (~interesting).sum()) >= FEWEST_TO_LOCATE:
+        total = labelled.latent.sum(axis=0)
+        held_out = (labelled.latent @ total - (labelled.scale > 0)) / (len(labelled) - 1)
+        near = view.reference.latent @ total / len(labelled) >= np.quantile(held_out, STRAY_SHARE)
+        if SMALLEST_CORNER <= near.sum() <= LARGEST_CORNER_SHARE * len(near):
+            return (sample := view.reference[near]), sample.mean()
+    return view.reference, view.average
+
+
+def _training_set(
+    labelled: Vectors,
+    interesting: np.ndarray,
+    sentences: Vectors | None,
+    average: Vectors,
+    settings: RankerSettings,
+) -> tuple[Vectors, np.ndarray, np.ndarray]:
+    """The labelled reports, the sentences and the average report, with their classes and weights.
+
+    The average report is a weak negative, and stands in for a class that has no labels yet.
+    """
+    counts = np.ones(len(labelled))
+    if sentences:
+        labelled, interesting = (
+            labelled.join(sentences),
+            np.append(interesting, np.ones(len(sentences), bool)),
+        )
+        counts = np.append(counts, np.full(len(sentences), SENTENCE_LABELS))
+    total, sizes = counts.sum(), np.array([counts[~interesting].sum(), counts[interesting].sum()])
+    shares = np.where(interesting, INTERESTING_SHARE, 1 - INTERESTING_SHARE)
+    weak = settings.unlabelled_weight * np.sqrt(total) if sizes.all() else total / 2
+    importance = np.append(total * shares * counts / sizes[interesting.astype(int)], weak + TINY)
+    return labelled.join(average), np.append(interesting, not interesting.any()), importance
+
+
+def ridge(
+    labelled: Vectors, interesting: np.ndarray, penalties: np.ndarray, latent_share: float
+) -> tuple[Weights, np.ndarray]:
     """Solve (K + 1 + diag(penalties)) a = y, where K holds the similarities, y is 1 or -1 and 1 is a bias.
 
-    Conjugate gradients never form K, so a fit costs a few dozen passes over the labelled vectors.
+    Return the weights and a. Conjugate gradients never form K, so a fit is linear in the labels.
     """
     words, by_word, latent = labelled.words, labelled.words.T, labelled.latent
 
@@ -137,7 +176,7 @@ def ridge(labelled: Vectors, interesting: np.ndarray, penalties: np.ndarray, lat
     system = LinearOperator((size, size), apply, dtype=np.float64)
     scaling = LinearOperator((size, size), lambda residual: residual / (1 + penalties), dtype=np.float64)
     dual, _ = cg(system, np.where(interesting, 1.0, -1.0), rtol=TOLERANCE, M=scaling)
-    return weights_of(dual.astype(np.float32))
+    return weights_of(dual.astype(np.float32)), dual
 
 
 def _cubes(weights: np.ndarray) -> np.ndarray:
@@ -147,24 +186,28 @@ def _cubes(weights: np.ndarray) -> np.ndarray:
 
 
 def _narrative_weight(descriptions: Vectors, narratives: Vectors, interesting: np.ndarray) -> float:
-    """More than the prior when narratives tell held-out labels apart better than descriptions do."""
+    """The ratio of the two views' coefficients, in a regression of the labels on their held-out margins."""
     if min(interesting.sum(), (~interesting).sum()) < 2:
         return 0.0
-    described, narrated = (_held_out_correlation(view, interesting) for view in (descriptions, narratives))
-    learned = np.clip(narrated / max(described, 0.2), 0, 1.5) ** 2
-    trust = len(interesting) / (len(interesting) + NARRATIVE_PRIOR_LABELS)
-    return float(trust * learned + (1 - trust) * NARRATIVE_PRIOR)
+    margins = [_held_out_margins(view, interesting) for view in (descriptions, narratives)]
+    if min(margin.std() for margin in margins) < TINY:
+        return 0.0
+    seen = np.corrcoef([*margins, interesting])[[0, 1, 0], [2, 2, 1]]
+    trust = len(interesting) / (len(interesting) + PRIOR_LABELS)
+    described, narrated, overlap = trust * seen + (1 - trust) * np.array(PRIOR_CORRELATIONS)
+    ratio = (narrated - overlap * described) / max(described - overlap * narrated, TINY)
+    return float(np.clip(ratio, 0, MOST_NARRATIVE_WEIGHT))
 
 
-def _held_out_correlation(vectors: Vectors, interesting: np.ndarray) -> float:
-    """How well each label follows from the two class means of the other reports."""
+def _held_out_margins(vectors: Vectors, interesting: np.ndarray) -> np.ndarray:
+    """For each report, how much nearer it is to the other interesting ones than to the other dull ones."""
     margins = np.zeros(len(vectors))
-    own = 1 + (vectors.scale > 0)  # a report's words and latent vector each add 1 to its own similarity
+    own = vectors.has_words * 1 + (vectors.scale > 0)  # its similarity to itself, in words and latent space
     for side, sign in ((interesting, 1), (~interesting, -1)):
         members = side.astype(np.float32)
         sums = Weights(members @ vectors.words, members @ vectors.latent)(vectors)
         margins += sign * (sums - own * side) / (side.sum() - side)
-    return float(np.corrcoef(margins, interesting)[0, 1]) if margins.std() > TINY else 0.0
+    return margins
 
 
 def _typical(scales: np.ndarray) -> np.float32:

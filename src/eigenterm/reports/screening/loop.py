@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from eigenterm.errors import UserError
-from eigenterm.reports.collection import Collection, Labels, as_label
+from eigenterm.reports.collection import Collection, Labels, as_label, as_subset
 from eigenterm.reports.screening.cards import REASONS, Card, CardMaker
 from eigenterm.reports.screening.offers import EARLY_PERIOD
 from eigenterm.reports.screening.state import Progress, State
@@ -60,7 +60,7 @@ class Screening:
         if not 1 <= count <= MAX_CARDS:
             raise UserError(f"A batch has from 1 to {MAX_CARDS} cards.")
         state = self._state()
-        subset = Subset.parse(subset) if isinstance(subset, str) else subset or Subset()
+        subset = as_subset(subset)
         unread = state.unread if subset == Subset() else state.unread & self._passing(subset)
         offers = state.chooser.offers(
             unread, strategy, count, len(state.cards_read) if count < EARLY_PERIOD else 0

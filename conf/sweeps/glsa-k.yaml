@@ -1,0 +1,6 @@
+description: How many neighbours should vote.
+pipeline: reports
+extends: glsa
+metric: auc
+grid:
+  ranker.k: [1, 3, 5, 9]

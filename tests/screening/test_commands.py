@@ -1,0 +1,59 @@
+import csv
+import io
+import json
+
+import pytest
+from typer.testing import CliRunner
+
+import eigenterm
+from eigenterm.cli.main import app
+from eigenterm.resources.tracker import open_client
+
+
+def run(command, *options, typed=None):
+    arguments = [command, "--collection", "pumps", *map(str, options)]
+    return CliRunner().invoke(app, arguments, input=typed, catch_exceptions=False).stdout
+
+
+def test_rank_prints_all_as_csv_or_jsonl_and_a_few_as_a_table(build, topics, table):
+    build(topics() | {"blank": ""})
+    labels = table("labels.csv", ["report_id", "label"], [("air-00", "yes"), ("screen-00", "no")])
+    lines = [json.loads(line) for line in run("rank", "--labels", labels, "--format", "jsonl").splitlines()]
+    rows = list(csv.DictReader(io.StringIO(run("rank", "--labels", labels, "--format", "csv"))))
+    assert len(lines) == 119 and [row["report_id"] for row in rows] == [line["report_id"] for line in lines]
+    assert [float(row["score"]) for row in rows[:-1]] == [line["score"] for line in lines[:-1]]
+    assert (lines[-1]["score"], rows[-1]["score"]) == (None, "")
+    assert (rows[0]["nearest"], rows[0]["nearest_labels"]) == (
+        "air-00|screen-00",
+        "interesting|uninteresting",
+    )
+    assert len(run("rank", "--labels", labels).splitlines()) == 22
+    assert len(run("rank", "--labels", labels, "--top", 3, "--format", "jsonl").splitlines()) == 3
+
+
+def test_the_terminal_loop_labels_undoes_and_keeps_text_inert(build, topics, tmp_path):
+    collection = build(topics() | {"odd": "[red]gizmo[/red] \x1b[2J :smile: gizmo"})
+    shown = run("label", "--start", "gizmo", typed="y\nwhat\nn\nu\nunsure\n")
+    assert "[red]gizmo[/red]" in shown and ":smile:" in shown and "\x1b" not in shown
+    assert list(collection.labels().values()) == ["interesting", "unsure"] and "odd" in collection.labels()
+
+    run("label", "--export", tmp_path / "labels.csv")
+    run("label", "--question", "copy", "--import", tmp_path / "labels.csv")
+    status = json.loads(run("label", "--question", "copy", "--status", "--format", "jsonl"))
+    assert (status["interesting"], status["unsure"], status["can_stop"]) == (1, 1, False)
+    run("label", "--question", "copy", "--undo")
+    assert collection.labels("copy") == {}
+
+
+def test_a_real_build_is_evaluated_and_its_simulation_logged(topics, table):
+    reports = table("reports.csv", ["id", "text"], topics().items())
+    labels = table("labels.csv", ["report_id", "label"], [(id, id.startswith("air")) for id in topics()])
+    eigenterm.build_reports(reports, collection="pumps", labels=labels)
+    assert eigenterm.sql("SELECT avg(auc) FROM report_evaluation WHERE labels = 80")[0][0].as_py() > 0.9
+
+    runs = [json.loads(line) for line in run("simulate", "--runs", 2, "--format", "jsonl").splitlines()]
+    assert len(runs) == 2 and all(29 <= one["reads_to_target"] < 45 for one in runs)
+    client = open_client()
+    (logged,) = client.search_runs([client.get_experiment_by_name("simulations").experiment_id])
+    curve = client.get_metric_history(logged.info.run_id, "recall_seed_0")
+    assert max(point.value for point in curve) == pytest.approx(1)

@@ -1,0 +1,70 @@
+import random
+from itertools import pairwise
+
+import pytest
+
+STORY = (
+    "It was reported that during a routine overnight infusion of saline on the general ward the "
+    "volumetric pump stopped and showed an error on its display. The nurse on duty restarted it twice, "
+    "checked the tubing and the clamps, moved the line to a spare unit and sent the first one to the "
+    "workshop, where an engineer opened the case, cleaned the sensors and ran the usual tests before "
+    "packing it for return to its maker. "
+)
+
+
+def grouped(build, first, second):
+    groups = build({"1": first, "2": second}, "tf").features.groups
+    return groups[0] == groups[1]
+
+
+@pytest.mark.parametrize(
+    "first, second",
+    [
+        ("Leak in lot A123 on 2020-01-05.", "LEAK IN LOT 77-B9 ON 3/4/21"),
+        (STORY, STORY.replace("overnight", "daytime")),
+        (STORY + "No injury was reported.", STORY.replace("saline", "dextrose") + "No injury was reported."),
+    ],
+)
+def test_near_duplicates(build, first, second):
+    assert grouped(build, first, second)
+
+
+@pytest.mark.parametrize(
+    "first, second",
+    [
+        ("There was an alarm.", "There was no alarm."),
+        ("The alarm did sound.", "The alarm didn’t sound."),
+        ("No alarm; a leak.", "An alarm; no leak."),
+        ("She was responsive.", "She was unresponsive."),
+        ("The patient recovered.", "The patient died."),
+    ],
+)
+def test_a_negation_or_a_death_keeps_reports_apart(build, first, second):
+    assert not grouped(build, STORY * 2 + first, STORY * 2 + second)
+
+
+def test_event_types_are_never_mixed_and_blank_reports_stay_single(build):
+    assert not grouped(build, (STORY, "Death", ""), (STORY, "Malfunction", ""))
+    assert build({"1": "", "2": "", "3": STORY}, "tf").features.groups.tolist() == [0, 1, 2]
+
+
+def test_groups_agree_with_comparing_every_pair(build):
+    draw = random.Random(0)
+    vocabulary = [f"w{a}{b}" for a in "bcdfghjklm" for b in "bcdfghjklm"]
+    texts = []
+    for _ in range(40):
+        base = draw.choices(vocabulary, k=80)
+        for changes in (0, 1, 1, 3, 10):
+            words = list(base)
+            for place in draw.sample(range(80), changes):
+                words[place] = draw.choice(vocabulary)
+            texts.append(words)
+    groups = build({f"{n:03}": " ".join(words) for n, words in enumerate(texts)}, "tf").features.groups
+    pairs = [set(pairwise(["", *words])) for words in texts]
+
+    def overlap(a, b):
+        return len(pairs[a] & pairs[b]) / len(pairs[a] | pairs[b])
+
+    assert all(overlap(row, leader) >= 0.9 for row, leader in enumerate(groups))
+    leaders = sorted(set(groups))
+    assert len(leaders) <= 125 and all(overlap(a, b) < 0.9 for a in leaders for b in leaders if a < b)
