@@ -5,7 +5,8 @@ Each side reads the BC5CDR test abstracts once, with its index open and nothing 
 
 from pathlib import Path
 
-from benchmarks.support.annotation_sets import build_annotator, documents, names, scores
+from benchmarks.support.annotation_sets import build_annotator, documents, scores
+from benchmarks.support.linking_sets import LinkingSet
 from benchmarks.support.measure import measure, require
 from benchmarks.support.quickumls_runs import run_quickumls
 from eigenterm.text.normal import normal_form
@@ -20,7 +21,7 @@ def run(data: Path, options: list[str]) -> dict:
     annotator = build_annotator(folder)
     normal_form.cache_clear()  # the build filled it
     ours = measure(lambda: annotator.annotate(texts))
-    (peer,) = run_quickumls(names(folder), texts)
+    (peer,) = run_quickumls(LinkingSet(folder).names(), texts)
 
     our_ids = [{mention.concept_id for mention in mentions} for mentions in ours.value]
     offered = [{concept_id for _, _, ids in spans for concept_id in ids} for spans in peer.spans]

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from benchmarks.support.annotation_sets import SETS, build_annotator, documents, names, scores
+from benchmarks.support.annotation_sets import SETS, build_annotator, documents, scores
+from benchmarks.support.linking_sets import LinkingSet
 from benchmarks.support.quickumls_runs import run_quickumls
 
 THRESHOLDS = (0.7, 0.8, 0.9, 1.0)
@@ -25,7 +26,7 @@ def run(data: Path, options: list[str]) -> dict:
             runs = [
                 scores(([ids[0] for _, _, ids in spans] for spans in peer.spans), gold)
                 | {"threshold": peer.threshold}
-                for peer in run_quickumls(names(folder), texts, THRESHOLDS)
+                for peer in run_quickumls(LinkingSet(folder).names(), texts, THRESHOLDS)
             ]
             result[name]["quickumls"] = max(runs, key=lambda each: each["f1"])
     return result

@@ -1,34 +1,22 @@
 """Documents with the concepts that people marked in them, and the vocabulary that they used."""
 
-import csv
-import gzip
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 import eigenterm
+from benchmarks.support.linking_sets import LinkingSet
 from eigenterm.terms.annotation.annotator import Annotator
 
 SETS = ("ncbi", "bc5cdr_disease")
 
 
-def _rows(folder: Path, table: str) -> list[dict[str, str]]:
-    with gzip.open(folder / f"{table}.tsv.gz", "rt", encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
-
-
-def names(folder: Path) -> list[tuple[str, str, bool]]:
-    return [(row["id"], row["name"], row["is_preferred"] == "1") for row in _rows(folder, "concepts")]
-
-
 def documents(folder: Path, split: str) -> tuple[list[str], list[set[str]]]:
     """The split's texts, and the concept ids marked in each."""
-    gold: dict[str, set[str]] = defaultdict(set)
-    for row in _rows(folder, "mentions"):
-        if row["split"] == split:
-            gold[row["doc_id"]].update(row["gold_ids"].split("|"))
-    texts = {row["doc_id"]: row["text"] for row in _rows(folder, "documents")}
-    return [texts[doc_id] for doc_id in gold], list(gold.values())
+    gold: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for mention in LinkingSet(folder).mentions(split):
+        gold[mention.document_id, mention.context].update(mention.gold_ids)
+    return [text for _, text in gold], list(gold.values())
 
 
 def build_annotator(folder: Path) -> Annotator:

@@ -48,6 +48,8 @@ def found(annotator, text):
         ("PT HAD AN MI", [("MI", "MI")]),
         ("Mitral stenosis. The MS is mild.", [("Mitral stenosis", "MITRAL"), ("MS", "MITRAL")]),
         ("AORTIC STENOSIS (AS) AS WELL AS", [("AORTIC STENOSIS", "AORTIC"), ("AS", "AORTIC")]),
+        ("calor and an AAA", [("calor", "FEVER"), ("AAA", "AAA")]),
+        ("renal calculi", [("renal calculi", "STONE")]),
         ("a common cold", [("common cold", "COLD")]),
         ("THE HIP WAS FRACTURED", [("FRACTURED", "FRACTURE")]),
     ],
@@ -60,6 +62,8 @@ def test_mentions(annotator, text, expected):
     "text",
     [
         "hearing aids",
+        "The HEARING AIDS were returned.",
+        "TWO AAA BATTERIES",
         "ALL HEARING AIDS WERE RETURNED. THE UNIT WAS COLD. MS SMITH CALLED.",
         "all of it was cold",
         "The delay was 40 MS in all.",
@@ -141,6 +145,11 @@ def test_curators_decisions_apply_to_an_open_annotator(edition):
     curator.decide("prefer", "Wheezing sickness", "ASTHMA")
     assert found(annotator, text) == [("NSTEMI-2", "MI"), ("cold", "COLD"), ("asthma", "ASTHMA")]
     assert annotator.annotate(text)[0][-1].name == "Wheezing sickness"
+
+
+def test_a_vetoed_name_leaves_room_for_a_shorter_one(edition):
+    load_curator().decide("veto", "cerebral hemorrhage", "BRAIN-BLEED")
+    assert found(eigenterm.load_annotator(), "a cerebral hemorrhage") == [("hemorrhage", "BLEED")]
 
 
 def test_users_lists_are_laid_over_the_shipped_ones(edition):

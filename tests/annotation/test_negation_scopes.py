@@ -42,6 +42,7 @@ SENTENCES = [
     "The valve did not cause the patient's {death}.",
     "He cannot walk without {pain}.",
     "He walks without [pain].",
+    "Pt {denies} [pain], where a vocabulary names the cue too.",
     "Lot no. 12 caused {burns}.",
 ]
 

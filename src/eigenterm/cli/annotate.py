@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from eigenterm.cli.link import EditionOption, SheetOption
-from eigenterm.cli.output import Format, FormatOption, emit
+from eigenterm.cli.output import Format, FormatOption, emit, printable
 from eigenterm.errors import UserError
 from eigenterm.export import write_file
 from eigenterm.progress import say, track
@@ -47,7 +47,8 @@ def annotate(
     annotator = load_annotator(edition, experiment)
     given = sheets.read_texts(file, column, sheet, whole) if file else sheets.Texts([text or ""], [], [{}])
     found = annotator.stream(given.texts, semantic_types=semantic_type or ())
-    say(f"Edition {annotator.edition}, experiment {annotator.build.experiment}.")
+    chosen = f" Reading the column {given.column}." if given.columns and not column else ""
+    say(printable(f"Edition {annotator.edition}, experiment {annotator.build.experiment}.{chosen}"))
     if output:
         found = track(found, "Annotating", len(given.texts))
     as_objects = output.suffix.lower() == ".jsonl" if output else format is Format.jsonl

@@ -163,13 +163,14 @@ def _start_of_denial(text: str, cue: re.Match[str]) -> int:
 def negated(text: str, spans: list[tuple[int, int]]) -> list[bool]:
     """Whether each (start, end) is denied. The spans are in order, and do not overlap.
 
-    A cue inside a span is part of a name, as in "migraine without aura", and denies nothing.
+    A cue inside a longer span is part of a name, as in "migraine without aura", and denies nothing.
     """
     starts, ends = [start for start, _ in spans], [end for _, end in spans]
     denied = [False] * len(spans)
     for scope in scopes(text):
         around = bisect_right(starts, scope.cue_start) - 1
-        if around >= 0 and scope.cue_end <= ends[around]:
+        is_inside = around >= 0 and scope.cue_end <= ends[around]
+        if is_inside and ends[around] - starts[around] > scope.cue_end - scope.cue_start:
             continue
         if scope.start >= scope.cue_end:
             first, stop = bisect_left(starts, scope.start), bisect_left(starts, scope.end)

@@ -1,11 +1,10 @@
 """Whether a span that shares a key with a name may be taken for it, and with what score."""
 
 import re
-from typing import NamedTuple
 
+from eigenterm.terms.annotation.candidates import Candidate
 from eigenterm.terms.annotation.kinds import Kind
 from eigenterm.terms.annotation.word_lists import WordLists
-from eigenterm.terms.hybrid import layout
 from eigenterm.text.normal import STOP_WORDS, words
 
 SCORES = {
@@ -18,8 +17,8 @@ SCORES = {
 }
 REORDERED = 0.95
 SHORTEST_RUN = 6
-LONGEST_ACRONYM = 8
 SHARED_STEM = 5
+HINGES = (", ", " of ")  # "Failure, Heart" and "Cancer of the lung" read as well the other way round
 
 JOINT = re.compile(
     r"[,:()\[\]]|\.(?=\s|[a-z]{2})|\s[-–—/]+\s|—|\b(?:" + "|".join(sorted(STOP_WORDS)) + r")\b(?!-)"
@@ -31,57 +30,6 @@ COUNT = re.compile(
 )
 ADJECTIVE = re.compile(r"(?:[^v]al|ic|[^v]ary|lar|ous|ive|ac|ory|ian|ed)$")
 LETTER_FIRST = re.compile(r"[AI] ")  # "I cell disease", whose normal form drops the letter as a pronoun
-# Semantic types under which the UMLS files everyday words: "new", "left", "time", "report", "person".
-VAGUE_TYPES = frozenset({
-    "T041", "T051", "T052", "T054", "T055", "T056", "T057", "T064", "T065", "T066", "T067", "T068", "T070",
-    "T071", "T072", "T073", "T077", "T078", "T079", "T080", "T081", "T082", "T083", "T089", "T090", "T091",
-    "T092", "T093", "T094", "T095", "T096", "T097", "T098", "T099", "T100", "T101", "T102", "T169", "T170",
-    "T171", "T185",
-})  # fmt: skip
-
-
-class Candidate(NamedTuple):
-    name: str
-    flags: int
-    concept: int
-    preferred_name: str
-    type_ids: list[str]
-    synonyms: int
-    kind: int
-    strength: float
-
-    @property
-    def is_vague(self) -> bool:
-        return bool(self.type_ids) and VAGUE_TYPES.issuperset(self.type_ids)
-
-    @property
-    def prior(self) -> tuple[int, ...]:
-        """Of the concepts that share a name, the one with the greatest prior is the likeliest."""
-        return (
-            self.flags & layout.EXAMPLE,
-            not self.flags & (layout.INEXACT | layout.BORROWED),
-            not self.is_vague,
-            self.flags & layout.PREFERRED,
-            self.synonyms,
-            -self.concept,
-        )
-
-    @property
-    def is_acronym(self) -> bool:
-        name, preferred = self.name, self.preferred_name
-        if len(name) <= 2:
-            return True
-        if " " in name or len(name) > LONGEST_ACRONYM:
-            return bool(self.flags & layout.ACRONYM)
-        in_capitals = name.removesuffix("s").isupper()
-        if in_capitals and (name.lower() in preferred or name.capitalize() in preferred):
-            return False  # "ANXIETY" of "Anxiety Disorders"
-        if self.flags & layout.ACRONYM or (in_capitals and len(name) <= 3):
-            return True
-        # Case may not tell: "CORD" of "CONE-ROD DYSTROPHY", "scar" of "severe cutaneous adverse reaction".
-        return (in_capitals or len(name.removesuffix("s")) <= 4) and _abbreviates(
-            name.removesuffix("s").lower(), preferred.lower()
-        )
 
 
 def agreement(surface: str, own: list[str], candidate: Candidate, lists: WordLists) -> float:
@@ -96,7 +44,7 @@ def agreement(surface: str, own: list[str], candidate: Candidate, lists: WordLis
     is_plain = all(word in lists.common or len(word) <= 2 or word.isdigit() for word in own)
     if len(theirs) == 1 and not _stands_alone(theirs[0], candidate, lists):
         return 0
-    if is_plain and (len(own) == 1 or kind != Kind.SAME_WORDS):
+    if is_plain and (len(own) == 1 or kind != Kind.SAME_WORDS or candidate.is_vague):
         return 0
     if LETTER_FIRST.match(name) and name[0].lower() != surface[0].lower():
         return 0
@@ -115,18 +63,10 @@ def agreement(surface: str, own: list[str], candidate: Candidate, lists: WordLis
     if not joins_alike(surface, name, may_invert=kind == Kind.SAME_WORDS):
         return 0
     differences = kind != Kind.SAME_WORDS
-    orders = [theirs, words(" ".join(reversed(name.split(", "))))] if ", " in name else [theirs]
+    orders = [theirs, *(words(" ".join(name.split(hinge)[::-1])) for hinge in HINGES if hinge in name)]
     if any(sum(map(str.__ne__, own, order)) <= differences for order in orders):
         return score
     return round(score * REORDERED, 3) if _may_reorder(surface, own, kind) else 0
-
-
-def _abbreviates(short: str, long: str) -> bool:
-    letters = iter(long)
-    is_spelt = all(letter in letters for letter in short if letter.isalpha())
-    return (
-        is_spelt and " " in long and short not in long and any(word[0] == short[0] for word in long.split())
-    )
 
 
 def joins_alike(surface: str, name: str, may_invert: bool = False) -> bool:
@@ -163,9 +103,7 @@ def _may_vary_alone(word: str, candidate: Candidate) -> bool:
 
 
 def _may_reorder(surface: str, own: list[str], kind: int) -> bool:
-    if (
-        len(own[0]) == 1 or own[0].isdigit() or "\n" in surface
-    ):  # "a hepatitis", "2 diabetes", two lines of a list
+    if len(own[0]) == 1 or own[0].isdigit() or "\n" in surface:  # "2 diabetes"; two lines of a list
         return False
     has_preposition = bool(_joints(surface) & FREE_JOINTS)
     if has_preposition and ADJECTIVE.search(own[-1]):  # "impairment of renal", and then "function"

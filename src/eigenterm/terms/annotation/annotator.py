@@ -67,11 +67,11 @@ class Annotator:
         decisions: Sequence[stored.Decision] | None = None,
         lists: WordLists | None = None,
     ) -> None:
-        stages_of(build)
+        stages = stages_of(build)
         self.build = build
         self.edition = build.name
-        self.concepts = Concepts(build.stages["concept_catalog"])
-        self._index = NameIndex(build.stages["name_index"])
+        self.concepts = Concepts(stages["concept_catalog"])
+        self._index = NameIndex(stages["name_index"])
         self._lists = lists or WordLists.read(*list_files())
         self._live_rules = LiveRules(build.family or build.name, self.concepts)
         self._fixed_rules = None if decisions is None else Rules(decisions, self.concepts)

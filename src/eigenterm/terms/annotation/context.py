@@ -30,6 +30,9 @@ def in_context(text: str, spans: list[Span], lists: WordLists) -> list[Span]:
             DAMAGE.fullmatch(surface) and _is_of_device(text, span, lists)
         ):
             continue
+        following = NEXT_WORD.match(text, end) if surface in lists.shorthand else None
+        if following and normal_form(following[1]) in lists.devices:  # "AAA batteries"
+            continue
         is_left_open = text.startswith(")", end) and surface.count("(") > surface.count(")")
         kept.append(span._replace(end=end + 1) if is_left_open else span)
     return kept

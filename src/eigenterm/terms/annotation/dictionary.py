@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenterm.numeric.ragged import offsets_of_lengths, owners_of, ranges
-from eigenterm.terms.annotation.agreement import Candidate, agreement, joins_alike
+from eigenterm.terms.annotation.agreement import agreement, joins_alike
+from eigenterm.terms.annotation.candidates import Candidate
 from eigenterm.terms.annotation.kinds import Kind
 from eigenterm.terms.annotation.passages import Passages
 from eigenterm.terms.annotation.spotting import Spots, spot
@@ -34,7 +35,7 @@ class Sense(NamedTuple):
 class Span(NamedTuple):
     start: int
     end: int
-    senses: Sequence[Sense]  # best first; none where a veto or a filter rules them all out
+    senses: Sequence[Sense]  # best first
 
 
 def scaled(senses: Iterable[Sense], factor: float) -> list[Sense]:
@@ -68,7 +69,7 @@ class Dictionary:
         return [
             Span(*place, senses)
             for place, surface in sorted(set(zip(places, surfaces, strict=True)))
-            if (senses := meanings[surface]) is not None
+            if (senses := meanings[surface])
         ]
 
     def look_up(self, phrases: Sequence[str]) -> list[Sequence[Sense]]:
@@ -116,8 +117,7 @@ class Dictionary:
                 found[surfaces[owner]].append(candidate)
         return found
 
-    def _senses(self, surface: str, candidates: list[Candidate]) -> list[Sense] | None:
-        """None if the span is no name at all."""
+    def _senses(self, surface: str, candidates: list[Candidate]) -> list[Sense]:
         own = words(surface)
         key = " ".join(own)
         if (alias := self.rules.aliases.get(key)) and self._is_written_as(surface, key, alias[1]):
@@ -132,15 +132,11 @@ class Dictionary:
             if each.concept not in senses:
                 senses[each.concept] = Sense(each.concept, score, name, each.is_acronym)
         short, listed = self._shorthand.get(key, ("", []))
-        is_own_word = surface.islower() and any(sense.score == 1 for sense in senses.values())
-        if (
-            listed
-            and not is_own_word
-            and self._is_written_as(surface, key, short)
-            and (short.isupper() or not senses)
-        ):
+        # An acronym on the list outranks the edition's, but yields to a word: "sob" is not always SOB.
+        is_overruled = bool(senses) and (surface.islower() or not short.isupper())
+        if listed and not is_overruled and self._is_written_as(surface, key, short):
             return self.permitted(key, listed)
-        return self.permitted(key, senses.values()) if senses else None
+        return self.permitted(key, senses.values())
 
     def _is_written_as(self, surface: str, key: str, listed: str) -> bool:
         """A listed acronym that is very short, or also a word, counts only in capitals."""

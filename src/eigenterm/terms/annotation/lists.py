@@ -41,9 +41,9 @@ def complete(dictionary: Dictionary, texts: Sequence[str], spans: list[list[Span
 
 def _options(text: str, spans: list[Span]) -> Iterator[Option]:
     """Shortest first. No option overlaps a span, which are in order."""
-    for place, (start, end, senses) in enumerate(spans):
+    for place, (start, end, _) in enumerate(spans):
         mention = text[start:end]
-        if not senses or " " not in mention:
+        if " " not in mention:
             continue
         earliest = max(spans[place - 1].end if place else 0, start - REACH)
         if before := BEFORE.match(text[earliest:start][::-1]):

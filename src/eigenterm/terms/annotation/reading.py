@@ -50,15 +50,8 @@ def _longest(spans: list[Span]) -> list[Span]:
 def _chosen(spans: list[Span]) -> list[Found]:
     """A name of several concepts takes the one that the text names elsewhere without doubt."""
     certain = {span.senses[0].concept for span in spans if len(span.senses) == 1}
-    return [
-        Found(
-            start,
-            end,
-            next(
-                (each for each in senses if each.concept in certain and each.score == senses[0].score),
-                senses[0],
-            ),
-        )
-        for start, end, senses in spans
-        if senses
-    ]
+    found = []
+    for start, end, senses in spans:
+        likeliest = (each for each in senses if each.concept in certain and each.score == senses[0].score)
+        found.append(Found(start, end, next(likeliest, senses[0])))
+    return found

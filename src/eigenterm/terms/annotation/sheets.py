@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from eigenterm.terms.annotation.annotator import Mention
+from eigenterm.terms.annotation.annotator import LONGEST_TEXT, Mention
 
 Rows = Iterator[dict[str, Any]]
 COLUMNS = ("start", "end", "text", "concept_id", "name", "score", "negated")
@@ -14,6 +14,7 @@ class Texts(NamedTuple):
     texts: list[str]
     columns: list[str]  # the user's other columns
     rows: list[dict[str, str]]
+    column: str = ""
 
 
 def read_texts(file: Path, column: str | None, sheet: str | None, whole: bool) -> Texts:
@@ -24,11 +25,15 @@ def read_texts(file: Path, column: str | None, sheet: str | None, whole: bool) -
     if whole:
         source = table_file(file)
         with source.open() as stream:
-            text = stream.read().decode(encoding_of(source), "replace").removeprefix("\ufeff")
+            text = (
+                stream.read(4 * LONGEST_TEXT + 8)
+                .decode(encoding_of(source), "replace")
+                .removeprefix("\ufeff")
+            )
         return Texts([text], [], [{}])
     table = read_phrases(file, column, None, sheet)
     others = [name for name in table.columns if name != table.column]
-    return Texts([row.get(table.column, "") for row in table.rows], others, table.rows)
+    return Texts([row.get(table.column, "") for row in table.rows], others, table.rows, table.column)
 
 
 def objects(edition: str, found: Iterable[list[Mention]]) -> Rows:

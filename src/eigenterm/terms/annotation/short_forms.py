@@ -1,7 +1,7 @@
 """Abbreviations that a text defines, and acronyms that it does not."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from eigenterm.terms.annotation.dictionary import Dictionary, Sense, Span, scaled
 from eigenterm.text.abbreviations import Definition, definitions
@@ -12,6 +12,7 @@ UNDEFINED = 0.7
 SHORTEST_UNDEFINED = 3
 AROUND = 30
 LOWER_CASE = re.compile(r"(?<![\w(])[A-Z]?[a-z]{2}")
+WORD_IN_CAPITALS = re.compile(r"[A-Z]{5} $")
 INTRODUCED = re.compile(
     r"\b(?:(?:HISTORY|HX|DIAGNOSIS) OF|DIAGNOSED WITH"
     r"|(?:SUFFER\w*|DIED) (?:FROM|OF)|(?:PATIENTS?|PT) (?:WITH|HAS))\s+$"
@@ -25,11 +26,7 @@ def settle(dictionary: Dictionary, texts: Sequence[str], spans: list[list[Span]]
     meanings = dict(zip(long_forms, dictionary.look_up(long_forms), strict=True))
     settled = []
     for text, own, found in zip(texts, defined, spans, strict=True):
-        added = [
-            span
-            for short, definition in own.items()
-            for span in _defined_spans(dictionary, text, short, definition, meanings[definition.long], found)
-        ]
+        added = list(_defined_spans(dictionary, text, own, meanings, found)) if own else []
         rest = [span for span in found if text[span.start : span.end].removesuffix("s") not in own]
         spelt_out = {sense.concept for span in added + rest for sense in span.senses if not sense.is_acronym}
         settled.append(
@@ -49,28 +46,31 @@ def _first_definitions(text: str) -> dict[str, Definition]:
 def _defined_spans(
     dictionary: Dictionary,
     text: str,
-    short: str,
-    definition: Definition,
-    senses: Sequence[Sense],
+    defined: Mapping[str, Definition],
+    meanings: Mapping[str, Sequence[Sense]],
     found: list[Span],
 ) -> Iterator[Span]:
-    end = definition.long_start + len(definition.long)
-    if senses:
-        yield Span(definition.long_start, end, senses)
-    else:  # "severe mitral regurgitation (SMR)" is still a mitral regurgitation
-        heads = [span for span in found if span.end == end and span.senses and not span.senses[0].is_acronym]
-        senses = min(heads).senses if heads else ()
-    senses = dictionary.permitted(phrase_key(short), scaled(senses, DEFINED))
-    is_word = short.lower() in dictionary.lists.common
-    start = text.find(short) if senses else -1
+    longest_ending = {span.end: span.senses for span in reversed(found) if not span.senses[0].is_acronym}
+    for short, definition in defined.items():
+        long_end = definition.long_start + len(definition.long)
+        if senses := meanings[definition.long]:
+            yield Span(definition.long_start, long_end, senses)
+        else:  # "severe mitral regurgitation (SMR)" is still a mitral regurgitation
+            senses = longest_ending.get(long_end, ())
+        if senses := dictionary.permitted(phrase_key(short), scaled(senses, DEFINED)):
+            # After "AORTIC STENOSIS (AS)", not every AS is the stenosis.
+            is_word = short.lower() in dictionary.lists.common
+            for start, end in _occurrences(text, short):
+                if not is_word or start == definition.short_start or _stands_out(text, start, end):
+                    yield Span(start, end, senses)
+
+
+def _occurrences(text: str, short: str) -> Iterator[tuple[int, int]]:
+    start = text.find(short)
     while start >= 0:
         end = start + len(short) + text.startswith("s", start + len(short))
-        is_whole = not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum())
-        # After "AORTIC STENOSIS (AS)", not every AS is the stenosis.
-        if is_whole and (
-            start == definition.short_start or not is_word or _among_lower_case(text, start, end)
-        ):
-            yield Span(start, end, senses)
+        if not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum()):
+            yield start, end
         start = text.find(short, end)
 
 
@@ -81,7 +81,7 @@ def _borne_out(dictionary: Dictionary, text: str, span: Span, spelt_out: set[int
         return span
     surface = text[start:end]
     is_word = surface.lower() in dictionary.lists.common
-    stands_out = _among_lower_case(text, start, end)
+    stands_out = _stands_out(text, start, end)
     words = [sense for sense in senses if not sense.is_acronym]
     acronyms = [sense for sense in senses if sense.is_acronym]
     if supported := [
@@ -93,18 +93,16 @@ def _borne_out(dictionary: Dictionary, text: str, span: Span, spelt_out: set[int
     is_marked = (
         stands_out or INTRODUCED.search(text, max(0, start - AROUND), start) or len(text) <= len(surface) + 2
     )
-    if (
-        is_marked
-        and len(surface) >= SHORTEST_UNDEFINED
-        and not is_word
-        and len(acronyms) == 1
-        and surface.isalpha()
-    ):
+    is_distinctive = (
+        len(surface) >= SHORTEST_UNDEFINED and not is_word and (len(surface) > 4 or surface.isalpha())
+    )
+    if is_marked and is_distinctive and len(acronyms) == 1:
         return Span(start, end, [acronyms[0]._replace(score=UNDEFINED)])
     return Span(start, end, words) if words else None
 
 
-def _among_lower_case(text: str, start: int, end: int) -> bool:
-    return bool(
-        LOWER_CASE.search(text, max(0, start - AROUND), start) or LOWER_CASE.search(text, end, end + AROUND)
-    )
+def _stands_out(text: str, start: int, end: int) -> bool:
+    """Whether capitals mark the span: there is lower case nearby, and it does not end a run of capitals."""
+    earliest = max(0, start - AROUND)
+    has_lower_case = LOWER_CASE.search(text, earliest, start) or LOWER_CASE.search(text, end, end + AROUND)
+    return bool(has_lower_case) and not WORD_IN_CAPITALS.search(text, earliest, start)

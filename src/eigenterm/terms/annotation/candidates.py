@@ -1,0 +1,68 @@
+"""A name under a span's key, and what can be told about it without the span."""
+
+from typing import NamedTuple
+
+from eigenterm.terms.hybrid import layout
+
+LONGEST_ACRONYM = 8
+SHORTEST_WORD_IN_CAPITALS = 5
+# Semantic types under which the UMLS files everyday words: "new", "left", "time", "report", "person".
+VAGUE_TYPES = frozenset({
+    "T041", "T051", "T052", "T054", "T055", "T056", "T057", "T064", "T065", "T066", "T067", "T068", "T070",
+    "T071", "T072", "T073", "T077", "T078", "T079", "T080", "T081", "T082", "T083", "T089", "T090", "T091",
+    "T092", "T093", "T094", "T095", "T096", "T097", "T098", "T099", "T100", "T101", "T102", "T169", "T170",
+    "T171", "T185",
+})  # fmt: skip
+
+
+class Candidate(NamedTuple):
+    name: str
+    flags: int
+    concept: int
+    preferred_name: str
+    type_ids: list[str]
+    synonyms: int
+    kind: int
+    strength: float
+
+    @property
+    def is_vague(self) -> bool:
+        return bool(self.type_ids) and VAGUE_TYPES.issuperset(self.type_ids)
+
+    @property
+    def prior(self) -> tuple[int, ...]:
+        """Of the concepts that share a name, the one with the greatest prior is the likeliest."""
+        return (
+            self.flags & layout.EXAMPLE,
+            not self.flags & (layout.INEXACT | layout.BORROWED),
+            not self.is_vague,
+            self.flags & layout.PREFERRED,
+            self.synonyms,
+            -self.concept,
+        )
+
+    @property
+    def is_acronym(self) -> bool:
+        name, preferred = self.name, self.preferred_name
+        if len(name) <= 2:
+            return True
+        if " " in name or len(name) > LONGEST_ACRONYM:
+            return bool(self.flags & layout.ACRONYM)
+        in_capitals = name.removesuffix("s").isupper()
+        if in_capitals and (name.lower() in preferred or name.capitalize() in preferred):
+            return False  # "ANXIETY" of "Anxiety Disorders"
+        # Case may not tell: "FEVER" names pyrexia, and "scar" a severe cutaneous adverse reaction.
+        letters = name.removesuffix("s")
+        abbreviates = _abbreviates(letters.lower(), preferred.lower())
+        if len(letters) < SHORTEST_WORD_IN_CAPITALS:
+            return abbreviates or bool(self.flags & layout.ACRONYM) or (in_capitals and len(name) <= 3)
+        is_marked = not name.isalpha() or (name in preferred and name != preferred)  # "CHARGE syndrome"
+        return (in_capitals and abbreviates) or (is_marked and bool(self.flags & layout.ACRONYM))
+
+
+def _abbreviates(short: str, long: str) -> bool:
+    letters = iter(long)
+    is_spelt = all(letter in letters for letter in short if letter.isalpha())
+    return (
+        is_spelt and " " in long and short not in long and any(word[0] == short[0] for word in long.split())
+    )
