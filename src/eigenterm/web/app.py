@@ -1,0 +1,47 @@
+"""The workbench as an ASGI application."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from threading import Thread
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+
+from eigenterm.web import failures
+from eigenterm.web.access import Access
+from eigenterm.web.guards import Guard, SizeLimit
+from eigenterm.web.jobs import Jobs
+from eigenterm.web.library import warm_up
+from eigenterm.web.limits import REQUEST_BYTES
+from eigenterm.web.reviews import Reviews
+from eigenterm.web.routes import api, builds, lookup, models, overview, screen, sheets, sign_in
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    Thread(target=warm_up, daemon=True).start()
+    yield
+    app.state.jobs.stop()
+
+
+def create_app(access: Access | None = None) -> FastAPI:
+    app = FastAPI(
+        title="eigenterm",
+        summary="Link phrases to concepts, and rank and label device reports.",
+        version=version("eigenterm"),
+        docs_url=None,  # both of FastAPI's own pages load scripts from a CDN
+        redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+        form_limits={"max_part_size": REQUEST_BYTES},
+        exception_handlers=dict.fromkeys(failures.HANDLED, failures.failure),  # type: ignore[arg-type]
+        lifespan=_lifespan,
+    )
+    app.state.access, app.state.jobs, app.state.reviews = access or Access(), Jobs(), Reviews()
+    app.add_middleware(SizeLimit)
+    app.add_middleware(Guard, access=app.state.access)
+    app.mount("/static", StaticFiles(packages=[("eigenterm.web", "static")]))
+    app.include_router(api.router)
+    for page in (overview, builds, lookup, sheets, models, screen, sign_in):
+        app.include_router(page.router, include_in_schema=False)
+    return app

@@ -1,0 +1,47 @@
+"""Errors as the caller can use them: JSON for the API, an alert for htmx, a page for the browser."""
+
+import traceback
+
+from fastapi import Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import JSONResponse
+from starlette.exceptions import HTTPException
+
+from eigenterm.errors import UserError, explain
+from eigenterm.progress import say
+from eigenterm.web.rendering import render
+
+HANDLED = (UserError, HTTPException, RequestValidationError)
+
+
+def failure(request: Request, error: Exception) -> Response:
+    status, message = _status_and_message(error)
+    headers = dict(getattr(error, "headers", None) or {})
+    if request.scope["path"].startswith(("/api/", "/openapi.json")):
+        return JSONResponse({"detail": message}, status, headers)
+    if "hx-request" not in request.headers:
+        template = "sign_in.html" if status == 401 else "failure.html"
+    else:
+        template = "alert.html"
+        # An error replaces results, which would otherwise pass for the answer. Anything else stays.
+        if not request.headers.get("hx-target", "").endswith("-results"):
+            headers |= {"HX-Retarget": "#alerts", "HX-Reswap": "innerHTML", "HX-Reselect": ".alert"}
+    return render(template, status, headers, message=message)
+
+
+def _status_and_message(error: Exception) -> tuple[int, str]:
+    if isinstance(error, HTTPException):
+        return error.status_code, error.detail
+    if isinstance(error, RequestValidationError):
+        fault = error.errors()[0]
+        place = ".".join(map(str, fault["loc"][1:])) or "body"
+        return 422, f"{place[:100]}: {fault['msg']}."
+    return 400, str(error)
+
+
+def unexpected(request: Request, error: Exception) -> Response:
+    """The log gets the error's type and place, but not its message, which could quote a user's text."""
+    if not (message := explain(error)):
+        say(f"{''.join(traceback.format_tb(error.__traceback__))}{type(error).__name__}")
+        message = "eigenterm failed at this. The terminal that runs it shows where."
+    return failure(request, HTTPException(500, message))

@@ -1,0 +1,73 @@
+"""The library's objects by the names that a request gives, where a blank name means the default."""
+
+from contextlib import suppress
+
+from eigenterm.errors import UserError
+from eigenterm.reports.collection import Collection
+from eigenterm.reports.concepts.mentions import edition_of
+from eigenterm.reports.lm.explorer import ReportModels
+from eigenterm.reports.screening.loop import Screening
+from eigenterm.store import catalog
+from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build, Kind, open_collection, open_edition
+from eigenterm.store.families import default_family
+from eigenterm.store.labels import question_name
+from eigenterm.terms.annotation.annotator import Annotator
+from eigenterm.terms.linker import Linker
+from eigenterm.web.opened import Opened
+
+_linkers = Opened(Linker)
+_annotators = Opened(Annotator)
+_collections = Opened(Collection)
+_report_models = Opened(ReportModels, capacity=2)
+_screenings = Opened(lambda build, question: _collections(build).screen(question), capacity=16)
+
+
+def linker(edition: str | None, experiment: str | None) -> Linker:
+    return _linkers(open_edition(edition or None, experiment or None))
+
+
+def annotator(edition: str | None, experiment: str | None) -> Annotator:
+    return _annotators(open_edition(edition or None, experiment or None))
+
+
+def collection(name: str, experiment: str | None) -> Collection:
+    return _collections(open_collection(name, experiment or None))
+
+
+def report_models(name: str, experiment: str | None) -> ReportModels:
+    return _report_models(open_collection(name, experiment or None))
+
+
+def screening(name: str, experiment: str | None, question: str | None) -> Screening:
+    return _screenings(open_collection(name, experiment or None), question_name(question))
+
+
+def annotator_of(collection: Build) -> Annotator | None:
+    """That of the edition which a collection was built with, if any."""
+    with suppress(UserError):  # the edition may have been removed since, and screening can do without
+        if edition := edition_of(collection):
+            return _annotators(edition)
+    return None
+
+
+def page_build(kind: Kind, name: str = "", experiment: str = "") -> Build:
+    """What a page shows. It has choosers, so it starts from a likely build where the CLI would ask."""
+    if not name:
+        family = default_family() if kind == "edition" else None
+        name = family.current if family else catalog.builds(kind)[-1].name
+    built = catalog.experiments(kind, name)
+    if not experiment and built and DEFAULT_EXPERIMENT not in built:
+        experiment = built[0]
+    return catalog.open_build(kind, name, experiment or None)
+
+
+def warm_up() -> None:
+    """Open what the pages show first, while the user is still finding the browser."""
+    # Whatever fails here fails again on its page, which can say why.
+    with suppress(Exception):
+        build = page_build("collection")
+        screening(build.name, build.experiment, None).next_card()
+        if finder := annotator_of(build):
+            finder.annotate("warm up")
+    with suppress(Exception):
+        _linkers(page_build("edition")).link("warm up")

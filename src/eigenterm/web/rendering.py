@@ -1,0 +1,60 @@
+"""Templates and downloads. Jinja escapes every value, and no template marks one as safe."""
+
+import io
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from typing import Any, Literal
+
+from fastapi import Response
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from eigenterm.export import Row, write_csv, write_xlsx
+from eigenterm.store.records import name_from
+from eigenterm.store.status import readable_size
+from eigenterm.web import limits
+
+FileFormat = Literal["csv", "xlsx"]
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+# The library's messages name command-line options. These have a field of that name on the page.
+_FIELD_OPTIONS = re.compile(r"--((?:id-|text-|narrative-|context-)?column|sheet|date-order)\b")
+
+
+def _in_page_words(message: str) -> str:
+    return _FIELD_OPTIONS.sub(lambda option: f"“{option[1].replace('-', ' ').capitalize()}”", message)
+
+
+TEMPLATES = Environment(
+    loader=PackageLoader("eigenterm.web"),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+TEMPLATES.globals["limits"] = limits
+TEMPLATES.filters |= {
+    "thousands": "{:,}".format,
+    "percent": "{:.0%}".format,
+    "counted": lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}",
+    "local_time": lambda stamp: f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M}",
+    "in_page_words": _in_page_words,
+    "size": lambda size: readable_size(size).replace(".0", ""),
+    "spaced": lambda name: name.replace("_", " "),
+}
+
+
+def render(
+    template: str, status: int = 200, headers: Mapping[str, str] | None = None, /, **values: Any
+) -> Response:
+    return HTMLResponse(TEMPLATES.get_template(template).render(values), status, headers)
+
+
+def download(name: str, format: FileFormat, columns: Sequence[str], rows: Iterable[Row]) -> Response:
+    headers = {"Content-Disposition": f'attachment; filename="{name_from(name)}.{format}"'}
+    if format == "xlsx":
+        write_xlsx(binary := io.BytesIO(), columns, rows)
+        return Response(binary.getvalue(), headers=headers, media_type=XLSX)
+    write_csv(text := io.StringIO(), columns, rows)
+    # Without the byte-order mark, Excel garbles every letter beyond ASCII.
+    return Response(text.getvalue().encode("utf-8-sig"), headers=headers, media_type="text/csv")

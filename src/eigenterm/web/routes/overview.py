@@ -1,0 +1,95 @@
+"""What is built, and each build's results."""
+
+import base64
+import hashlib
+import re
+from typing import Any
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi.responses import FileResponse, HTMLResponse
+
+from eigenterm.errors import UserError
+from eigenterm.site_settings import site_settings
+from eigenterm.store import catalog
+from eigenterm.store.catalog import Build, Kind
+from eigenterm.store.families import families
+from eigenterm.store.outputs import Output, stage_folder
+from eigenterm.store.records import valid_name
+from eigenterm.store.status import BuildStatus, status
+from eigenterm.store.summaries import accounting_summary, main_table
+from eigenterm.terms.diff.report import MEANINGS
+from eigenterm.terms.editions import promote
+from eigenterm.web.rendering import render
+
+router = APIRouter()
+
+
+@router.get("/")
+def overview(request: Request) -> Response:
+    named: dict[Kind, dict[str, list[dict[str, Any]]]] = {kind: {} for kind in catalog.KINDS}
+    for entry in status():
+        named[entry.kind].setdefault(entry.name, []).append(_summary(entry))
+    return render(
+        "overview.html",
+        editions=named["edition"],
+        collections=named["collection"],
+        families=families(),
+        changes=list(MEANINGS),
+        jobs=request.app.state.jobs.all,
+        site=site_settings(),
+    )
+
+
+@router.get("/results/{kind}/{name}/{experiment}")
+def results(kind: Kind, name: str, experiment: str) -> Response:
+    build = catalog.open_build(kind, name, experiment)
+    stages = [
+        {
+            "output": output,
+            "table": main_table(output),
+            "notes": [*accounting_summary(output), *output.facts.get("notes", []), *output.warnings],
+            "plots": sorted(plot.name for plot in output.folder.glob("*.png")),
+        }
+        for output in _outputs(build)
+    ]
+    return render("results.html", build=build, stages=stages, site=site_settings())
+
+
+@router.get("/plots/{stage}/{fingerprint}/{name}.png")
+def plot(stage: str, fingerprint: str, name: str) -> Response:
+    for part in (stage, fingerprint, name):
+        valid_name(part, "a plot")
+    if not (file := stage_folder(stage, fingerprint) / f"{name}.png").is_file():
+        raise HTTPException(404, "There is no such plot.")
+    return FileResponse(file)
+
+
+@router.get("/editions/{name}/{experiment}/changes")
+def changes(name: str, experiment: str) -> Response:
+    build = catalog.open_edition(name, experiment)
+    if "edition_diff" not in build.stages:
+        raise UserError(f"{name} was built as its family's first edition, so it has no changes to show.")
+    report = (build.stages["edition_diff"] / "report.html").read_text(encoding="utf-8")
+    # The report stands alone, with its own style sheet. The policy allows that sheet and nothing else.
+    style = "".join(re.findall(r"<style>(.*?)</style>", report, re.DOTALL)[:1])
+    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; frame-ancestors 'none'"
+    return HTMLResponse(report, headers={"Content-Security-Policy": policy})
+
+
+@router.post("/editions/{name}/promote")
+def make_current(name: str) -> Response:
+    promote(name)
+    return Response(status_code=204, headers={"HX-Refresh": "true"})
+
+
+def _outputs(build: Build) -> list[Output]:
+    """Upstream first."""
+    return sorted(map(Output.read, build.stages.values()), key=lambda output: len(output.lineage()))
+
+
+def _summary(entry: BuildStatus) -> dict[str, Any]:
+    stages = catalog.open_build(entry.kind, entry.name, entry.experiment).stages if entry.built_at else {}
+    facts = {stage: Output.read(folder).facts for stage, folder in stages.items()}
+    evaluation = facts.get("term_evaluation") or facts.get("report_evaluation") or {}
+    return {"status": entry, "metrics": evaluation.get("metrics", {}), "diff": facts.get("edition_diff")}

@@ -1,0 +1,48 @@
+"""Running the workbench."""
+
+import socket
+from collections.abc import Sequence
+
+import uvicorn
+
+from eigenterm.errors import UserError
+from eigenterm.progress import say
+from eigenterm.web.access import Access
+from eigenterm.web.app import create_app
+
+
+def run_workbench(host: str, port: int, token: str | None = None, allowed_hosts: Sequence[str] = ()) -> None:
+    """Serve until interrupted. Port 0 takes any free one."""
+    access = Access.for_server(host, token, allowed_hosts)
+    with _listen(host, port) as listener:
+        shown = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
+        say(f"The workbench is at http://{shown}:{listener.getsockname()[1]} (Ctrl-C stops it).")
+        if access.token:
+            say("It asks for EIGENTERM_TOKEN." if token else f"It asks for this token: {access.token}")
+        if access.beyond_loopback:
+            say("Its traffic is not encrypted: for patient text, reach it through SSH or an HTTPS proxy.")
+        config = uvicorn.Config(
+            create_app(access),
+            log_level="warning",
+            access_log=False,
+            server_header=False,
+            ws="none",
+            timeout_keep_alive=75,
+            timeout_graceful_shutdown=5,
+        )
+        uvicorn.Server(config).run([listener])
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        listener = socket.create_server(
+            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
+        )
+    except OSError as error:
+        cause = (error.strerror or "").partition(" (")[0]
+        raise UserError(
+            f"Cannot listen on {host}, port {port}: {cause}. Try another --port or --host."
+        ) from None
+    # Connections inherit this. Without it, each small response waits 40 ms for an acknowledgement.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener

@@ -1,0 +1,85 @@
+// What htmx's attributes cannot say under the content security policy. No text is ever written as HTML here.
+
+function showAlert(message) {
+  const alert = Object.assign(document.createElement("p"), { className: "alert", role: "alert", textContent: message });
+  document.querySelector("#alerts").replaceChildren(alert);
+}
+
+function moveAmongRows(step) {
+  const rows = [...document.querySelectorAll("input[data-key], [data-row]")];
+  rows[rows.indexOf(document.activeElement) + step]?.focus();
+}
+
+document.addEventListener("keydown", (event) => {
+  if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  if (event.key === "Escape") {
+    document.querySelector("#alerts").replaceChildren();
+    if (!event.target.matches("[type=search]")) event.target.blur();
+  } else if (["ArrowDown", "ArrowUp"].includes(event.key) && event.target.matches("input[data-key], [data-row]")) {
+    event.preventDefault();
+    moveAmongRows(event.key === "ArrowDown" ? 1 : -1);
+  } else if (!event.repeat && !event.target.matches("input:not([type=radio], [type=checkbox]), textarea, select")) {
+    // A key that is held down must not label reports that nobody has read.
+    const key = CSS.escape(event.key.toLowerCase());
+    const control =
+      event.target.closest("li")?.querySelector(`[data-row-key="${key}"]`) ?? document.querySelector(`[data-key="${key}"]`);
+    if (!control) return;
+    event.preventDefault();
+    control.matches("input, textarea") ? control.focus() : control.click();
+  }
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.type === "date") target.classList.toggle("filled", Boolean(target.value));
+  if (target.closest("[data-chooser]")) {
+    // Another edition or collection has its own experiments and questions.
+    if (["edition", "collection"].includes(target.name)) {
+      for (const other of target.form.querySelectorAll("[name=experiment], [name=question]")) other.disabled = true;
+    }
+    target.form.requestSubmit();
+  } else if (target.dataset.limit) {
+    const megabytes = target.dataset.limit / 1e6;
+    const tooLarge = [...target.files].reduce((sum, file) => sum + file.size / 1e6, 0) > megabytes;
+    target.setCustomValidity(tooLarge ? `That is over the workbench's limit of ${megabytes.toLocaleString("en")} MB.` : "");
+    target.reportValidity();
+  }
+});
+
+// The second half of a double click would land on the next card, or the next phrase.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest(".answers button:not(.quiet), [data-row-key]")) event.stopPropagation();
+}, { capture: true });
+
+let placeInReview = 0;
+
+document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
+  const phrase = ctx.sourceElement.closest("#review article");
+  if (phrase) placeInReview = [...phrase.parentElement.children].indexOf(phrase);
+  if (!ctx.sourceElement.matches("[data-polls], #built")) document.querySelector("#alerts .alert")?.remove();
+});
+
+document.addEventListener("htmx:error", () => {
+  showAlert("The workbench did not answer, so that may not have been saved. Is `eigenterm serve` still running?");
+});
+
+document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
+  if (ctx.response.status >= 400) return;
+  if (ctx.target.id === "dialog-content") ctx.target.closest("dialog").showModal();
+  if (ctx.target.id === "desk" && ctx.target.getBoundingClientRect().top < 0) ctx.target.scrollIntoView();
+  if (ctx.target.id === "concept" && ctx.target.getBoundingClientRect().top > innerHeight) ctx.target.scrollIntoView();
+  if (ctx.target.id === "review") {
+    const phrases = document.querySelectorAll("#review article");
+    phrases[Math.min(placeInReview, phrases.length - 1)]?.querySelector("[data-row]")?.focus({ preventScroll: true });
+  }
+});
+
+// Once the queue is steered, the next key is meant for the card and not for the field.
+document.addEventListener("submit", ({ target }) => {
+  if (!target.matches("[data-blurs]")) return;
+  document.activeElement.blur();
+  target.querySelector("details")?.removeAttribute("open");
+});
+
+document.addEventListener("click", ({ target }) => {
+  if (!target.closest(".filters")) document.querySelector(".filters")?.removeAttribute("open");
+});

@@ -1,0 +1,43 @@
+"""Uploaded reports. They stay at `uploads/<collection>/<upload>/`, as the collection's recipe names them."""
+
+import shutil
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from fastapi import UploadFile
+
+from eigenterm.errors import UserError
+from eigenterm.home import make_home
+from eigenterm.store.recipes import ReportsRecipe
+from eigenterm.store.records import name_from, valid_name
+
+
+def keep_upload(collection: str, files: Sequence[UploadFile]) -> Path:
+    names = [_file_name(file.filename or "") for file in files]
+    if len(set(names)) < len(names):
+        raise UserError("Two of the files have one name. Rename one, or upload them one at a time.")
+    parent = make_home() / "uploads" / valid_name(collection, "a collection")
+    parent.mkdir(parents=True, exist_ok=True)
+    folder = Path(tempfile.mkdtemp(prefix="upload-", dir=parent))
+    try:
+        for name, file in zip(names, files, strict=True):
+            with (folder / name).open("wb") as stream:
+                shutil.copyfileobj(file.file, stream)
+    except OSError:
+        shutil.rmtree(folder)
+        raise
+    return folder
+
+
+def discard_upload(folder: Path) -> None:
+    """Unless the recipe has it: one experiment may be built from it before another fails."""
+    recipe = ReportsRecipe.find(folder.parent.name)
+    if recipe is None or not any(source.is_relative_to(folder) for source in recipe.sources):
+        shutil.rmtree(folder)
+
+
+def _file_name(given: str) -> str:
+    """The readers go by a file's endings, so those outlast any tidying of the rest."""
+    stem, dot, endings = given.replace("\\", "/").rpartition("/")[2].partition(".")
+    return name_from(stem) + (dot and f".{name_from(endings[-100:])}")

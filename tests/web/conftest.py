@@ -1,0 +1,100 @@
+"""One built home, one server and one browser for all of the workbench's tests."""
+
+import csv
+import shutil
+
+import pytest
+
+import eigenterm
+from benchmarks.support.workbench import connect, running_workbench
+from eigenterm.sources.reports.generated import write_demo_reports
+from tests.web.examples import NAMES, ODD_REPORTS, PARENTS
+
+QUIET_CHROMIUM = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+]
+
+
+def write_table(path, header, rows):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream).writerows([header, *rows])
+    return path
+
+
+def build_edition(folder, edition, names):
+    rows = [(id, name, int(place == 0)) for id, own in names.items() for place, name in enumerate(own)]
+    write_table(folder / edition / "concepts.csv", ["id", "name", "is_preferred"], rows)
+    write_table(folder / edition / "relations.csv", ["child", "parent"], PARENTS.items())
+    eigenterm.build_terms(folder / edition, family="clinic")
+
+
+@pytest.fixture(scope="session")
+def built_home(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("workbench")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EIGENTERM_HOME", str(folder / "home"))
+        build_edition(folder, "first", {id: names for id, names in NAMES.items() if id != "C9"})
+        build_edition(folder, "second", NAMES)
+        write_demo_reports(folder, count=200)
+        odd = write_table(folder / "odd.csv", ["report_id", "description"], ODD_REPORTS.items())
+        sources = [folder / "reports", odd]
+        eigenterm.build_reports(sources, collection="pumps", labels=folder / "labels.csv", edition="clinic")
+    return folder / "home"
+
+
+@pytest.fixture(autouse=True)
+def home(built_home, monkeypatch):
+    monkeypatch.setenv("EIGENTERM_HOME", str(built_home))
+    return built_home
+
+
+@pytest.fixture(scope="session")
+def server_log(built_home):
+    return built_home.parent / "server.log"
+
+
+@pytest.fixture(scope="session")
+def address(built_home, server_log):
+    with running_workbench(built_home, server_log) as address:
+        yield address
+
+
+@pytest.fixture(scope="session")
+def client(address):
+    with connect(address) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def browser():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("The browser tests need Chromium on PATH (Debian: apt-get install chromium).")
+    from playwright.sync_api import expect, sync_playwright
+
+    expect.set_options(timeout=240_000)  # a first run compiles kernels
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
+
+
+@pytest.fixture
+def page(browser, address):
+    """A tab that fails its test on any script error, breach of policy, request elsewhere or text in a URL."""
+    context = browser.new_context(base_url=address)
+    context.set_default_timeout(240_000)
+    page, faults, urls = context.new_page(), [], []
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+    page.on("request", lambda request: urls.append(request.url))
+    yield page
+    assert page.evaluate("window.scriptRan") is None
+    context.close()
+    assert [fault for fault in faults if "status of 4" not in fault] == []
+    assert [url for url in urls if not url.startswith("http://127.0.0.1:")] == []
+    assert [
+        url for url in urls if any(f"{field}=" in url for field in ("phrase", "text", "sentence", "search"))
+    ] == []
