@@ -1,4 +1,4 @@
-"""Whether concepts help the default ranker, on the development tasks of `triage`.
+"""Whether concepts help the default ranker, on the tasks of `triage`. `--dev` is as there.
 
 Each concept that MeSH finds in a description is added to it as one more word, and a denied one as another.
 """
@@ -13,7 +13,7 @@ import numpy as np
 
 from benchmarks.support.annotation_sets import build_annotator
 from benchmarks.support.report_collections import build_task
-from benchmarks.support.report_tasks import Task, development_tasks
+from benchmarks.support.report_tasks import Task, development_tasks, reported_tasks
 from benchmarks.triage import SIZES, mean_aucs, ours
 from eigenterm.home import CONF
 from eigenterm.terms.annotation.annotator import Annotator, Mention
@@ -61,7 +61,9 @@ def compare(tasks: list[Task], annotator: Annotator) -> dict:
 
 
 def run(data: Path, options: list[str]) -> dict:
-    argparse.ArgumentParser(prog="python -m benchmarks concept-features").parse_args(options)
+    parser = argparse.ArgumentParser(prog="python -m benchmarks concept-features")
+    parser.add_argument("--dev", action="store_true")
+    tasks = development_tasks(data) if parser.parse_args(options).dev else reported_tasks(data)
     # The abstracts' labels are MeSH headings, which would hand concepts the answer.
-    tasks = [task for task in development_tasks(data) if not task.name.startswith("abstracts")]
+    tasks = [task for task in tasks if not task.name.startswith("abstracts")]
     return compare(tasks, build_annotator(CONF / "vocabularies" / "mesh"))

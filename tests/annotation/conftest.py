@@ -37,6 +37,7 @@ CONCEPTS = {
     "INFECTION": ["Infection"],
     "PAIN": ["Pain"],
     "FEVER": ["Pyrexia", "CALOR"],
+    "DUANE": ["Duane retraction syndrome", "Drs"],
     "AAA": ["Abdominal aortic aneurysm"],
     "STONE": ["Calculus of the kidney"],
     "ANXIETY": ["Anxiety"],

@@ -50,6 +50,9 @@ def found(annotator, text):
         ("AORTIC STENOSIS (AS) AS WELL AS", [("AORTIC STENOSIS", "AORTIC"), ("AS", "AORTIC")]),
         ("calor and an AAA", [("calor", "FEVER"), ("AAA", "AAA")]),
         ("renal calculi", [("renal calculi", "STONE")]),
+        ("h/o CHF", [("CHF", "HEART")]),
+        ("heart failure (hf), so hf", [("heart failure", "HEART"), *[("hf", "HEART")] * 2]),
+        ("aortic stenosis (as) as well", [("aortic stenosis", "AORTIC"), ("as", "AORTIC")]),
         ("a common cold", [("common cold", "COLD")]),
         ("THE HIP WAS FRACTURED", [("FRACTURED", "FRACTURE")]),
     ],
@@ -62,6 +65,8 @@ def test_mentions(annotator, text, expected):
     "text",
     [
         "hearing aids",
+        "Drs Smith and Jones",
+        "THE DRS AGREED",
         "The HEARING AIDS were returned.",
         "TWO AAA BATTERIES",
         "ALL HEARING AIDS WERE RETURNED. THE UNIT WAS COLD. MS SMITH CALLED.",
@@ -137,13 +142,13 @@ def test_bad_input_is_refused(annotator):
 
 def test_curators_decisions_apply_to_an_open_annotator(edition):
     annotator, curator = eigenterm.load_annotator(), load_curator()
-    text = "NSTEMI-2 with a cold, bleeding and asthma"
+    text = "XMI-2 with a cold, bleeding and asthma"
     assert found(annotator, text) == [("bleeding", "BLEED"), ("asthma", "ASTHMA")]
-    curator.decide("alias", "NSTEMI-2", "MI")
+    curator.decide("alias", "XMI-2", "MI")
     curator.decide("alias", "cold", "COLD")
     curator.decide("veto", "bleeding", "BLEED")
     curator.decide("prefer", "Wheezing sickness", "ASTHMA")
-    assert found(annotator, text) == [("NSTEMI-2", "MI"), ("cold", "COLD"), ("asthma", "ASTHMA")]
+    assert found(annotator, text) == [("XMI-2", "MI"), ("cold", "COLD"), ("asthma", "ASTHMA")]
     assert annotator.annotate(text)[0][-1].name == "Wheezing sickness"
 
 

@@ -52,8 +52,9 @@ def annotate(
     if output:
         found = track(found, "Annotating", len(given.texts))
     as_objects = output.suffix.lower() == ".jsonl" if output else format is Format.jsonl
+    columns: list[str] = []
     if as_objects:
-        columns, rows = [], sheets.objects(annotator.edition, found)
+        rows = sheets.objects(annotator.edition, found)
     elif output or format is Format.csv:
         columns, rows = sheets.beside(given, found)
     else:

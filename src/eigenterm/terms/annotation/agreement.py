@@ -38,7 +38,10 @@ def agreement(surface: str, own: list[str], candidate: Candidate, lists: WordLis
     if len(surface) < 2 or all(word[0].isdigit() for word in own):
         return 0
     if candidate.is_acronym:
-        is_written_so = _bare(surface) in (_bare(name), _bare(name).upper()) and not surface.islower()
+        is_written_so = _bare(surface) in (_bare(name), _bare(name).upper())
+        is_written_so &= not surface.islower() and not (
+            surface.istitle() and len(surface) > 2 and surface.isalpha()
+        )
         return float(is_written_so and kind in (Kind.SAME_WORDS, Kind.RUN_TOGETHER))
     theirs = words(name)
     is_plain = all(word in lists.common or len(word) <= 2 or word.isdigit() for word in own)
@@ -51,7 +54,8 @@ def agreement(surface: str, own: list[str], candidate: Candidate, lists: WordLis
     score = round(SCORES[Kind(kind)] * (1 + candidate.strength) / 2, 3)
     if kind == Kind.RUN_TOGETHER:
         is_one_word = not JOINT.search(surface.lower()) and len("".join(own)) >= SHORTEST_RUN
-        return score if own != theirs and is_one_word and own[0] != "a" else 0
+        is_code = name.isupper() and " " not in name and " " in surface  # "SOFTTISSUE"
+        return score if own != theirs and not is_code and is_one_word and own[0] != "a" else 0
     if len(own) != len(theirs):  # "a hepatitis" has the key of "hepatitis A"
         return 0
     if len(own) == 1:

@@ -63,6 +63,10 @@ class Candidate(NamedTuple):
 def _abbreviates(short: str, long: str) -> bool:
     letters = iter(long)
     is_spelt = all(letter in letters for letter in short if letter.isalpha())
+    openings = [word[: len(short)] for word in long.split()]  # "gout" does not abbreviate "gouty arthritis"
     return (
-        is_spelt and " " in long and short not in long and any(word[0] == short[0] for word in long.split())
+        is_spelt
+        and len(openings) > 1
+        and short not in openings
+        and any(word[0] == short[0] for word in openings)
     )

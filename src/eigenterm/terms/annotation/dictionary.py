@@ -55,9 +55,15 @@ class Dictionary:
         keys = hashing.bag_keys(offsets, hashing.word_keys([word for each in phrases for word in each]))
         self._listed = Keys.of(keys, np.diff(offsets))
         self._shorthand: dict[str, tuple[str, list[Sense]]] = {}
-        meanings = self.look_up(list(lists.shorthand.values()))
-        for short, senses in zip(lists.shorthand, meanings, strict=True):
-            self._shorthand[phrase_key(short)] = short, scaled(senses, SHORTHAND)
+        # An edition without "congestive heart failure" still has "heart failure" for CHF.
+        endings = [
+            (short, long.split(maxsplit=dropped)[-1])
+            for short, long in lists.shorthand.items()
+            for dropped in range(max(long.count(" "), 1))
+        ]
+        for (short, _), senses in zip(endings, self.look_up([long for _, long in endings]), strict=True):
+            if senses:
+                self._shorthand.setdefault(phrase_key(short), (short, scaled(senses, SHORTHAND)))
 
     def spans(self, passages: Passages) -> list[Span]:
         """Every span that is a name, in order. They may overlap."""

@@ -14,8 +14,8 @@ from eigenterm.text.normal import BEFORE_CLAUSE, CLAUSE_OPENERS, STOP_WORDS, TOK
 PIECES = re.compile(f"({TOKEN.pattern}\n)", TOKEN.flags)
 BETWEEN_TEXTS = "\n\n"
 # No name runs across these. A full stop may belong to an initial, as in "E. coli".
-BARRIER = re.compile(r"[;!?=<>|•]|\n\s*\n")
-FULL_STOP = re.compile(r"\.\W*\s")
+BARRIER = re.compile(r"[;!?=<>|•]|\n\s*\n|.{80}", re.DOTALL)
+FULL_STOP = re.compile(r"\.\W{0,3}\s")
 LONGEST_INITIAL = 2
 
 

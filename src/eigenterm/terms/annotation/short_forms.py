@@ -38,7 +38,8 @@ def settle(dictionary: Dictionary, texts: Sequence[str], spans: list[list[Span]]
 def _first_definitions(text: str) -> dict[str, Definition]:
     found: dict[str, Definition] = {}
     for each in definitions(text):
-        if not each.short.islower():
+        # In lower case, a bracketed word is more often a remark, unless it is just the initials.
+        if not each.short.islower() or each.short == "".join(word[0] for word in each.long.lower().split()):
             found.setdefault(each.short.removesuffix("s"), each)
     return found
 
@@ -105,4 +106,5 @@ def _stands_out(text: str, start: int, end: int) -> bool:
     """Whether capitals mark the span: there is lower case nearby, and it does not end a run of capitals."""
     earliest = max(0, start - AROUND)
     has_lower_case = LOWER_CASE.search(text, earliest, start) or LOWER_CASE.search(text, end, end + AROUND)
-    return bool(has_lower_case) and not WORD_IN_CAPITALS.search(text, earliest, start)
+    is_plain = text[start:end].islower()
+    return bool(has_lower_case) and not is_plain and not WORD_IN_CAPITALS.search(text, earliest, start)

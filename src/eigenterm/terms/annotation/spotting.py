@@ -36,7 +36,7 @@ def spot(index: NameIndex, passages: Passages, listed: Keys) -> Spots:
     """`listed` holds further phrases by key, each with its number of words."""
     found = [Spots(*(np.zeros(0, kind) for kind in (int, int, np.uint64, int, float)))]
     for table, firsts, size, keys, kinds, strengths in _proposals(index, passages, listed):
-        hits = _held(table, keys)
+        hits = np.flatnonzero(table.first(keys) >= 0)
         found.append(
             Spots(
                 passages.starts[firsts[hits]],
@@ -45,12 +45,6 @@ def spot(index: NameIndex, passages: Passages, listed: Keys) -> Spots:
             )
         )
     return Spots(*map(np.concatenate, zip(*found, strict=True)))
-
-
-def _held(table: Keys, keys: np.ndarray) -> np.ndarray:
-    # Sorted look-ups walk the table once; at ten million names, random ones would miss the cache each time.
-    order = np.argsort(keys)
-    return order[table.first(keys[order]) >= 0]
 
 
 Proposal = tuple[Keys, np.ndarray, int, np.ndarray, np.ndarray | int, np.ndarray | float]

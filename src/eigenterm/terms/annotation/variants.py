@@ -1,7 +1,7 @@
 """The words that may stand for a word of the text: other forms, learned synonyms and corrected spellings."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from eigenterm.terms.mapped import pick
 WEAKEST_PAIR = 0.5
 SHORTEST_STEM = 4
 SHORTEST_CORRECTED = 9  # a shorter word that the index lacks is more often plain English than a slip
+CORRECTED_AT_ONCE = 2048
 # The endings of verbs and adjectives, and those of the nouns that they come from.
 NOUN_ENDINGS = {
     "ed": ("", "e", "ing", "ion", "ation"),
@@ -50,26 +51,7 @@ class Variants(NamedTuple):
 
 def variants_of(index: NameIndex, words: Sequence[str], rows: np.ndarray) -> Variants:
     """`rows` are the words' rows in the index, or -1."""
-    guesses = [
-        (at, noun, Kind.FORM)
-        for at, word in enumerate(words)
-        if word.endswith(ENDINGS)
-        for noun in _nouns(word)
-    ]
-    guesses += [
-        (at, other, Kind.BROADER)
-        for at, word in enumerate(words)
-        if word in TROUBLES
-        for other in DISEASE
-        if other != word
-    ]
-    unknown = {
-        words[at]: at for at in np.flatnonzero(rows < 0).tolist() if len(words[at]) >= SHORTEST_CORRECTED
-    }
-    for word, others in (corrections(index, list(unknown)) if unknown else {}).items():
-        guesses += [
-            (unknown[word], other, Kind.SPELLING) for other in others if _skeleton(word) == _skeleton(other)
-        ]
+    guesses = [*_related(words), *_respelt(index, words, rows)]
     guessed = index.word_rows([other for _, other, _ in guesses])
 
     known = np.flatnonzero(rows >= 0)
@@ -87,6 +69,23 @@ def variants_of(index: NameIndex, words: Sequence[str], rows: np.ndarray) -> Var
     kept = kept[np.argsort(owners[kept], kind="stable")]
     keys = hashing.word_keys(pick(index.word_texts, others[kept]))
     return Variants(offsets_of_sorted(owners[kept], len(words)), keys, kinds[kept], strengths[kept])
+
+
+def _related(words: Sequence[str]) -> Iterator[tuple[int, str, Kind]]:
+    for at, word in enumerate(words):
+        if word.endswith(ENDINGS):
+            yield from ((at, noun, Kind.FORM) for noun in _nouns(word))
+        if word in TROUBLES:
+            yield from ((at, other, Kind.BROADER) for other in DISEASE if other != word)
+
+
+def _respelt(index: NameIndex, words: Sequence[str], rows: np.ndarray) -> Iterator[tuple[int, str, Kind]]:
+    unknown = [at for at in np.flatnonzero(rows < 0).tolist() if len(words[at]) >= SHORTEST_CORRECTED]
+    for start in range(0, len(unknown), CORRECTED_AT_ONCE):
+        places = {words[at]: at for at in unknown[start : start + CORRECTED_AT_ONCE]}
+        for word, others in corrections(index, list(places)).items():
+            alike = [other for other in others if _skeleton(other) == _skeleton(word)]
+            yield from ((places[word], other, Kind.SPELLING) for other in alike)
 
 
 def _nouns(word: str) -> list[str]:
