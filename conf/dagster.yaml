@@ -11,14 +11,20 @@ compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager
 
-# Each stage uses every core, so runs that the daemon starts take turns.
+# Each stage uses every core, so builds that the daemon starts take turns.
 concurrency:
   runs:
-    max_concurrent_runs: 1
+    tag_concurrency_limits:
+      - {key: eigenterm/build, limit: 1}
 
-# A run whose process was killed is marked as failed, and gives up its turn.
+# A run that never starts gives up its turn.
 run_monitoring:
   enabled: true
+
+# Only for runs that ask for it in their tags.
+run_retries:
+  enabled: true
+  max_retries: 0
 
 retention:
   sensor:

@@ -4,7 +4,7 @@ import dagster as dg
 
 from eigenterm.pipelines.graphs import JOBS, graph
 from eigenterm.pipelines.schedules import follow_maude, follow_umls
-from eigenterm.pipelines.sensors import inbox, newer_concepts
+from eigenterm.pipelines.sensors import inbox, killed_builds, newer_concepts
 from eigenterm.privacy import switch_off_telemetry
 from eigenterm.resources.compute import Compute
 from eigenterm.resources.store import Store
@@ -17,7 +17,7 @@ def definitions() -> dg.Definitions:
     return dg.Definitions(
         assets=[*graph("edition"), *graph("collection")],
         jobs=list(JOBS.values()),
-        sensors=[inbox, newer_concepts],
+        sensors=[inbox, newer_concepts, killed_builds],
         schedules=[follow_umls, follow_maude],
         resources={"store": Store(), "tracker": Tracker(), "compute": Compute()},
         # Stages share their work among threads; a process for each step would cost seconds.

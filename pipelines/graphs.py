@@ -17,10 +17,13 @@ from eigenterm.store.recipes import Recipe
 
 PUBLISHERS = {"edition": edition_publisher, "collection": collection_publisher}
 
+BUILD_TAG = {"eigenterm/build": "true"}
+
 JOBS = {
     kind: dg.define_asset_job(
         f"build_{GROUPS[kind]}",
         dg.AssetSelection.groups(GROUPS[kind]),
+        run_tags=BUILD_TAG,
         description=f"Build one experiment on one {kind}, from its recipe.",
     )
     for kind in KINDS

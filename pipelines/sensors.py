@@ -8,13 +8,21 @@ import dagster as dg
 
 from eigenterm.assets.partitions import EXPERIMENTS, NAMES, partition_key
 from eigenterm.errors import UserError
-from eigenterm.pipelines.graphs import JOBS, in_build_order, needed_keys, run_config
+from eigenterm.pipelines.graphs import BUILD_TAG, JOBS, in_build_order, needed_keys, run_config
 from eigenterm.reports.concepts.mentions import edition_changed
 from eigenterm.site_settings import site_settings
 from eigenterm.store import catalog
 from eigenterm.store.inbox import drops
 from eigenterm.store.outcomes import FAILED, record_problem
 from eigenterm.store.recipes import Recipe, ReportsRecipe
+from eigenterm.store.stages import build_is_running
+
+STARTING_SECONDS = 30  # a run is marked as started just before it takes the store's lock
+RETRY_IF_KILLED = {
+    "dagster/max_retries": "2",
+    "dagster/retry_on_asset_or_op_failure": "false",
+    "dagster/retry_strategy": "ALL_STEPS",
+}
 
 
 @dg.sensor(
@@ -61,6 +69,18 @@ def newer_concepts() -> list[dg.RunRequest]:
     return requests
 
 
+@dg.sensor(minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
+def killed_builds(context: dg.SensorEvaluationContext) -> None:
+    """Marks killed builds as failed. Dagster cannot tell, and would keep the next build waiting for them."""
+    started = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED], tags=BUILD_TAG)
+    for record in context.instance.get_run_records(started):
+        if time.time() - (record.start_time or 0) > STARTING_SECONDS and not build_is_running():
+            # It may have finished since we listed it.
+            run = context.instance.get_run_by_id(record.dagster_run.run_id)
+            if run and not run.is_finished:
+                context.instance.report_run_failed(run, "The build's process was killed.")
+
+
 def _run_request(recipe: Recipe, experiment: str, occasion: str) -> dg.RunRequest:
     return dg.RunRequest(
         run_key=f"{occasion}-{experiment}",
@@ -68,4 +88,5 @@ def _run_request(recipe: Recipe, experiment: str, occasion: str) -> dg.RunReques
         partition_key=partition_key(recipe.kind, recipe.name, experiment),
         asset_selection=needed_keys(recipe.kind, recipe.experiment(experiment).method),
         run_config=run_config(recipe),
+        tags=RETRY_IF_KILLED,
     )

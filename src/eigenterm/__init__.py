@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from eigenterm.building import build_terms as build_terms
     from eigenterm.errors import UserError as UserError
     from eigenterm.reports.collection import load_collection as load_collection
+    from eigenterm.reports.concepts.enrichment import compare_concepts as compare_concepts
     from eigenterm.reports.lm.api import load_model as load_model
     from eigenterm.reports.lm.api import save_model as save_model
     from eigenterm.reports.lm.api import score_corpus as score_corpus
@@ -44,6 +45,7 @@ _MODULES = {
     "load_annotator": "terms.annotation.annotator",
     "load_collection": "reports.collection",
     "load_curator": "terms.curation",
+    "compare_concepts": "reports.concepts.enrichment",
     "load_linker": "terms.linker",
     "load_model": "reports.lm.api",
     "load_report_models": "reports.lm.explorer",

@@ -3,14 +3,17 @@
 import errno
 import subprocess
 import threading
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
+import dagster as dg
 import pytest
 
 import eigenterm
 from eigenterm.errors import UserError, explain
+from eigenterm.pipelines.instance import open_instance
+from eigenterm.pipelines.sensors import killed_builds
 from eigenterm.store.outputs import stages_root
-from eigenterm.store.stages import store_lock
+from eigenterm.store.stages import build_is_running
 from tests.support import CONCEPTS, command, wait_for, write_vocabulary
 
 
@@ -50,7 +53,7 @@ def changed_source(tmp_path):
     return write_vocabulary(tmp_path / "organs", {**CONCEPTS, "C99": "bone injury"})
 
 
-def test_builds_killed_at_several_stages_and_then_two_at_once(changed_source):
+def test_builds_killed_at_several_stages_and_then_two_at_once(changed_source, monkeypatch):
     with reading_meanwhile():
         for stage in ("thesaurus", "term_space", "term_evaluation"):
             folder = stages_root() / stage
@@ -63,6 +66,11 @@ def test_builds_killed_at_several_stages_and_then_two_at_once(changed_source):
         builds = [subprocess.Popen(command("build", "terms", changed_source)) for _ in range(2)]
         assert [build.wait() for build in builds] == [0, 0]
     assert answer("bone injury") == "C99"
+
+    monkeypatch.setattr("eigenterm.pipelines.sensors.STARTING_SECONDS", 0)
+    with open_instance() as instance:
+        killed_builds(dg.build_sensor_context(instance))
+        assert {run.status.value for run in instance.get_runs()} == {"SUCCESS", "FAILURE"}
     eigenterm.clean()
     assert all(len(list(stage.iterdir())) == 1 for stage in stages_root().iterdir())
 
@@ -91,5 +99,4 @@ def test_clean_frees_nothing_while_a_build_runs(tmp_path, monkeypatch):
     with pytest.raises(UserError, match="A build is running"):
         eigenterm.build_terms(write_vocabulary(tmp_path / "organs"), experiments="lsi")
     assert list(stages_root().glob("thesaurus/*/concepts.parquet"))
-    with closing(store_lock()) as lock, lock.write_lock(blocking=False):
-        pass
+    assert not build_is_running()

@@ -1,6 +1,7 @@
 """Freeing disk. Labels, curators' decisions, sources and downloads are never touched."""
 
 import shutil
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 from filelock import Timeout
 
 from eigenterm.errors import UserError
+from eigenterm.home import home
 from eigenterm.store import catalog
 from eigenterm.store.catalog import Kind
 from eigenterm.store.families import families, family_file
@@ -16,6 +18,8 @@ from eigenterm.store.outputs import stages_root
 from eigenterm.store.recipes import RECIPES
 from eigenterm.store.stages import store_lock
 from eigenterm.store.status import disk_use
+
+DAY_SECONDS = 86_400
 
 
 @contextmanager
@@ -35,7 +39,16 @@ def unreferenced() -> list[Path]:
     used = {
         folder for kind in catalog.KINDS for build in catalog.builds(kind) for folder in build.stages.values()
     }
-    return [path for path in stages_root().glob("*/*") if path not in used]
+    # Queries spill here too, and take no lock, so only old spills are known to be abandoned.
+    spills = [path for path in home().glob("scratch/*") if _is_old(path)]
+    return [path for path in stages_root().glob("*/*") if path not in used] + spills
+
+
+def _is_old(path: Path) -> bool:
+    try:
+        return time.time() - path.stat().st_mtime > DAY_SECONDS
+    except FileNotFoundError:
+        return False
 
 
 def clean(dry_run: bool = False) -> int:

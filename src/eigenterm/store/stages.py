@@ -6,7 +6,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +26,14 @@ StageFunction = Callable[..., Mapping[str, Any]]
 def store_lock() -> ReadWriteLock:
     """Builds hold this for reading and `clean` for writing, so nothing is freed under a running build."""
     return ReadWriteLock(make_home() / "store.lock", is_singleton=False)
+
+
+def build_is_running() -> bool:
+    try:
+        with closing(store_lock()) as lock, lock.write_lock(blocking=False):
+            return False
+    except Timeout:
+        return True
 
 
 def run_stage(
