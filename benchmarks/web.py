@@ -54,8 +54,9 @@ def _times(request: Callable[[int], httpx.Response], repeats: int) -> dict[str, 
     seconds = []
     for turn in range(repeats + 1):
         start = time.perf_counter()
-        request(turn).raise_for_status()
+        response = request(turn).raise_for_status()
         seconds.append(round(time.perf_counter() - start, 3))
+        require('role="alert"' not in response.text, f"{response.url.path} showed an error")
     return {
         "first": seconds[0],
         "median": round(statistics.median(seconds[1:]), 3),
@@ -70,16 +71,13 @@ def _pages(address: str, chosen: dict[str, str]) -> dict:
         nonlocal page
         response = client.post(f"/screen/{path}", data=chosen | form)
         page = response.text
-        require('role="alert"' not in page, f"/screen/{path} showed an error")
         return response
 
-    def label(_: int) -> httpx.Response:
+    def label(turn: int) -> httpx.Response:
         offered = re.search(r"hx-post=\"/screen/label\"\s+hx-vals='([^']*)'", page)
         require(offered is not None, "the page offered no card")
         card = json.loads(html.unescape(offered[1] if offered else ""))
-        return desk(
-            "label", **card | {"label": "interesting" if "BLEED" in page.upper() else "uninteresting"}
-        )
+        return desk("label", **card | {"label": "uninteresting" if turn % 2 else "interesting"})
 
     def models(view: str, **form: str) -> Callable[[int], httpx.Response]:
         return lambda _: client.post("/models", data=chosen | form | {"view": view})
@@ -110,8 +108,10 @@ def _pages(address: str, chosen: dict[str, str]) -> dict:
         "models_page": (lambda _: client.get("/models", params=chosen), 10),
         "models_contrast_labels": (models("contrast", **classes), 5),
         "models_perplexity_labels": (models("perplexity", **classes), 5),
-        "models_contrast_events": (models("contrast", **events), 1),
-        "models_frequent_all": (models("frequent"), 1),
+        "models_concepts_labels": (models("concepts", **classes), 5),
+        "models_contrast_events": (models("contrast", **events), 3),
+        "models_contrast_rest": (models("contrast", a_labels="interesting", b_labels="unlabelled"), 3),
+        "models_frequent_all": (models("frequent"), 3),
     }
     with client:
         times = {name: _times(*request) for name, request in requests.items()}

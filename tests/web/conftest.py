@@ -69,7 +69,7 @@ def client(address):
         yield client
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # while it lasts, Playwright holds this thread's event loop
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:

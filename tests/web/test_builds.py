@@ -6,6 +6,7 @@ import numpy as np
 
 from benchmarks.support.workbench import connect, follow_job, label_and_link
 from eigenterm.reports.collection import load_collection
+from eigenterm.store.catalog import open_edition
 
 CLIENTS = 20
 
@@ -36,6 +37,12 @@ def test_a_file_that_cannot_be_built_says_why_and_is_not_kept(client, home):
     assert "was not built" in page
     assert "“Id column”" in page
     assert list((home / "uploads").rglob("prices.csv")) == []
+
+
+def test_an_edition_is_rebuilt_from_its_recipe(client):
+    before = open_edition("second").built_at
+    assert "is ready" in follow_job(client, client.post("/rebuild/edition/second"))
+    assert open_edition("second").built_at > before
 
 
 def test_a_collections_name_cannot_be_a_path(client, home):

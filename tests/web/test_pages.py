@@ -78,7 +78,7 @@ def test_screening_from_a_sentence_by_keyboard(page):
     assert {row["report_id"]: row["label"] for row in rows} == screening.labels()
 
 
-def test_a_held_key_labels_one_card(page):
+def test_a_held_key_or_a_double_click_labels_one_card(page):
     page.goto("/screen?collection=pumps&question=held")
     page.keyboard.down("n")
     expect(page.get_by_role("status")).to_contain_text("Saved")
@@ -86,7 +86,10 @@ def test_a_held_key_labels_one_card(page):
         page.keyboard.down("n")
     page.keyboard.up("n")
     press(page, "y", "interesting")
-    assert len(load_collection("pumps").screen("held").history()) == 2
+    page.get_by_role("button", name="Unsure").dblclick(delay=150)
+    expect(page.get_by_role("status")).to_contain_text("is unsure")
+    press(page, "y", "interesting")
+    assert len(load_collection("pumps").screen("held").history()) == 4
 
 
 def test_filters_and_duplicates(page):
@@ -107,6 +110,10 @@ def test_filters_and_duplicates(page):
     expect(page.get_by_text("No unread report passes the filters.")).to_be_visible()
     assert load_collection("pumps").labels("filters") == {"lot-1": "interesting", "lot-2": "interesting"}
 
+    page.get_by_role("link", name="Language models").click()  # which follows the question
+    page.locator("[name=a_labels]").select_option("interesting")
+    expect(page.get_by_role("button", name="a zebra clamp", exact=True)).to_be_visible()
+
 
 def test_a_narrative_stays_text_with_its_concepts_marked(page):
     page.goto("/screen?collection=pumps&report=markup")
@@ -117,6 +124,8 @@ def test_a_narrative_stays_text_with_its_concepts_marked(page):
 
 def test_labels_are_imported_and_taken_back(page):
     page.goto("/screen/history?collection=pumps&question=imported")
+    upload(page, "A table of report_id and label", "large.csv", "x" * 16_000_001)
+    assert "16 MB" in page.locator("[type=file]").evaluate("field => field.validationMessage")
     upload(page, "A table of report_id and label", "labels.csv", "report_id,label\n=1+1,yes\nmarkup,no\n")
     page.get_by_role("button", name="Import labels").click()
     expect(page.get_by_text("An import of 2 labels")).to_be_visible()

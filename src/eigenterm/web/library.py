@@ -1,5 +1,6 @@
 """The library's objects by the names that a request gives, where a blank name means the default."""
 
+from collections.abc import Mapping
 from contextlib import suppress
 
 from eigenterm.errors import UserError
@@ -18,7 +19,7 @@ from eigenterm.web.opened import Opened
 _linkers = Opened(Linker)
 _annotators = Opened(Annotator)
 _collections = Opened(Collection)
-_report_models = Opened(ReportModels, capacity=2)
+_report_models = Opened(lambda build, labels: ReportModels(build, dict(labels)), capacity=2)
 _screenings = Opened(lambda build, question: _collections(build).screen(question), capacity=16)
 
 
@@ -34,8 +35,8 @@ def collection(name: str, experiment: str | None) -> Collection:
     return _collections(open_collection(name, experiment or None))
 
 
-def report_models(name: str, experiment: str | None) -> ReportModels:
-    return _report_models(open_collection(name, experiment or None))
+def report_models(build: Build, labels: Mapping[str, str]) -> ReportModels:
+    return _report_models(build, frozenset(labels.items()))
 
 
 def screening(name: str, experiment: str | None, question: str | None) -> Screening:
@@ -61,13 +62,18 @@ def page_build(kind: Kind, name: str = "", experiment: str = "") -> Build:
     return catalog.open_build(kind, name, experiment or None)
 
 
+def page_screening(name: str, experiment: str, question: str) -> Screening:
+    build = page_build("collection", name, experiment)
+    return screening(build.name, build.experiment, question)
+
+
 def warm_up() -> None:
     """Open what the pages show first, while the user is still finding the browser."""
     # Whatever fails here fails again on its page, which can say why.
     with suppress(Exception):
-        build = page_build("collection")
-        screening(build.name, build.experiment, None).next_card()
-        if finder := annotator_of(build):
+        first = page_screening("", "", "")
+        first.next_card()
+        if finder := annotator_of(first.collection.build):
             finder.annotate("warm up")
     with suppress(Exception):
         _linkers(page_build("edition")).link("warm up")

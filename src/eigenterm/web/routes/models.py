@@ -1,5 +1,6 @@
 """Language models of two subsets of a collection: their n-grams, and their perplexities."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Annotated, Any, Literal, get_args
 
 from fastapi import APIRouter, Depends, Form, Response
@@ -9,9 +10,11 @@ from eigenterm.reports.concepts.enrichment import over_represented
 from eigenterm.reports.lm.explorer import ReportModels
 from eigenterm.reports.lm.settings import MAX_ORDER, LmSettings, Smoothing
 from eigenterm.reports.lm.settings import Form as TokenForm
+from eigenterm.reports.lm.texts import CLASSES
+from eigenterm.reports.subsets import Subset
 from eigenterm.store import catalog
 from eigenterm.web import library
-from eigenterm.web.forms import Fields, Phrase, Text, subset_of
+from eigenterm.web.forms import ChosenScreening, Fields, Phrase, choices, subset_of
 from eigenterm.web.marking import mark, occurrences
 from eigenterm.web.rendering import render
 
@@ -21,8 +24,8 @@ REPORTS = 10
 router = APIRouter(prefix="/models")
 
 
-def _chosen_models(collection: Text, experiment: Text = "") -> ReportModels:
-    return library.report_models(collection, experiment)
+def _chosen_models(screening: ChosenScreening) -> ReportModels:
+    return library.report_models(screening.collection.build, screening.labels())
 
 
 def _chosen_settings(
@@ -39,17 +42,14 @@ ChosenSettings = Annotated[LmSettings, Depends(_chosen_settings)]
 
 
 @router.get("")
-def page(collection: str = "", experiment: str = "") -> Response:
-    if not (names := catalog.names("collection")):
+def page(collection: str = "", experiment: str = "", question: str = "") -> Response:
+    if not catalog.names("collection"):
         return render("nothing_built.html", kind="collection", section="models")
-    build = library.page_build("collection", collection, experiment)
-    labels = library.collection(build.name, build.experiment).labels()
+    screening = library.page_screening(collection, experiment, question)
     return render(
         "models.html",
-        build=build,
-        names=names,
-        experiments=catalog.experiments("collection", build.name),
-        has_classes={"interesting", "uninteresting"} <= set(labels.values()),
+        **choices(screening),
+        has_classes=set(CLASSES) <= set(screening.labels().values()),
         orders=range(1, MAX_ORDER + 1),
         smoothings=get_args(Smoothing),
     )
@@ -57,6 +57,7 @@ def page(collection: str = "", experiment: str = "") -> Response:
 
 @router.post("")
 def explore(
+    screening: ChosenScreening,
     models: Models,
     settings: ChosenSettings,
     fields: Fields,
@@ -75,24 +76,33 @@ def explore(
             notes=comparison.notes,
             surprise={name: table.to_pylist() for name, table in surprise.items()},
         )
-    lists: dict[str, dict[str, Any]] = {}
-    for side, own, other in (("A", a, b), ("B", b, a)):
-        try:
-            if view == "contrast":
-                rows = models.contrast(own, other, settings.order, LISTED, settings).to_pylist()
-            elif view == "frequent":
-                rows = models.frequent(own, settings.order, LISTED, settings).to_pylist()
-            else:
-                labels = library.collection(models.build.name, models.build.experiment).labels()
-                rows = over_represented(models.build, own, labels, other, LISTED)
-            lists[side] = {"rows": rows, "problem": None}
-        except UserError as error:  # the other side may still have an answer
-            lists[side] = {"rows": [], "problem": str(error)}
-    return render("models_lists.html", lists=lists, view=view)
+
+    def listed(own: Subset, other: Subset) -> list[dict[str, Any]]:
+        if view == "concepts":
+            return over_represented(models.build, own, screening.labels(), other, LISTED)
+        if view == "contrast":
+            return models.contrast(own, other, settings.order, LISTED, settings).to_pylist()
+        return models.frequent(own, settings.order, LISTED, settings).to_pylist()
+
+    sides = {"A": (a, b)} if a == b else {"A": (a, b), "B": (b, a)}
+    with ThreadPoolExecutor(len(sides)) as threads:
+        lists = {side: threads.submit(listed, *pair) for side, pair in sides.items()}
+    return render(
+        "models_lists.html", lists={side: _outcome(each) for side, each in lists.items()}, view=view
+    )
+
+
+def _outcome(listing: Future) -> dict[str, Any]:
+    """One side may be empty while the other has an answer."""
+    try:
+        return {"rows": listing.result(), "problem": None}
+    except UserError as error:
+        return {"rows": [], "problem": str(error)}
 
 
 @router.post("/reports")
 def holding(
+    screening: ChosenScreening,
     models: Models,
     settings: ChosenSettings,
     fields: Fields,
@@ -111,5 +121,5 @@ def holding(
         ngram=ngram,
         side=side,
         start=start,
-        build=models.build,
+        chosen=choices(screening)["chosen"],
     )

@@ -11,7 +11,7 @@ from eigenterm.reports.screening.loop import EXPORT_COLUMNS, Screening
 from eigenterm.sources.files import bytes_file
 from eigenterm.store import catalog
 from eigenterm.web import library
-from eigenterm.web.forms import Fields, Text, subset_of
+from eigenterm.web.forms import ChosenScreening, Fields, Text, choices, subset_of
 from eigenterm.web.marking import mark
 from eigenterm.web.rendering import FileFormat, download, render
 
@@ -23,18 +23,11 @@ router = APIRouter(prefix="/screen")
 DecisionId = Annotated[int, Form(ge=0, lt=2**63)]
 
 
-def _posted_screening(collection: Text, experiment: Text = "", question: Text = "") -> Screening:
-    return library.screening(collection, experiment, question)
-
-
-Posted = Annotated[Screening, Depends(_posted_screening)]
-
-
 @dataclass
 class Desk:
     """One browser tab's view of a screening."""
 
-    screening: Posted
+    screening: ChosenScreening
     fields: Fields
     # This tab's own decisions. Undo takes back no others, as someone else may be labelling too.
     made: Annotated[list[DecisionId] | None, Form()] = None
@@ -70,9 +63,9 @@ PostedDesk = Annotated[Desk, Depends()]
 def page(collection: str = "", experiment: str = "", question: str = "", report: str = "") -> Response:
     if not catalog.names("collection"):
         return render("nothing_built.html", kind="collection", section="screen")
-    screening = _open(collection, experiment, question)
+    screening = library.page_screening(collection, experiment, question)
     desk = Desk(screening, {}).values(screening.card(report) if report else None)
-    return render("screen.html", **_frame(screening), **desk, said="", sentence=screening.sentence)
+    return render("screen.html", **choices(screening), **desk, said="", sentence=screening.sentence)
 
 
 @router.post("/next")
@@ -111,11 +104,11 @@ def undo(desk: PostedDesk) -> Response:
 def history(
     collection: str, experiment: str = "", question: str = "", start: Annotated[int, Query(ge=0)] = 0
 ) -> Response:
-    screening = _open(collection, experiment, question)
+    screening = library.page_screening(collection, experiment, question)
     decisions = screening.history()
     return render(
         "screen_history.html",
-        **_frame(screening),
+        **choices(screening),
         decisions=decisions[start : start + HISTORY_PAGE],
         total=len(decisions),
         start=start,
@@ -124,13 +117,13 @@ def history(
 
 
 @router.post("/history/undo")
-def undo_earlier(screening: Posted, decision: DecisionId) -> Response:
+def undo_earlier(screening: ChosenScreening, decision: DecisionId) -> Response:
     screening.undo(decision)
     return Response(status_code=204, headers={"HX-Refresh": "true"})
 
 
 @router.post("/import")
-def import_labels(screening: Posted, file: UploadFile) -> Response:
+def import_labels(screening: ChosenScreening, file: UploadFile) -> Response:
     if screening.import_labels(bytes_file(file.filename or "The upload", file.file.read())) is None:
         raise UserError("Every label in that file is stored already.")
     return Response(status_code=204, headers={"HX-Refresh": "true"})
@@ -138,24 +131,8 @@ def import_labels(screening: Posted, file: UploadFile) -> Response:
 
 @router.get("/labels.{format}")
 def export(format: FileFormat, collection: str, experiment: str = "", question: str = "") -> Response:
-    screening = _open(collection, experiment, question)
+    screening = library.page_screening(collection, experiment, question)
     return download(f"{collection}-{screening.question}-labels", format, EXPORT_COLUMNS, screening.export())
-
-
-def _open(collection: str, experiment: str, question: str) -> Screening:
-    build = library.page_build("collection", collection, experiment)
-    return library.screening(build.name, build.experiment, question)
-
-
-def _frame(screening: Screening) -> dict[str, Any]:
-    build = screening.collection.build
-    return {
-        "build": build,
-        "names": catalog.names("collection"),
-        "experiments": catalog.experiments("collection", build.name),
-        "questions": screening.collection.questions(),
-        "chosen": {"collection": build.name, "experiment": build.experiment, "question": screening.question},
-    }
 
 
 def _marked_texts(screening: Screening, card: Card) -> dict[str, Any]:
