@@ -6,7 +6,6 @@ Each concept that MeSH finds in a description is added to it as one more word, a
 import argparse
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -16,22 +15,17 @@ from benchmarks.support.report_collections import build_task
 from benchmarks.support.report_tasks import Task, development_tasks, reported_tasks
 from benchmarks.triage import SIZES, mean_aucs, ours
 from eigenterm.home import CONF
+from eigenterm.reports.concepts.mentions import ancestors_of
 from eigenterm.terms.annotation.annotator import Annotator, Mention
 
 VARIANTS = ("words", "concepts", "ancestors")
 
 
 def with_concepts(task: Task, annotator: Annotator, ancestors: bool) -> Task:
-    offsets, parents = annotator.concepts.links("parents")
-
-    @cache
-    def above(row: int) -> frozenset[int]:
-        return frozenset([row]).union(*map(above, parents[offsets[row] : offsets[row + 1]].tolist()))
-
     def added(mentions: list[Mention]) -> Iterator[str]:
         for mention in mentions:
             row = annotator.concepts.row(mention.concept_id)
-            for each in above(row) if ancestors else [row]:
+            for each in ancestors_of(annotator.concepts, row) if ancestors else [row]:
                 # Letters only, as reports that differ in their numbers count as copies.
                 yield ("zn" if mention.negated else "zy") + "".join(
                     "bcdfghjklm"[int(digit)] for digit in str(each)

@@ -48,6 +48,7 @@ CONCEPTS = {
     "DISEASE": ["Disease"],
 }
 PARENTS = [("BRAIN-BLEED", "BLEED"), ("SAH", "BRAIN-BLEED"), ("MODERATE", "ASTHMA"), ("BLEED", "DISEASE")]
+PARENTS += [("PAIN", "FEVER"), ("FEVER", "PAIN")]  # real hierarchies have cycles
 
 
 @pytest.fixture(scope="session")

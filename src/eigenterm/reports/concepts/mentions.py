@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -130,17 +130,23 @@ def _annotate(
     return pa.Table.from_pylist(rows, TABLES["report_concepts"])
 
 
-def _ancestors(concepts: Concepts, concept_ids: list[str]) -> pa.Table:
+def ancestors_of(concepts: Concepts, row: int) -> list[int]:
+    """The sorted rows of a concept and everything above it. Cycles do no harm."""
     offsets, parents = concepts.links("parents")
+    seen, level = set(), {row}
+    while level:
+        seen |= level
+        level = {
+            above for each in level for above in parents[offsets[each] : offsets[each + 1]].tolist()
+        } - seen
+    return sorted(seen)
+
+
+def _ancestors(concepts: Concepts, concept_ids: list[str]) -> pa.Table:
     owners, rows = [], []
     for concept_id in concept_ids:
-        seen = level = {concepts.row(concept_id) or 0}
-        while (
-            level := {above for row in level for above in parents[offsets[row] : offsets[row + 1]].tolist()}
-            - seen
-        ):
-            seen = seen | level
-        owners += [concept_id] * len(seen)
-        rows += sorted(seen)
+        above = ancestors_of(concepts, cast(int, concepts.row(concept_id)))
+        owners += [concept_id] * len(above)
+        rows += above
     columns = [owners, concepts.values("concept_id", np.array(rows))]
     return pa.table(columns, schema=TABLES["report_concept_ancestors"])
