@@ -1,4 +1,4 @@
-"""The 1991 paper's three inquiries on Tiny, Midi and Maxi, built from the bundled MeSH (its Figures 3 to 5)."""
+"""The 1991 paper's three inquiries on Tiny, Midi and Maxi, from the bundled MeSH (its Figures 3 to 5)."""
 
 from pathlib import Path
 from typing import Any

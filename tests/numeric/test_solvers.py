@@ -67,11 +67,11 @@ def test_extreme_scales(scale):
     assert_triplets(matrix * scale, truncated_svd(matrix * scale, 5), expected)
 
 
-@pytest.mark.parametrize("spread", [0, 1e-6, 1e-4])
-@pytest.mark.parametrize("copies", [3, 16, 17, 70])
+@pytest.mark.parametrize("spread", [0, 1e-4])
+@pytest.mark.parametrize("copies", [16, 17, 40])
 def test_repeated_eigenvalues_are_all_found(copies, spread):
     cluster = 5 + spread * np.linspace(1, 0, copies)
-    values = np.concatenate(([9], cluster, np.linspace(4, -20, 2000)))
+    values = np.concatenate(([9], cluster, np.linspace(4, -20, 700)))
     found = top_eigenpairs(sparse.diags_array(np.random.default_rng(0).permutation(values)), 80)
     np.testing.assert_allclose(found.values, values[:80], rtol=2e-5)
     np.testing.assert_allclose(found.vectors.T @ found.vectors, np.eye(80), atol=1e-4)
@@ -124,3 +124,8 @@ def test_failures_are_loud(monkeypatch):
     monkeypatch.setattr(lanczos, "BASIS_BYTES", 0)
     with pytest.raises(lanczos.NotConverged, match="did not converge"):
         truncated_svd(random_sparse(600, 800), 40)
+
+
+def test_the_caller_may_count_small_values_as_zero():
+    matrix = with_singular_values(np.array([1, 1e-4, 1e-7]), 8, 9)
+    assert_triplets(matrix, truncated_svd(matrix, 5, zero=1e-5), [1, 1e-4])

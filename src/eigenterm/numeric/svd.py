@@ -17,8 +17,8 @@ from eigenterm.numeric.eigen import SMALL, in_precision, safe_scale
 from eigenterm.numeric.lanczos import DOUBLE, SINGLE, Eigenpairs, NotConverged, solve
 from eigenterm.numeric.products import Threads, gram_product, open_threads, padded, product
 
-ZERO = 1e-11  # singular values below this share of the largest count as zero, and cap the rank
 PIECE_ROWS = 65_536
+PROBE_SEED = 1991  # the probes must not repeat the solver's starting block
 
 
 @dataclass(frozen=True)
@@ -61,11 +61,11 @@ class Svd:
                 yield product(self.tall, scaled, threads, slice(row, row + rows))[:, : len(self.values)]
 
 
-def truncated_svd(matrix: sparse.sparray | np.ndarray, k: int, seed: int = 0) -> Svd:
+def truncated_svd(matrix: sparse.sparray | np.ndarray, k: int, seed: int = 0, zero: float = 1e-11) -> Svd:
     """The k largest singular triplets, or as many as the matrix's rank allows.
 
-    Signs and phases are fixed by the vectors' largest entries. A wide matrix is read quickest as CSC,
-    and a tall one as CSR.
+    Values below `zero` times the largest count as zero. Signs and phases are fixed by the vectors' largest
+    entries. A wide matrix is read quickest as CSC, and a tall one as CSR.
     """
     wide = matrix.shape[0] <= matrix.shape[1]
     tall = sparse.csr_array(matrix.T).conj(copy=False) if wide else sparse.csr_array(matrix)
@@ -76,25 +76,27 @@ def truncated_svd(matrix: sparse.sparray | np.ndarray, k: int, seed: int = 0) ->
             pairs = solve(
                 partial(gram_product, scaled, threads=threads), size, k, tall.dtype, precision, threads, seed
             )
-            rank = pairs.count_above(precision.floor)
+            rank = pairs.count_above(max(precision.floor, zero**2))
             if pairs.resolves(precision) or (
-                precision is DOUBLE and pairs.meets(DOUBLE) and _spans(scaled, pairs, rank, threads, seed)
+                precision is DOUBLE
+                and pairs.meets(DOUBLE)
+                and _left_over(scaled, pairs, rank, threads) <= zero
             ):
                 values = np.sqrt(pairs.values[:rank]) * scale
                 return Svd(values, pairs.residual, scaled, scale, wide, pairs.vectors[:, :rank])
         pairs = _solve_augmented(scaled, min(k, size), threads, seed)
-    rank = int((pairs.values > ZERO * pairs.norm).sum())
+    rank = int((pairs.values > zero * pairs.norm).sum())
     long_side, short_side = np.split(pairs.vectors[:, :rank], [tall.shape[0]])
     long_side, short_side = (side / np.linalg.norm(side, axis=0) for side in (long_side, short_side))
     return Svd(pairs.values[:rank] * scale, pairs.residual, scaled, scale, wide, short_side, long_side)
 
 
-def _spans(tall: sparse.csr_array, pairs: Eigenpairs, rank: int, threads: Threads, seed: int) -> bool:
-    """Whether the first `rank` vectors leave nothing of the matrix, judged by random probes."""
+def _left_over(tall: sparse.csr_array, pairs: Eigenpairs, rank: int, threads: Threads) -> float:
+    """The share of the matrix's norm that the first `rank` vectors miss, judged by random probes."""
     vectors = pairs.vectors[:, :rank]
-    probes = np.random.default_rng(seed).standard_normal((len(vectors), 16)).astype(vectors.dtype)
+    probes = np.random.default_rng(PROBE_SEED).standard_normal((len(vectors), 16)).astype(vectors.dtype)
     probes -= vectors @ (vectors.conj().T @ probes)
-    return bool(np.linalg.norm(product(tall, probes, threads), axis=0).mean() <= ZERO * np.sqrt(pairs.norm))
+    return float(np.linalg.norm(product(tall, probes, threads), axis=0).mean() / np.sqrt(pairs.norm or 1))
 
 
 def _solve_augmented(tall: sparse.csr_array, k: int, threads: Threads, seed: int) -> Eigenpairs:

@@ -76,16 +76,17 @@ def search_shards(
                         sums[postings[posting]] += weight
             for group in range(0, shard_size, GROUP):
                 floor = scores[query, -1]
-                better = np.int32(0)
+                better = False
                 for step in range(GROUP):
                     score = sums[uint64(group + step)] * row_weights[uint64(base + group + step)]
-                    better = np.int32(better + (score > floor))
+                    better |= score > floor
                 if better:
                     for place in range(group, group + GROUP):
                         score = sums[uint64(place)] * row_weights[uint64(base + place)]
                         if score > floor:
                             floor = _insert(rows[query], scores[query], base + place, score)
-            sums[:] = 0
+                for step in range(GROUP):
+                    sums[uint64(group + step)] = 0
 
 
 @njit(cache=True, nogil=True)

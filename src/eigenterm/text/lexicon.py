@@ -53,7 +53,7 @@ def _lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 def _groups(path: Path) -> dict[str, str]:
-    steps = {}
+    steps: dict[str, str] = {}
     for number, line in _lines(path):
         head, colon, members = line.partition(":")
         if not colon or not spellings(head) or ":" in members:

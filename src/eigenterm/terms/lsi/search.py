@@ -39,8 +39,8 @@ class LsiSearch:
         self._concept_vectors = load_array(index, "concept_vectors")
         self._weights = load_array(index, "dimension_weights")
         self._placed = load_array(index, "placed")
-        self._forms = partial(_look_up, *load_table(index / "forms.arrow").columns)
-        self._word_id = partial(_look_up, *load_table(index / "words.arrow").columns)
+        self._forms = partial(_look_up, load_table(index / "forms.arrow"))
+        self._word_id = partial(_look_up, load_table(index / "words.arrow"))
         self._word_ids = lru_cache(1 << 16)(self._read_word)
 
     def search(self, phrases: Sequence[str], top: int, allowed: np.ndarray | None = None) -> list[LsiResult]:
@@ -107,7 +107,8 @@ class LsiSearch:
         return list(map(LsiHit, candidates[best].tolist(), scores, imaginary))
 
 
-def _look_up(keys: pa.Array, values: pa.Array, key: str) -> Any:
+def _look_up(table: pa.RecordBatch, key: str) -> Any:
     """The value beside `key` in a memory-mapped, sorted table, or None."""
+    keys, values = table.columns
     place = bisect_left(keys, key, key=lambda scalar: scalar.as_py())
     return values[place].as_py() if place < len(keys) and keys[place].as_py() == key else None

@@ -16,11 +16,13 @@ from eigenterm.terms.lsi.settings import DecompositionSettings
 from eigenterm.terms.lsi.vectors import row_lengths, write_rows
 
 LEADING = 5
+# Cells and vectors are stored in single precision, whose rounding S^-1 would blow up below this.
+ZERO = 1e-5
 
 
 def decompose(out: Path, matrix: Path, settings: DecompositionSettings) -> dict[str, Any]:
     cells = read_matrix(matrix)
-    svd = truncated_svd(cells, settings.rank, settings.seed)
+    svd = truncated_svd(cells, settings.rank, settings.seed, ZERO)
     rank = len(svd.values)
     lengths = np.concatenate([row_lengths(piece) for piece in svd.left_pieces()])
     inside = _inside_space(cells, lengths)
