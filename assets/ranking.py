@@ -4,11 +4,11 @@ from eigenterm import progress
 from eigenterm.assets.counts import cooccurrence, report_tokens
 from eigenterm.assets.reports import reports
 from eigenterm.assets.wiring import reports_asset
-from eigenterm.home import conf_layers
+from eigenterm.home import CONF, conf_layers
 from eigenterm.reports.association import ASSOCIATION, associate
 from eigenterm.reports.evaluation import EVALUATION, evaluate_ranking
 from eigenterm.reports.given_labels import GIVEN_LABELS, keep_labels, read_given_labels
-from eigenterm.reports.groups import GROUPS, group_reports
+from eigenterm.reports.groups import DISEASE_NAMES, GROUPS, group_reports
 from eigenterm.reports.report_vectors import REPORT_VECTORS, embed_reports
 from eigenterm.reports.word_vectors import WORD_VECTORS, decompose
 from eigenterm.resources.store import ReportsRun
@@ -54,7 +54,7 @@ def report_vectors(run: ReportsRun) -> Output:
 def report_groups(run: ReportsRun) -> Output:
     """One row per report: its group of near-duplicates, and a hash of its text."""
     words = conf_layers("words/distinguishing_words.txt")
-    return run.stage(group_reports, run.input(reports), run.experiment.groups, words)
+    return run.stage(group_reports, run.input(reports), run.experiment.groups, words, CONF / DISEASE_NAMES)
 
 
 @reports_asset(deps=[reports], kinds={"parquet"}, checks=[schema({"given_labels": GIVEN_LABELS})])

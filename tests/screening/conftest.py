@@ -8,12 +8,12 @@ from itertools import count
 import pytest
 
 from eigenterm.experiments import parameters_of, resolve
-from eigenterm.home import conf_layers
+from eigenterm.home import CONF, conf_layers
 from eigenterm.reports.association import associate
 from eigenterm.reports.collection import load_collection
 from eigenterm.reports.cooccurrence import count_cooccurrence
 from eigenterm.reports.given_labels import keep_labels
-from eigenterm.reports.groups import group_reports
+from eigenterm.reports.groups import DISEASE_NAMES, group_reports
 from eigenterm.reports.report_vectors import embed_reports
 from eigenterm.reports.tokens import tokenise_reports
 from eigenterm.reports.word_vectors import decompose
@@ -88,7 +88,7 @@ def build(table):
                 by_word = stage("word_vectors", decompose, pairs, scores, settings.word_vectors)
         stage("report_vectors", embed_reports, tokens, by_word, settings.report_vectors)
         cues = conf_layers("words/distinguishing_words.txt")
-        stage("report_groups", group_reports, ingested, settings.groups, cues)
+        stage("report_groups", group_reports, ingested, settings.groups, cues, CONF / DISEASE_NAMES)
         if labels:
             stage("given_labels", keep_labels, ingested, table("given.csv", ["id", "label"], labels.items()))
         publish(Build("pumps", experiment, stages, parameters_of(settings), kind="collection"))

@@ -21,8 +21,8 @@ def grouped(build, first, second):
     "first, second",
     [
         ("Leak in lot A123 on 2020-01-05.", "LEAK IN LOT 77-B9 ON 3/4/21"),
-        (STORY, STORY.replace("overnight", "daytime")),
-        (STORY + "No injury was reported.", STORY.replace("saline", "dextrose") + "No injury was reported."),
+        (STORY, STORY.replace("twice", "thrice")),
+        (STORY + "No injury was reported.", STORY.replace("workshop", "depot") + "No injury was reported."),
     ],
 )
 def test_near_duplicates(build, first, second):
@@ -36,10 +36,11 @@ def test_near_duplicates(build, first, second):
         ("The alarm did sound.", "The alarm didn’t sound."),
         ("No alarm; a leak.", "An alarm; no leak."),
         ("She was responsive.", "She was unresponsive."),
+        ("She alleges a headache.", "She alleges a stroke."),
         ("The patient recovered.", "The patient died."),
     ],
 )
-def test_a_negation_or_a_death_keeps_reports_apart(build, first, second):
+def test_a_negation_a_disease_or_a_death_keeps_reports_apart(build, first, second):
     assert not grouped(build, STORY * 2 + first, STORY * 2 + second)
 
 

@@ -201,7 +201,7 @@ class Collection:
         names = pa.array(["uninteresting", "interesting"]).take(interesting.astype(np.int8))
         for block in similarity_blocks(self.features.descriptions, rows, labelled, self.trainer.latent_share):
             columns, similarities = nearest(block, count)
-            related = np.broadcast_to(block.any(axis=1)[:, None], columns.shape)
+            related = np.broadcast_to(block.any(axis=1, keepdims=True), columns.shape)
             fields = {
                 "report_id": self.features.ids.take(labelled[columns[related]]),
                 "label": names.take(columns[related]),

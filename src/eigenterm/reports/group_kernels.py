@@ -5,7 +5,6 @@ import numpy as np
 
 BANDS, HASHES_PER_BAND = 6, 4
 LEADERS_PER_BUCKET = 8  # bounds the comparisons for one report, however much boilerplate it shares
-SCOPE = 2
 
 
 @numba.njit(cache=True, nogil=True, inline="always")
@@ -17,12 +16,12 @@ def _mix(first: np.uint64, second: np.uint64) -> np.uint64:
 
 @numba.njit(cache=True, nogil=True)
 def sketch(
-    ids: np.ndarray, offsets: np.ndarray, distinguishing: np.ndarray, kinds: np.ndarray
+    ids: np.ndarray, offsets: np.ndarray, scopes: np.ndarray, kinds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Each text's sorted, distinct word pairs with their offsets, its signature, and its key in each band.
 
-    The signature covers what must be equal within a group: the kind, and each distinguishing word with the
-    words after it.
+    The signature covers what must be equal within a group: the kind, and the `scopes[word]` words that start
+    at each word.
     """
     count = len(offsets) - 1
     pairs, starts = np.empty(len(ids), np.uint32), np.zeros(count + 1, np.int64)
@@ -40,7 +39,7 @@ def sketch(
             for n in range(len(factors)):
                 least[n] = min(least[n], np.uint32(pair * factors[n]))
             previous = np.uint64(word + 1)
-            scope = SCOPE + 1 if distinguishing[word] else scope - 1
+            scope = max(scopes[word], scope - 1)
             if scope > 0:
                 signature = _mix(signature, previous)
         own.sort()

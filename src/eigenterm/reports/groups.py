@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+from pyarrow import csv
 
 from eigenterm.reports.count_settings import TokenSettings
 from eigenterm.reports.group_kernels import follow_leaders, hash_texts, sketch
@@ -26,18 +27,26 @@ GROUPS = pa.schema(
     ]
 )
 NEGATIVE_PREFIX = re.compile("(?:un|non|dis|in|im|ir|il|mis|ab|a)(?=(.{4,}))")
+DISEASE_NAMES = "vocabularies/mesh/concepts.tsv.gz"
+CUE_SCOPE = 3
+SHORTEST_DISEASE_WORD = 4
 BATCH_REPORTS = 1 << 16
 
 
-def group_reports(out: Path, reports: Path, settings: GroupSettings, word_lists: Sequence[Path]) -> dict:
-    """Group descriptions that share most of their word pairs, once lots and other numbers are masked."""
+def group_reports(
+    out: Path, reports: Path, settings: GroupSettings, word_lists: Sequence[Path], diseases: Path
+) -> dict:
+    """Group descriptions that share most of their word pairs, once lots and other numbers are masked.
+
+    A group has one event type, and its reports agree in their negations and in the words of `diseases`.
+    """
     table = pq.read_table(reports / "reports.parquet", columns=["report_id", "event_type"])
     words, descriptions, text_hashes, has_text = _read_texts(reports)
     masked = pc.match_substring_regex(words, r"\d").to_numpy(zero_copy_only=False)
     event_types = table["event_type"].fill_null("").combine_chunks().dictionary_encode().indices.to_numpy()
     pairs, starts, signatures, keys = sketch(
         *_mask(descriptions, masked),
-        np.append(_distinguishing(words.to_pylist(), read_word_lists(word_lists)), False),
+        _scopes(words.to_pylist(), set(read_word_lists(word_lists)), _disease_words(diseases)),
         event_types,
     )
     # A band of whole texts keeps exact copies together, however crowded their other buckets are.
@@ -83,7 +92,20 @@ def _mask(texts: Documents, masked: np.ndarray) -> Documents:
     return Documents(ids, texts.offsets - np.searchsorted(np.flatnonzero(dropped), texts.offsets))
 
 
-def _distinguishing(words: list[str], listed: Sequence[str]) -> np.ndarray:
-    known, cues = set(words), set(listed)
-    negated = ((match := NEGATIVE_PREFIX.match(word)) is not None and match[1] in known for word in words)
-    return np.array([negative or word in cues for word, negative in zip(words, negated, strict=True)], bool)
+def _scopes(words: list[str], cues: set[str], diseases: set[str]) -> np.ndarray:
+    """For each word, and for the mask: how many words from it on must be the same within a group."""
+    known = set(words)
+
+    def scope(word: str) -> int:
+        if word in cues or ((prefixed := NEGATIVE_PREFIX.match(word)) and prefixed[1] in known):
+            return CUE_SCOPE
+        return int(word in diseases)
+
+    return np.array([*map(scope, words), 0], np.int8)
+
+
+def _disease_words(names: Path) -> set[str]:
+    """Within a long form letter, "cancer" may be all that tells a grave report from a routine one."""
+    table = csv.read_csv(names, parse_options=csv.ParseOptions(delimiter="\t", quote_char=False))
+    words = tokenise(table["name"], word_rule(TokenSettings()))[0].to_pylist()
+    return {word for word in words if len(word) >= SHORTEST_DISEASE_WORD}

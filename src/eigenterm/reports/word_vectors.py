@@ -43,8 +43,15 @@ def decompose(out: Path, cooccurrence: Path, association: Path, settings: WordVe
 
 
 def _symmetric(association: Path, size: int) -> sp.csr_array:
-    words, others, scores = (
-        column.to_numpy() for column in pq.read_table(association / "association.parquet")
-    )
-    upper = sp.csr_array((np.where(words == others, scores / 2, scores), (words, others)), (size, size))
+    """The rows come sorted, so they fill the upper triangle directly, with no second copy in memory."""
+    file = pq.ParquetFile(association / "association.parquet", pre_buffer=False)
+    others, scores = np.empty(file.metadata.num_rows, np.int32), np.empty(file.metadata.num_rows, np.float32)
+    lengths, done = np.zeros(size, np.int64), 0
+    for batch in file.iter_batches(1 << 20):
+        word, other, score = (column.to_numpy() for column in batch.columns)
+        filled = slice(done, done := done + len(word))
+        others[filled], scores[filled] = other, np.where(word == other, score / 2, score)
+        lengths += np.bincount(word, minlength=size)
+    offsets = np.append(0, np.cumsum(lengths)).astype(np.int32 if done < 1 << 30 else np.int64)
+    upper = sp.csr_array((scores, others, offsets), (size, size))
     return sp.csr_array(upper + upper.T)

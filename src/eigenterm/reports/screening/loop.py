@@ -185,4 +185,4 @@ class Screening:
 
     @cached_property
     def _contents(self) -> str:
-        return hashlib.sha256(np.sort(self._features.text_hashes)).hexdigest()[:16]
+        return hashlib.sha256(np.sort(self._features.text_hashes).tobytes()).hexdigest()[:16]

@@ -56,10 +56,11 @@ class Chooser:
         priorities = np.where(unread, self._priorities(strategy), -np.inf)
         offers: list[Offer] = []
         while len(offers) < count and np.isfinite(priorities[row := int(priorities.argmax())]):
-            how, turn = strategy, reads + len(offers)
+            offer, turn = Offer(row, strategy), reads + len(offers)
             if self.ranker is None or explores(turn):
-                row, how = self._unlike_the_rest(np.isfinite(priorities), offers, [seed, turn]), "exploration"
-            offers.append(Offer(row, how))
+                row = self._unlike_the_rest(np.isfinite(priorities), offers, [seed, turn])
+                offer = Offer(row, "exploration")
+            offers.append(offer)
             priorities[self.features.groups == self.features.groups[row]] = -np.inf
         return offers
 

@@ -146,7 +146,9 @@ def simulate(
 
 def mean_figures(replays: Sequence[Replay]) -> dict[str, float]:
     """The means of those figures that every replay has."""
-    columns = {name: [run.summary()[name] for run in replays] for name in replays[0].summary()}
+    columns: dict[str, list] = {
+        name: [run.summary()[name] for run in replays] for name in replays[0].summary()
+    }
     return {name: float(np.mean(values)) for name, values in columns.items() if None not in values}
 
 
@@ -156,7 +158,7 @@ def plot_recall(path: Path, replays: Sequence[Replay]) -> None:
         for run in replays:
             axes.plot(np.arange(len(run.recall)) + 1, run.recall, color="#1f6fb2", alpha=0.6)
         stops = [(run.stopped_at, run.recall_at_stop) for run in replays if run.stopped_at]
-        axes.plot(*np.transpose(stops), "o", color="#c2571a", label="the rule allows a stop")
+        axes.plot(*np.array(stops).T, "o", color="#c2571a", label="the rule allows a stop")
         axes.plot([0, replays[0].cards], [0, 1], ":", color="#8a8f98", label="reading at random")
         axes.axhline(replays[0].rule.recall, color="#8a8f98", linewidth=0.8)
         axes.set(xlabel="Cards read", ylabel="Recall")
