@@ -84,6 +84,4 @@ def import_decisions(file: Path, sheet: SheetOption = None, edition: EditionOpti
     count, absent = curator.import_table(file, sheet)
     say(f"Decisions imported into the family {curator.family}: {count:,}.")
     if absent:
-        say(
-            f"Of those, {absent:,} name a concept that {curator.edition} lacks; `curate list` shows them as orphaned."
-        )
+        say(f"Of those, {absent:,} are orphaned: {curator.edition} lacks their concept.")

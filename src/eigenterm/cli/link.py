@@ -92,7 +92,9 @@ def link(
             executor=executor,
         )
         say(f"Edition {linker.edition}, experiment {linker.build.experiment}.")
-        results = _counted(track(found, "Linking", len(texts)) if output else found, statuses)
+        results = _counted(
+            track(found, "Linking", len(texts)) if output or format is Format.table else found, statuses
+        )
         if output and output.suffix.lower() == ".jsonl":
             write_file(output, [], (result.as_dict() for result in results))
         elif output:

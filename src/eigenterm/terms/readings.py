@@ -1,22 +1,25 @@
 """Reading a phrase before it is searched for: its abbreviations, its negation, and its parts."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import zip_longest
 
 from eigenterm.terms.method import Query
-from eigenterm.terms.results import CURATOR, LinkResult, Match, Status
+from eigenterm.terms.results import CURATOR, LIST_EXAMPLE, LinkResult, Match, Status
 from eigenterm.text.abbreviations import expand, long_forms
 from eigenterm.text.coordination import completions, conjuncts, has_conjunction
-from eigenterm.text.negation import affirmed_part
+from eigenterm.text.negation import affirmed_part, negated
 from eigenterm.text.normal import words
 
 Search = Callable[[Sequence[Query]], list[LinkResult]]
 
-LONG_FORM_HANDICAP = 0.25  # how much better a short form must score than its definition, to be preferred
+LONG_FORM_HANDICAP = 0.35  # how much better a short form must score than its definition, to be preferred
 SHARED_WORD_BONUS = 0.04  # "breast cancer" and not "breast", where both are names
-SPLIT_MARGIN = 0.08
+SPLIT_MARGIN = 0.15
 LACKS = frozenset({"absence", "absent", "unable", "inability", "lack"})
+# A reading set off from the phrase, such as ", 38°", is no part of its meaning.
+VITAL_SIGN = re.compile(r"[,;(] ?\d{2,3}(?:[./]\d+)? ?(?:[°º] ?[CF]?|mmHg|bpm)\)? ?$", re.IGNORECASE)
 WORST_FIRST: tuple[Status, ...] = ("no_match", "uncertain", "ambiguous", "matched")
 
 
@@ -56,32 +59,50 @@ def read_closely(queries: Sequence[Query], search: Search, top: int) -> list[Lin
             results[at] = result
 
     denied = {at: part for at in unsettled() if (part := affirmed_part(read[at].text))}
-    for at, part in denied.items():
-        read[at] = read[at]._replace(text=part)
-    for at, result in zip(denied, search([read[at] for at in denied]), strict=True):
+    affirmed = search([read[at]._replace(text=part) for at, part in denied.items()])
+    for at, result in zip(denied, affirmed, strict=True):
         if score(result) >= score(results[at]) or not _names_a_lack(results[at]):
             results[at] = replace(result, negated=True)
 
-    lists = {at: completions(pieces) for at in unsettled() if (pieces := conjuncts(read[at].text))}
-    options = [
-        read[at]._replace(text=text) for at, pieces in lists.items() for texts in pieces for text in texts
-    ]
-    found = iter(read_plainly(options, search))
+    lists = {at: _pieces(read[at].text) for at, result in enumerate(results) if _whole_score(result) < 1}
+    lists = {at: pieces for at, pieces in lists.items() if pieces}
+    options = [read[at]._replace(text=text) for at in lists for texts, _ in lists[at] for text in texts]
+    found = iter(search(options))
     for at, pieces in lists.items():
-        parts = [_best_completion([next(found) for _ in texts]) for texts in pieces]
+        parts = [
+            replace(_best_completion([next(found) for _ in texts]), negated=flag) for texts, flag in pieces
+        ]
         if _is_composite(read[at].text, results[at], parts):
-            results[at] = _composite(results[at], parts, top)
+            results[at] = _composite(read[at].text, parts, top)
     return results
 
 
 def _expanded(query: Query) -> str:
     text = expand(query.text, long_forms(query.context)) if query.context else query.text
-    return expand(text, long_forms(text)) if "(" in text else text
+    text = expand(text, long_forms(text)).replace("()", "") if "(" in text else text
+    return VITAL_SIGN.sub("", text)
+
+
+def _pieces(phrase: str) -> list[tuple[list[str], bool]]:
+    """For each piece of a list: what it may stand for, and whether its own cue or a shared one denies it."""
+    if not (spans := conjuncts(phrase)):
+        return []
+    pieces = [phrase[start:end] for start, end in spans]
+    affirmed = list(map(affirmed_part, pieces))
+    in_scope = negated(phrase, [(start, start + 1) for start, _ in spans])
+    flags = [own is not None or shared for own, shared in zip(affirmed, in_scope, strict=True)]
+    options = completions([own or piece for own, piece in zip(affirmed, pieces, strict=True)])
+    return list(zip(options, flags, strict=True))
 
 
 def _names_a_lack(result: LinkResult) -> bool:
     """Whether the best name holds the denial itself, as "Unable to sleep" does for "not able to sleep"."""
     return not LACKS.isdisjoint(words(result.matches[0].matched_name))
+
+
+def _whole_score(result: LinkResult) -> float:
+    """The score for the parts to beat. An example that lists several concepts speaks for the parts."""
+    return 0.0 if result.matches and result.matches[0].source == LIST_EXAMPLE else score(result)
 
 
 def _best_completion(options: list[LinkResult]) -> LinkResult:
@@ -93,18 +114,17 @@ def _is_composite(phrase: str, whole: LinkResult, parts: list[LinkResult]) -> bo
         return False
     weakest = min(map(score, parts))
     # A comma alone more often brings a qualifier ("pneumonia, bacterial") than another concept.
-    return weakest > score(whole) + SPLIT_MARGIN and (weakest == 1 or has_conjunction(phrase))
+    return weakest == 1 or (weakest > _whole_score(whole) + SPLIT_MARGIN and has_conjunction(phrase))
 
 
-def _composite(whole: LinkResult, parts: list[LinkResult], top: int) -> LinkResult:
-    parts = [replace(part, negated=part.negated or whole.negated) for part in parts]
+def _composite(phrase: str, parts: list[LinkResult], top: int) -> LinkResult:
     matches: dict[str, Match] = {}
     for rank in zip_longest(*(part.matches for part in parts)):
         for match in filter(None, rank):
             if len(matches) < top:
                 matches.setdefault(match.concept_id, match)
     return LinkResult(
-        whole.phrase,
+        phrase,
         min((part.status for part in parts), key=WORST_FIRST.index),
         matches=sorted(matches.values(), key=lambda match: -match.score),
         confidence=min(part.confidence or 0 for part in parts),

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 Status = Literal["matched", "uncertain", "ambiguous", "no_match"]
 CURATOR = "curator"  # the source of a match on an alias
+LIST_EXAMPLE = "composite example"  # the source of a match on an example that lists several concepts
 
 
 @dataclass(slots=True)

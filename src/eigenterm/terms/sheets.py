@@ -56,7 +56,7 @@ def beside(
     results: Iterable[LinkResult],
     optional: Sequence[str] = (),
 ) -> tuple[list[str], Iterator[dict[str, Any]]]:
-    """The user's columns, then the answers: one row out for each row in. A name that is taken gets a prefix."""
+    """The user's columns, then the answers: one row out for each row in. A taken name gets a prefix."""
     taken = {column.casefold() for column in columns}
     headings = {}
     for column in answer_columns(optional):
@@ -90,7 +90,7 @@ def candidate_rows(results: Iterable[LinkResult]) -> Iterator[dict[str, Any]]:
 def for_reading(
     results: Iterable[LinkResult], optional: Sequence[str] = ()
 ) -> tuple[list[str], list[dict[str, Any]]]:
-    """`candidate_rows` under few enough columns for a terminal: what only repeats another cell is left out."""
+    """`candidate_rows` in few enough columns for a terminal, without what only repeats another cell."""
     rows = list(candidate_rows(results))
     for row in rows:
         code = row.get("code") if row.get("code") != row.get("concept_id") else None

@@ -3,17 +3,23 @@
 import re
 
 CONJUNCTION = re.compile(
-    r"\s*(?:,?\s(?:and\s*/\s*or|and|or|nor|&|\+|plus)\s|[;,](?!\d)|(?<=\w\w)\s*/\s*(?=\w\w))\s*",
+    r"(?:,\s*)?(?<=\s)(?:and ?/ ?or|and|or|nor|but|&|\+|plus)\s|[;,](?!\d)|(?<=\w\w) ?/ ?(?=\w\w)",
     re.IGNORECASE,
 )
 MOST_PARTS = 8
 MOST_SHARED_WORDS = 3
 
 
-def conjuncts(phrase: str) -> list[str]:
-    """The pieces between conjunctions, or nothing if the phrase is not a list."""
-    pieces = [piece for piece in CONJUNCTION.split(phrase) if piece.strip()]
-    return pieces if 2 <= len(pieces) <= MOST_PARTS else []
+def conjuncts(phrase: str) -> list[tuple[int, int]]:
+    """The start and end of each piece between conjunctions, or nothing if the phrase is not a list."""
+    if not CONJUNCTION.search(phrase):
+        return []
+    cuts = [0, *(edge for joint in CONJUNCTION.finditer(phrase) for edge in joint.span()), len(phrase)]
+    pieces = ((phrase[start:end], start, end) for start, end in zip(cuts[::2], cuts[1::2], strict=True))
+    spans = [
+        (end - len(text.lstrip()), start + len(text.rstrip())) for text, start, end in pieces if text.strip()
+    ]
+    return spans if 2 <= len(spans) <= MOST_PARTS else []
 
 
 def has_conjunction(phrase: str) -> bool:

@@ -13,7 +13,7 @@ TOKEN = re.compile(
     (?: \b(?:i{2,3}|iv|vi{2,3})(?=[a-d]\b) | (?<=type\ )i(?=[a-e]\b) )  # the numeral of "IIb"
     | [^\W\d_]+ (?:[\u0300-\u036f\u00ad]+[^\W\d_]*)* (?:['’`](?:s|t|m|ve)\b)?
     | \d+ (?:\.\d+|(?:st|nd|rd|th)\b)?
-    | (?<=[\w)])\+(?!\w) | (?<=\d)-$  # the signs of "HER2+" and "HER2-"
+    | (?<=[\w)])\+(?!\w) | (?<=\d)-$  | [<>](?=[ =]*\d)  # the signs of "HER2+", "HER2-" and "< 7"
     """,
     re.VERBOSE | re.IGNORECASE,
 )
@@ -23,6 +23,7 @@ STOP_WORDS = frozenset({
 })  # fmt: skip
 # Where these open a clause they are the article and the pronoun, and not "hepatitis A" or "type I".
 CLAUSE_OPENERS = frozenset("aAiI")
+FOLLOWED = re.compile(r"\s+(?!(?:cell|fib|flutter)\b)[^\W\d_]", re.IGNORECASE)
 BEFORE_CLAUSE = STOP_WORDS | {"had", "has", "have", "like", "when", "that", "if", "as", "but", "so"}
 
 GREEK = {
@@ -44,12 +45,13 @@ IRREGULAR = {
     "+": "positive", "-": "negative", "feet": "foot", "teeth": "tooth", "children": "child",
     "women": "woman", "calves": "calf", "testes": "testis", "pelves": "pelvis", "varices": "varix",
     "cortices": "cortex", "appendices": "appendix", "crises": "crisis", "bacteria": "bacterium",
-    "legs": "leg", "eyes": "eye", "toes": "toe", "cannot": "not", "cant": "not", "lt": "left", "rt": "right",
+    "lens": "lens", "lenses": "lens", "<": "less", ">": "greater",
+    "cannot": "not", "cant": "not", "lt": "left", "rt": "right",
 }  # fmt: skip
 RULES = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
-        (r"(?<=..)ies$", "y"),
+        (r"(?<=..)ies?$", "y"),
         (r"(?:(?<=...o)|(?<=.ly)|(?<=sta)|(?<=..ia))ses$", "sis"),
         (r"(?:(?<=ss)|(?<=sh)|(?<=x)|(?<=[^a]ch)|(?<=[^ab]us))es$", ""),
         (r"(?<=[^siu])s$", ""),
@@ -101,8 +103,8 @@ def tokens(text: str) -> list[Token]:
         token = match[0]
         word = normal_form(token)
         start, end = match.span()
-        opens_clause = token in CLAUSE_OPENERS and previous in BEFORE_CLAUSE and text[end : end + 1].isspace()
-        if word not in STOP_WORDS and not (opens_clause and TOKEN.search(text, end)):
+        opens_clause = token in CLAUSE_OPENERS and previous in BEFORE_CLAUSE
+        if word not in STOP_WORDS and not (opens_clause and FOLLOWED.match(text, end)):
             found.append(Token(start, end, word))
         previous = word
     return found

@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 
 from eigenterm.terms.concepts import Concepts
 from eigenterm.terms.hybrid.names import Names
+from eigenterm.terms.results import LIST_EXAMPLE
 from eigenterm.text.abbreviations import expand, long_forms
 from eigenterm.text.coordination import conjuncts
 from eigenterm.text.normal import phrase_key
@@ -29,6 +30,10 @@ class Lesson(NamedTuple):
     concepts: tuple[int, ...]
     context: str
 
+    @property
+    def is_list(self) -> bool:
+        return len(self.concepts) > 1 and bool(conjuncts(self.phrase))
+
 
 def lessons(examples: "Sequence[Example]", concepts: Concepts) -> list[Lesson]:
     """The examples whose concepts are in the edition, in an order that their file's does not affect."""
@@ -46,9 +51,6 @@ def lessons(examples: "Sequence[Example]", concepts: Concepts) -> list[Lesson]:
 
 def example_keys(lesson: Lesson) -> dict[tuple[int, str], str]:
     """The names that a lesson gives, by concept and phrase key. The first is its phrase written out."""
-    # A list of concepts is linked part by part, and is a name of none of them.
-    if len(lesson.concepts) > 1 and conjuncts(lesson.phrase):
-        return {}
     phrases = dict.fromkeys((lesson.phrase, lesson.written))
     return {(concept, phrase_key(phrase)): phrase for phrase in phrases for concept in lesson.concepts}
 
@@ -57,14 +59,18 @@ def example_names(taught: Sequence[Lesson]) -> tuple[pa.Table, np.ndarray]:
     """One name for each distinct phrase and concept, and how many examples gave it."""
     counts: Counter[tuple[int, str]] = Counter()
     shown: dict[tuple[int, str], str] = {}
-    for names in map(example_keys, taught):
+    listed: Counter[tuple[int, str]] = Counter()
+    for lesson in taught:
+        names = example_keys(lesson)
         counts.update(names.keys())
         shown.update(names)
+        listed.update(names.keys() if lesson.is_list else ())
+    sources = [LIST_EXAMPLE if 2 * listed[key] > count else "example" for key, count in counts.items()]
     table = {
         "group": pa.array([concept for concept, _ in counts], pa.int32()),
         "name": pa.array(shown.values(), pa.string()),
         "kind": pa.repeat("example", len(counts)),
-        "source": pa.repeat("example", len(counts)),
+        "source": pa.array(sources, pa.string()),
         "code": pa.repeat("", len(counts)),
     }
     return pa.table(table), np.array(list(counts.values()), np.int32)

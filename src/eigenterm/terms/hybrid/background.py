@@ -41,7 +41,7 @@ def _read_tsv(file: Path) -> pa.Table:
 def read_background(
     vocabularies: Sequence[Path], synonyms: Sequence[Path], adjectives: Sequence[Path]
 ) -> pa.Table:
-    """One row for each name of a group. `kind` is preferred or synonym in a vocabulary; else listed, alike or adjective."""
+    """One row for each name of a group. `kind` is preferred, synonym, listed, alike or adjective."""
     tables = [SCHEMA.empty_table()]
     for table in map(_read_tsv, vocabularies):
         kind = pc.if_else(pc.equal(table["is_preferred"], 1), "preferred", "synonym")

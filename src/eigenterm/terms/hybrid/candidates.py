@@ -1,5 +1,6 @@
 """Retrieving a few names for each phrase, and gathering the evidence for their concepts."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -26,6 +27,7 @@ from eigenterm.terms.hybrid.scoring import Scoring
 from eigenterm.terms.hybrid.vectors import LatentSpace
 from eigenterm.text import normal
 
+CAPITALS = re.compile(r"\b[A-Z]{2,4}s?\b")
 MOST_EXACT = 200  # names looked at under one key
 UNUSED_WORD_WEIGHT = 0.6  # a word that no name uses has the highest idf, and less to say than that suggests
 PAIR_TO_LIKENESS = 1.8
@@ -47,11 +49,14 @@ class Reading(NamedTuple):
 
 def reading_of(text: str, context: str = "") -> Reading:
     found = normal.words(text)
-    if any(len(word) > 1 and word.isalpha() for word in found[1:]):
-        doubt = 1.0  # a phrase of several words is no acronym, whatever one of them spells
-    else:
-        doubt = 0.0 if text.removesuffix("s").isupper() else 0.25
-    return Reading(found, hashing.written_key(text), doubt, context)
+    return Reading(found, hashing.written_key(text), _acronym_doubt(text, found), context)
+
+
+def _acronym_doubt(text: str, found: list[str]) -> float:
+    """From none for "AIDS", through "aids" and "severe AIDS", to all for "hearing aids" or "HEARING AIDS"."""
+    if not any(len(word) > 1 and word.isalpha() for word in found[1:]):
+        return 0.0 if text.removesuffix("s").isupper() else 0.15
+    return 0.5 if not text.isupper() and CAPITALS.search(text) else 1.0
 
 
 @dataclass(frozen=True)

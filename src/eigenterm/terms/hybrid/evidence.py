@@ -103,10 +103,8 @@ def weigh(
                         likeness = 1.0
                         if twin < 0 and not (twinned >> i) & 1:
                             twin = i
-                    elif (
-                        (marker
-                        and marker == own.markers[word])
-                        or _opposed(own.poles[word], words.poles[other])
+                    elif (marker and marker == own.markers[word]) or _opposed(
+                        own.poles[word], words.poles[other]
                     ):
                         likeness = 0.0
                     else:

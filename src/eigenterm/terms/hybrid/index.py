@@ -29,6 +29,7 @@ from eigenterm.terms.hybrid.names import NAME_WORDS, Names, Numbering
 from eigenterm.terms.hybrid.settings import IndexSettings
 from eigenterm.terms.hybrid.vectors import LatentSpace
 from eigenterm.terms.mapped import save_arrays, save_table
+from eigenterm.terms.results import LIST_EXAMPLE
 
 
 def index_names(
@@ -45,7 +46,9 @@ def index_names(
     names, counts = _all_names(Names.read(name_words, NAME_WORDS.names), taught, settings)
     flags = _flags(names)
     vocabulary = names.vocabulary
-    searched = names.first_of_their_words()
+    # An example that lists several concepts is found only by its exact words, and resembles none of them.
+    listed = pc.fill_null(pc.equal(names.table["source"], LIST_EXAMPLE), False).to_numpy()
+    searched = names.first_of_their_words() & ~listed
 
     lengths = np.diff(names.offsets)
     postings = names.words[np.repeat(searched, lengths)]
@@ -89,8 +92,8 @@ def index_names(
     )
     shown = pa.table({name: pc.fill_null(names.table[name], "") for name in ("name", "source", "code")})
     save_table(out / "names.arrow", shown)
-    listed = shown.add_column(0, "concept_id", concepts.table["concept_id"].take(names.groups))
-    pq.write_table(listed.append_column("kind", names.table["kind"]), out / "name_index.parquet")
+    rows = shown.add_column(0, "concept_id", concepts.table["concept_id"].take(names.groups))
+    pq.write_table(rows.append_column("kind", names.table["kind"]), out / "name_index.parquet")
     borrowed = int(np.count_nonzero(flags & layout.BORROWED))
     return {
         "names": len(flags),
@@ -184,11 +187,12 @@ def _norms(names: Names, words: WordArrays, gram_idf: np.ndarray) -> tuple[np.nd
     grams_of = sparse.csr_array(
         (gram_idf[words.grams], words.grams, words.gram_offsets), (size, len(gram_idf))
     )
-    vectors = words.vectors * words.scales[:, None]
     spelling, latent = [], []
     for offsets, ids in names.chunks():
         words_of = sparse.csr_array((np.ones(len(ids), np.float32), ids, offsets), (len(offsets) - 1, size))
         grams = words_of @ grams_of
         spelling.append(np.sqrt(row_sums(grams.indptr, grams.data**2)))
-        latent.append(np.linalg.norm(words_of @ vectors, axis=1))
+        present, columns = np.unique(ids, return_inverse=True)
+        scaled = sparse.csr_array((words.scales[ids], columns, offsets), (len(offsets) - 1, len(present)))
+        latent.append(np.linalg.norm(scaled @ words.vectors[present].astype(np.float32), axis=1))
     return np.maximum(np.concatenate(spelling), 1e-6), np.maximum(np.concatenate(latent), 1e-6)

@@ -14,7 +14,7 @@ def descend(
     word_gradients: np.ndarray,
     rate: float,
 ) -> None:
-    """One Adagrad step for each feature f, which the batch's words `words[offsets[f]:offsets[f + 1]]` hold."""
+    """One Adagrad step for each feature f, given the batch's words `words[offsets[f]:offsets[f + 1]]`."""
     width = table.shape[1]
     gradient = np.empty(width, np.float32)
     for feature in range(len(table)):

@@ -47,12 +47,18 @@ class Keys(NamedTuple):
 
     def spans(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Where each key's rows start and stop in `rows`."""
-        return np.searchsorted(self.keys, keys), np.searchsorted(self.keys, keys, side="right")
+        order = np.argsort(keys)  # searches in order miss the cache far less
+        starts = np.empty(len(keys), np.int64)
+        starts[order] = np.searchsorted(self.keys, keys[order])
+        found = np.flatnonzero(self.keys[np.minimum(starts, len(self.keys) - 1)] == keys)
+        stops = starts.copy()
+        stops[found] = np.searchsorted(self.keys, keys[found], side="right")
+        return starts, stops
 
     def first(self, keys: np.ndarray) -> np.ndarray:
         """Each key's first row, or -1."""
-        at = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
-        return np.where(self.keys[at] == keys, self.rows[at], -1)
+        starts, stops = self.spans(keys)
+        return np.where(stops > starts, self.rows[np.minimum(starts, len(self.keys) - 1)], -1)
 
 
 class Pairs(NamedTuple):

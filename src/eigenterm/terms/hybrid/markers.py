@@ -14,7 +14,8 @@ MARKERS = {
 }
 # Each pair gives two bits. A trailing hyphen marks a prefix.
 OPPOSITES = (
-    ("hyper- high higher increased increase elevated elevation raised excessive", "hypo- low lowered decreased decrease reduced"),
+    ("hyper- high higher increased increase elevated elevation raised excessive",
+     "hypo- low lowered decreased decrease reduced"),
     ("tachy- fast rapid", "brady- slow"),
     ("macro- large", "micro- small"),
     ("acute", "chronic"),

@@ -1,8 +1,9 @@
 """The `word_pairs` stage: a lexicon of words that stand in for each other, such as kidney and renal.
 
-Two names of one concept that differ in one word vote for that pair. The 1991 paper edited its lexicon by hand.
+Two names of one concept that differ in one word vote for that pair. The 1991 paper edited its own by hand.
 """
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +28,7 @@ def mine_pairs(out: Path, name_words: Path, settings: PairSettings) -> dict[str,
     size = len(keys)
     cuts = np.searchsorted(names.groups, np.arange(0, names.groups[-1] + GROUPS_AT_ONCE + 1, GROUPS_AT_ONCE))
     votes, holders = [], np.zeros(size)
-    for start, stop in zip(cuts, cuts[1:], strict=False):
+    for start, stop in pairwise(cuts):
         part = names.take(np.arange(start, stop))
         votes.append(_votes(part, keys))
         holders += _groups_with_choice(part, size)

@@ -54,7 +54,7 @@ def fit_ranker(
         else:
             fixed, fitted = _cross_validate(lists, parts % FOLDS, settings.seed)
             verdict = "kept" if fitted > fixed else "dropped"
-            note = f"The ranker was {verdict}: {fitted:.1%} of {len(parts):,} held-out examples right, {fixed:.1%} without."
+            note = f"Ranker {verdict}: {fitted:.1%} of held-out examples right with it, {fixed:.1%} without."
             facts = {
                 "ranker": fitted > fixed,
                 "held_out_with": fitted,
@@ -88,7 +88,7 @@ def _unseen_lists(retriever: Retriever, scoring: Scoring, taught: list[Lesson]) 
         distinct = {
             next(iter(own)): lesson
             for lesson, own, at in zip(taught, keys, parts, strict=True)
-            if at == part and own
+            if at == part and not lesson.is_list
         }
         held = [lesson for (_, phrase), lesson in distinct.items() if phrase not in seen_phrases]
         held = held[:: -(-len(held) * HELD_OUT_PARTS // MOST_LISTS) or 1]

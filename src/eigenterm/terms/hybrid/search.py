@@ -69,7 +69,8 @@ class HybridMethod:
         unknown_share = np.zeros(len(queries))
         for at in inexact:
             if not unknown.isdisjoint(own := readings[at].words):
-                typed = (token for token in TOKEN.findall(queries[at].text) if normal_form(token) in unknown)
+                missing = unknown.intersection(own)
+                typed = (token for token in TOKEN.findall(queries[at].text) if normal_form(token) in missing)
                 results[at].unknown_words = list(dict.fromkeys(typed))
                 unknown_share[at] = sum(word in unknown for word in own) / len(own)
         acronym = self.index.names.flags[ranked.names[:, 0]] & ACRONYM > 0
@@ -82,7 +83,7 @@ class HybridMethod:
         return results
 
     def _unknown_words(self, readings: Sequence[Reading]) -> set[str]:
-        distinct = list({word for reading in readings for word in reading.words})
+        distinct = list({word for reading in readings for word in reading.words if word[0].isalpha()})
         return set(compress(distinct, (self.index.word_rows(distinct) < 0).tolist()))
 
     def _rank(

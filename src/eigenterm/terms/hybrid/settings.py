@@ -20,7 +20,7 @@ class PairSettings(Settings):
 
 
 class LatentSettings(Settings):
-    dimensions: int = Field(128, ge=8, le=1024)
+    dimensions: int = Field(256, ge=8, le=1024)
     batch: int = Field(512, ge=2, le=8192)
     epochs: float = Field(3, ge=0)
     most_steps: int = Field(3000, ge=0)
@@ -46,7 +46,7 @@ class Weights(Settings):
     contradiction: float = -0.08
     extra_detail: float = -0.05
     lost_detail: float = -0.06
-    acronym: float = -0.12
+    acronym: float = -0.22
     preferred: float = 0.01
     secondary: float = -0.06
     example: float = 0.15

@@ -1,0 +1,156 @@
+"""Accuracy at 1 beside the peers, with bootstrap intervals, the statuses' precision, and an ablation.
+
+Options: --split dev|test, --sets NAME..., --parts peers lsi examples ablation (default: all).
+"""
+
+import argparse
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import eigenterm
+from benchmarks.support import link_peers
+from benchmarks.support.linking_sets import SETS, LinkingSet, Mention
+from eigenterm.home import home
+from eigenterm.progress import say
+from eigenterm.terms.evaluation import gold_rank
+from eigenterm.terms.linker import Linker
+from eigenterm.terms.results import LinkResult
+
+PARTS = ("peers", "lsi", "examples", "ablation")
+PEERS = (link_peers.trigrams, link_peers.quickumls, link_peers.minilm)
+RESAMPLES = 2000
+
+
+def _unweighted(*evidence: str) -> dict[str, Any]:
+    return {"scoring": {"weights": dict.fromkeys(evidence, 0)}}
+
+
+NO_BACKGROUND = {"background": {"vocabularies": [], "word_lists": False}, "scoring": {"word_parts": False}}
+ABLATIONS = {
+    "bundled vocabularies": {"background": {"vocabularies": []}},
+    "borrowed synonyms": {"index": {"borrow_synonyms": False}},
+    "training of the latent space": {"latent": {"epochs": 0}},
+    "word pairs": {"pairs": {"per_word": 0}},
+    "word parts": {"scoring": {"word_parts": False}},
+    "exact match": _unweighted("exact", "as_written"),
+    "spelling cosine": _unweighted("spelling"),
+    "latent cosine": _unweighted("latent"),
+    "word alignment": _unweighted("phrase_covered", "name_covered", "concept_covered"),
+    "agreement of details": _unweighted("contradiction", "extra_detail", "lost_detail"),
+    "kind of name": _unweighted("acronym", "preferred", "secondary"),
+    "hierarchy": _unweighted("children", "descendants"),
+    "context words": _unweighted("context"),
+}
+
+
+def run(data: Path, options: list[str]) -> dict:
+    parser = argparse.ArgumentParser(prog="link-accuracy")
+    parser.add_argument("--split", choices=("dev", "test"), default="test")
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
+    parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
+    chosen = parser.parse_args(options)
+    sets = {
+        name: _measure(LinkingSet(data / "linking" / name), chosen.split, chosen.parts)
+        for name in chosen.sets
+    }
+    return {"split": chosen.split, "sets": sets}
+
+
+def _measure(dataset: LinkingSet, split: str, parts: Sequence[str]) -> dict[str, Any]:
+    mentions = dataset.mentions(split)
+    found: dict[str, Any] = {"mentions": len(mentions)}
+    results = _link(_linker(dataset, "default"), mentions)
+    ours = _right(results, mentions)
+
+    def report(method: str, right: np.ndarray, **more: Any) -> None:
+        found[method] = {
+            **interval(right, mentions),
+            "minus_default": interval(right - ours, mentions),
+            **more,
+        }
+        say(f"{dataset.folder.name}, {method}: {json.dumps(found[method])}")
+
+    def variant(method: str, hybrid: dict[str, Any], examples: Path | None = None) -> None:
+        report(method, _right(_link(_linker(dataset, hybrid, examples), mentions), mentions))
+
+    report("default", ours, **_honesty(results, ours))
+    variant("without any bundled knowledge", NO_BACKGROUND)
+    if "examples" in parts:
+        labelled = ("train", "dev") if split == "test" else ("train",)
+        examples = dataset.write_examples(home() / f"{dataset.folder.name}.jsonl", *labelled)
+        taught = _link(_linker(dataset, "default", examples), mentions)
+        report("with examples", _right(taught, mentions), **_honesty(taught, _right(taught, mentions)))
+        variant("with examples, without the ranker", {"scoring": {"fit_ranker": False}}, examples)
+        variant("with examples, without any bundled knowledge", NO_BACKGROUND, examples)
+    for peer in PEERS if "peers" in parts else ():
+        answers = link_peers.answers(peer, dataset.names(), [mention.expanded for mention in mentions])
+        report(
+            peer.__name__,
+            np.array([id in each.gold_ids for id, each in zip(answers, mentions, strict=True)], float),
+        )
+    for experiment in ("lsi", "lsi-complex") if "lsi" in parts else ():
+        report(experiment, _right(_link(_linker(dataset, experiment), mentions), mentions))
+    if "ablation" in parts:
+        for part, hybrid in ABLATIONS.items():
+            variant(f"without {part}", hybrid)
+        bare = [mention._replace(context="") for mention in mentions]
+        report("without any context", _right(_link(_linker(dataset, "default"), bare), mentions))
+    return found
+
+
+def _linker(dataset: LinkingSet, experiment: str | dict[str, Any], examples: Path | None = None) -> Linker:
+    """Built as a user would. Variants share every stage that their change does not touch."""
+    if isinstance(experiment, dict):
+        file = home() / "variant.yaml"
+        file.write_text(json.dumps({"extends": "default", "hybrid": experiment}))
+        experiment = str(file)
+    name = dataset.folder.name
+    (build,) = eigenterm.build_terms(
+        dataset.folder, edition=name, experiments=[experiment], examples=examples, fresh=True
+    )
+    return Linker(build, curated=False)
+
+
+def _link(linker: Linker, mentions: Sequence[Mention]) -> list[LinkResult]:
+    return linker.link([mention.phrase for mention in mentions], [mention.context for mention in mentions])
+
+
+def _right(results: Sequence[LinkResult], mentions: Sequence[Mention]) -> np.ndarray:
+    return np.array(
+        [gold_rank(result, each.gold_ids) == 1 for result, each in zip(results, mentions, strict=True)], float
+    )
+
+
+def interval(values: np.ndarray, mentions: Sequence[Mention]) -> dict[str, float]:
+    """The mean in percent, with a 95% interval that resamples whole documents, as their mentions repeat."""
+    documents = [mention.document_id or f"#{number}" for number, mention in enumerate(mentions)]
+    groups = np.unique(documents, return_inverse=True)[1]
+    sums, sizes = np.bincount(groups, values), np.bincount(groups)
+    draws = np.random.default_rng(0).integers(len(sizes), size=(RESAMPLES, len(sizes)))
+    low, high = np.percentile(sums[draws].sum(axis=1) / sizes[draws].sum(axis=1), [2.5, 97.5])
+    return {"percent": _percent(values), "low": _percent(low), "high": _percent(high)}
+
+
+def _percent(values: Any) -> float:
+    return round(100 * float(np.mean(values)), 1)
+
+
+def _honesty(results: Sequence[LinkResult], right: np.ndarray) -> dict[str, Any]:
+    """Coverage and precision, for each status and for each band of confidence."""
+    statuses = np.array([result.status for result in results])
+    confidence = np.array([result.confidence or 0 for result in results])
+    groups = {status: statuses == status for status in ("matched", "ambiguous", "uncertain", "no_match")}
+    groups |= {f"confidence from {floor}": confidence >= floor for floor in (0.9, 0.8, 0.6, 0.4)}
+    return {
+        name: {
+            "coverage": _percent(held),
+            "precision": _percent(right[held]),
+            "expected": _percent(confidence[held]),
+        }
+        for name, held in groups.items()
+        if held.any()
+    }

@@ -1,0 +1,83 @@
+import pytest
+
+from eigenterm.errors import UserError
+from eigenterm.export import write_file
+from eigenterm.store.catalog import Build
+from eigenterm.terms.curation import COLUMNS, Curator
+from eigenterm.terms.linker import Linker
+from tests.linking.editions import NAMES, first, write_umls
+
+
+@pytest.fixture
+def curator(edition):
+    return Curator(edition)
+
+
+def test_an_alias_applies_at_once_and_to_every_reading(edition, linker, curator):
+    assert first(linker, "NSTEMI-2") == ("no_match", None)
+    curator.decide("alias", "NSTEMI-2", "C01")
+    assert first(linker, "nstemi 2") == ("matched", "C01")
+    denied, listed = linker.link(["no NSTEMI-2", "NSTEMI-2 and stroke"])
+    assert (denied.best.concept_id, denied.negated) == ("C01", True)
+    assert [part.best.concept_id for part in listed.parts] == ["C01", "C16"]
+    assert first(Linker(edition, curated=False), "NSTEMI-2") == ("no_match", None)
+
+
+def test_a_preferred_name_overrides_the_edition(linker, curator):
+    curator.decide("prefer", "Zoster", "C17")
+    assert linker.link("herpes zoster")[0].best.name == linker.concept("C17").name == "Zoster"
+    assert first(linker, "zoster") == ("matched", "C17")
+
+
+def test_a_veto_settles_an_ambiguity_until_it_is_withdrawn(linker, curator):
+    curator.decide("veto", "cold", "C14")
+    assert "C14" not in [match.concept_id for match in linker.link("Cold")[0].matches]
+    assert first(linker, "no cold") == ("matched", "C15")
+    curator.withdraw("cold")
+    assert first(linker, "cold") == ("ambiguous", "C14")
+
+
+def test_a_later_decision_replaces_an_earlier_one(linker, curator):
+    curator.decide("alias", "the big one", "C01")
+    curator.decide("alias", "Big One", "C16")
+    assert first(linker, "big one") == ("matched", "C16")
+    curator.decide("veto", "big one", "C16")
+    assert [(row["action"], row["concept_id"]) for row in curator.rows()] == [("veto", "C16")]
+
+
+def test_decisions_follow_the_family_through_merges_and_removals(curator, build_edition, tmp_path):
+    curator.decide("alias", "NSTEMI-2", "C01")
+    curator.decide("alias", "brain attack", "C16")
+    curator.decide("alias", "wheezies", "C12")
+    names = {("C99" if id == "C01" else id): own for id, own in NAMES.items() if id != "C16"}
+    newer = build_edition(write_umls(tmp_path, names, merged=[("C01", "C99")]), name="2026AB")
+    assert first(Linker(newer), "NSTEMI-2") == ("matched", "C99")
+    assert [row["state"] for row in Curator(newer).rows()] == ["moved", "orphaned", "active"]
+    stranger = Build("other", "default", newer.stages, family="other")
+    assert first(Linker(stranger), "NSTEMI-2") == ("no_match", None)
+
+
+@pytest.mark.parametrize("ending", ["csv", "xlsx", "jsonl"])
+def test_a_table_of_decisions_goes_out_and_comes_back(edition, curator, tmp_path, ending):
+    curator.decide("alias", '=MI, "old"', "C01", "from the ward")
+    curator.decide("prefer", "Zóster", "C17")
+    curator.decide("veto", "cold", "C15")
+    write_file(file := tmp_path / f"decisions.{ending}", COLUMNS, curator.rows())
+    other = Curator(Build("other", "default", edition.stages, family="other"))
+    assert other.import_table(file) == other.import_table(file) == (3, 0)
+    assert other.rows() == curator.rows()
+
+
+def test_a_bad_row_stops_the_whole_import(curator, tmp_path):
+    (file := tmp_path / "decisions.csv").write_text("action,phrase,concept_id\nalias,a1,C01\nforbid,b1,C02\n")
+    with pytest.raises(UserError, match="Line 3"):
+        curator.import_table(file)
+    assert curator.rows() == []
+
+
+@pytest.mark.parametrize(
+    ("phrase", "concept", "message"), [("flu", "C77", "no concept C77"), ("?!", "C01", "no word")]
+)
+def test_a_bad_decision_is_refused(curator, phrase, concept, message):
+    with pytest.raises(UserError, match=message):
+        curator.decide("alias", phrase, concept)
