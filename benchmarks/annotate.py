@@ -32,7 +32,6 @@ def run(data: Path, options: list[str]) -> dict:
         "words_per_second": round(words / ours.seconds),
         "quickumls_words_per_second": round(words / peer.seconds),
         "ratio": round(peer.seconds / ours.seconds, 1),
-        "peak_mb": ours.peak_mb,
         "agreement": round(agreement, 3),
         "f1": scores(our_ids, gold)["f1"],
         "quickumls_f1": scores(([ids[0] for _, _, ids in spans] for spans in peer.spans), gold)["f1"],

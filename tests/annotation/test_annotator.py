@@ -7,7 +7,9 @@ from hypothesis import strategies as st
 
 import eigenterm
 from eigenterm.terms.annotation import annotator as annotation
+from eigenterm.terms.annotation import passages
 from eigenterm.terms.curation import load_curator
+from eigenterm.text.normal import TOKEN
 
 
 def found(annotator, text):
@@ -123,6 +125,11 @@ def test_offsets_are_exact_and_neighbours_in_a_batch_change_nothing(annotator, t
     for text, mentions in zip(texts, together, strict=True):
         assert all(text[each.start : each.end] == each.text != "" for each in mentions)
         assert all(left.end <= right.start for left, right in pairwise(mentions))
+
+
+@given(TEXTS | st.text("aiIvxb type'2-,.é+", max_size=20))
+def test_the_short_cut_gives_the_linkers_tokens(text):
+    assert passages.PIECES.findall(text) == TOKEN.findall(text)
 
 
 def test_every_text_keeps_its_place_across_batches(annotator, monkeypatch):

@@ -43,12 +43,15 @@ def agreement(surface: str, own: list[str], candidate: Candidate, lists: WordLis
             surface.istitle() and len(surface) > 2 and surface.isalpha()
         )
         return float(is_written_so and kind in (Kind.SAME_WORDS, Kind.RUN_TOGETHER))
-    theirs = words(name)
     is_plain = all(word in lists.common or len(word) <= 2 or word.isdigit() for word in own)
-    if len(theirs) == 1 and not _stands_alone(theirs[0], candidate, lists):
-        return 0
     if is_plain and (len(own) == 1 or kind != Kind.SAME_WORDS or candidate.is_vague):
         return 0
+    is_verbatim = surface.lower() == name.lower()
+    theirs = own if is_verbatim else words(name)
+    if len(theirs) == 1 and not _stands_alone(theirs[0], candidate, lists):
+        return 0
+    if is_verbatim and kind == Kind.SAME_WORDS:
+        return 1.0
     if LETTER_FIRST.match(name) and name[0].lower() != surface[0].lower():
         return 0
     score = round(SCORES[Kind(kind)] * (1 + candidate.strength) / 2, 3)
@@ -103,7 +106,7 @@ def _may_vary_alone(word: str, candidate: Candidate) -> bool:
     if candidate.kind == Kind.FORM:
         stems = {other[:SHARED_STEM] for other in words(candidate.preferred_name)}
         return word[:SHARED_STEM] in stems or word.endswith("toxicity")
-    return candidate.kind in (Kind.SAME_WORDS, Kind.SPELLING)
+    return True
 
 
 def _may_reorder(surface: str, own: list[str], kind: int) -> bool:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -68,14 +69,13 @@ class Dictionary:
     def spans(self, passages: Passages) -> list[Span]:
         """Every span that is a name, in order. They may overlap."""
         spots = spot(self._index, passages, self._listed)
-        places = list(zip(spots.starts.tolist(), spots.ends.tolist(), strict=True))
-        surfaces = [passages.text[start:end] for start, end in places]
+        starts, ends = spots.starts.tolist(), spots.ends.tolist()
+        surfaces = [passages.text[start:end] for start, end in zip(starts, ends, strict=True)]
         candidates = self._candidates(spots, surfaces)
         meanings = {surface: self._senses(surface, candidates[surface]) for surface in set(surfaces)}
+        firsts = np.flatnonzero(np.diff(spots.starts, prepend=-1) | np.diff(spots.ends, prepend=-1))
         return [
-            Span(*place, senses)
-            for place, surface in sorted(set(zip(places, surfaces, strict=True)))
-            if (senses := meanings[surface])
+            Span(starts[at], ends[at], senses) for at in firsts.tolist() if (senses := meanings[surfaces[at]])
         ]
 
     def look_up(self, phrases: Sequence[str]) -> list[Sequence[Sense]]:
@@ -128,21 +128,30 @@ class Dictionary:
         key = " ".join(own)
         if (alias := self.rules.aliases.get(key)) and self._is_written_as(surface, key, alias[1]):
             return self.permitted(key, [Sense(alias[0], 1.0, alias[1])])
-        ranked = [
-            (score, each.prior, each.name, each)
-            for each in candidates
-            if (score := agreement(surface, own, each, self.lists))
-        ]
-        senses: dict[int, Sense] = {}
-        for score, _, name, each in sorted(ranked, reverse=True):
-            if each.concept not in senses:
-                senses[each.concept] = Sense(each.concept, score, name, each.is_acronym)
+        senses = self._named(surface, own, candidates)
         short, listed = self._shorthand.get(key, ("", []))
         # An acronym on the list outranks the edition's, but yields to a word: "sob" is not always SOB.
         is_overruled = bool(senses) and (surface.islower() or not short.isupper())
         if listed and not is_overruled and self._is_written_as(surface, key, short):
             return self.permitted(key, listed)
-        return self.permitted(key, senses.values())
+        return self.permitted(key, senses)
+
+    def _named(self, surface: str, own: list[str], candidates: list[Candidate]) -> list[Sense]:
+        """Each concept's best name, best first. Variants are not weighed against a name as it stands."""
+        best: dict[int, tuple[float, tuple[int, ...], str, bool]] = {}
+        is_name = False
+        for each in sorted(candidates, key=attrgetter("kind")):
+            if is_name and each.kind != Kind.SAME_WORDS:
+                break
+            prior, rival = each.prior, best.get(each.concept)
+            if rival and (1, prior) <= rival[:2] and not rival[3]:
+                continue
+            if score := agreement(surface, own, each, self.lists):
+                entry = score, prior, each.name, each.is_acronym
+                best[each.concept] = max(entry, rival or entry)
+                is_name |= score == 1 and not entry[3]
+        ranked = sorted(best.items(), key=itemgetter(1), reverse=True)
+        return [Sense(concept, score, name, is_acronym) for concept, (score, _, name, is_acronym) in ranked]
 
     def _is_written_as(self, surface: str, key: str, listed: str) -> bool:
         """A listed acronym that is very short, or also a word, counts only in capitals."""

@@ -11,7 +11,9 @@ import numpy as np
 from eigenterm.numeric.ragged import offsets_of_lengths
 from eigenterm.text.normal import BEFORE_CLAUSE, CLAUSE_OPENERS, STOP_WORDS, TOKEN, normal_form
 
-PIECES = re.compile(f"({TOKEN.pattern}\n)", TOKEN.flags)
+# The same tokens as TOKEN's, with a short cut for plain words that cannot be Roman numerals.
+PLAIN_WORD = r"(?-i:[a-hj-uw-zA-HJ-UW-Z][a-zA-Z]*+(?=[ ,.]))"
+PIECES = re.compile(f"(?![ ])({PLAIN_WORD}|{TOKEN.pattern}\n)", TOKEN.flags)
 BETWEEN_TEXTS = "\n\n"
 # No name runs across these. A full stop may belong to an initial, as in "E. coli".
 BARRIER = re.compile(r"[;!?=<>|•]|\n\s*\n|.{80}", re.DOTALL)
@@ -40,7 +42,7 @@ class Passages:
         starts, ends = bounds[:-1:2], bounds[1::2]
         written, tokens = _numbered(pieces[1::2])
         separators, gaps = _numbered(pieces[:-1:2])
-        vocabulary, word_of_token = _numbered(map(normal_form, written))
+        vocabulary, word_of_token = _numbered(map(normal_form, map(str.casefold, written)))
         words = word_of_token[tokens]
 
         is_barrier = _mask(map(BARRIER.search, separators))[gaps]

@@ -33,7 +33,7 @@ class Spots(NamedTuple):
 
 
 def spot(index: NameIndex, passages: Passages, listed: Keys) -> Spots:
-    """`listed` holds further phrases by key, each with its number of words."""
+    """The spots in order of place. `listed` holds further phrases by key, each with its number of words."""
     found = [Spots(*(np.zeros(0, kind) for kind in (int, int, np.uint64, int, float)))]
     for table, firsts, size, keys, kinds, strengths in _proposals(index, passages, listed):
         hits = np.flatnonzero(table.first(keys) >= 0)
@@ -44,7 +44,13 @@ def spot(index: NameIndex, passages: Passages, listed: Keys) -> Spots:
                 *(np.broadcast_to(values, keys.shape)[hits] for values in (keys, kinds, strengths)),
             )
         )
-    return Spots(*map(np.concatenate, zip(*found, strict=True)))
+    spots = Spots(*map(np.concatenate, zip(*found, strict=True)))
+    # Most names meet their own run of letters as well, which adds nothing.
+    places = spots.starts << 32 | spots.ends
+    is_repeat = (spots.kinds == Kind.RUN_TOGETHER) & np.isin(places, places[spots.kinds == Kind.SAME_WORDS])
+    kept = np.flatnonzero(~is_repeat)
+    kept = kept[np.argsort(places[kept], kind="stable")]
+    return Spots(*(values[kept] for values in spots))
 
 
 Proposal = tuple[Keys, np.ndarray, int, np.ndarray, np.ndarray | int, np.ndarray | float]
@@ -59,6 +65,7 @@ def _proposals(index: NameIndex, passages: Passages, listed: Keys) -> Iterator[P
     rows = index.word_by_key.first(word_keys)
     variants = variants_of(index, passages.vocabulary, rows)
     terms = hashing.mix(word_keys)[words]
+    variant_terms = hashing.mix(variants.keys)
     sums = np.concatenate((np.zeros(1, np.uint64), np.cumsum(terms)))
     in_names = (rows >= 0) & (index.word_names[rows] > 0)
     everywhere = np.ones(len(words), bool)
@@ -68,7 +75,10 @@ def _proposals(index: NameIndex, passages: Passages, listed: Keys) -> Iterator[P
         yield index.by_bag, firsts, size, keys, Kind.SAME_WORDS, 1.0
         for place in range(size if size <= MOST_WORDS_VARIED else 0):
             owners, others = _varied(variants, words[firsts + place])
-            swapped = (keys - terms[firsts + place])[owners] + hashing.mix(variants.keys)[others]
+            if size == 1:  # a lone word is not swapped for a different one
+                is_same_word = np.isin(variants.kinds[others], (Kind.FORM, Kind.SPELLING))
+                owners, others = owners[is_same_word], others[is_same_word]
+            swapped = (keys - terms[firsts + place])[owners] + variant_terms[others]
             yield (
                 index.by_bag,
                 firsts[owners],

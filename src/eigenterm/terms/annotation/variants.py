@@ -16,6 +16,7 @@ from eigenterm.terms.mapped import pick
 WEAKEST_PAIR = 0.5
 SHORTEST_STEM = 4
 SHORTEST_CORRECTED = 9  # a shorter word that the index lacks is more often plain English than a slip
+NO_NOUN = ("ed", "tly", "sly", "ely", "ically")  # many unknown words end so, and are not worth correcting
 CORRECTED_AT_ONCE = 2048
 # The endings of verbs and adjectives, and those of the nouns that they come from.
 NOUN_ENDINGS = {
@@ -81,6 +82,7 @@ def _related(words: Sequence[str]) -> Iterator[tuple[int, str, Kind]]:
 
 def _respelt(index: NameIndex, words: Sequence[str], rows: np.ndarray) -> Iterator[tuple[int, str, Kind]]:
     unknown = [at for at in np.flatnonzero(rows < 0).tolist() if len(words[at]) >= SHORTEST_CORRECTED]
+    unknown = [at for at in unknown if not words[at].endswith(NO_NOUN)]
     for start in range(0, len(unknown), CORRECTED_AT_ONCE):
         places = {words[at]: at for at in unknown[start : start + CORRECTED_AT_ONCE]}
         for word, others in corrections(index, list(places)).items():
