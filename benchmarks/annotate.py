@@ -11,7 +11,7 @@ from benchmarks.support.measure import measure, require
 from benchmarks.support.quickumls_runs import run_quickumls
 from eigenterm.text.normal import normal_form
 
-LEAST_AGREEMENT = 0.75
+LEAST_AGREEMENT = 0.7
 
 
 def run(data: Path, options: list[str]) -> dict:

@@ -38,6 +38,7 @@ CONCEPTS = {
     "PAIN": ["Pain"],
     "FEVER": ["Pyrexia", "CALOR"],
     "DUANE": ["Duane retraction syndrome", "Drs"],
+    "VAGUE": ["Intermittent"],
     "AAA": ["Abdominal aortic aneurysm"],
     "STONE": ["Calculus of the kidney"],
     "ANXIETY": ["Anxiety"],
@@ -61,12 +62,13 @@ def built_home(tmp_path_factory):
     ]
     (source / "concepts.tsv").write_text("id\tname\tis_preferred\n" + "".join(rows), encoding="utf-8")
     (source / "relations.tsv").write_text("child\tparent\n" + "".join(f"{a}\t{b}\n" for a, b in PARENTS))
-    quick = folder / "default.yaml"
+    types = "id\ttype_id\ttype_name\nPAIN\tT184\tSign or Symptom\nVAGUE\tT079\tTemporal Concept\n"
+    (source / "semantic_types.tsv").write_text(types)
+    quick = folder / "home/conf/experiments/terms/default.yaml"
+    quick.parent.mkdir(parents=True)
     quick.write_text("method: hybrid\nhybrid:\n  background: {vocabularies: []}\n  latent: {most_steps: 2}\n")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EIGENTERM_HOME", str(folder / "home"))
-        (folder / "home/conf/experiments/terms").mkdir(parents=True)
-        shutil.copy(quick, folder / "home/conf/experiments/terms")
         eigenterm.build_terms(source, edition="small", family="mine")
     return folder / "home"
 

@@ -67,6 +67,7 @@ def test_mentions(annotator, text, expected):
     "text",
     [
         "hearing aids",
+        "an intermittent alarm",
         "Drs Smith and Jones",
         "THE DRS AGREED",
         "The HEARING AIDS were returned.",
@@ -87,6 +88,11 @@ def test_mentions(annotator, text, expected):
 )
 def test_words_and_acronyms_that_are_no_mention(annotator, text):
     assert found(annotator, text) == []
+
+
+def test_semantic_types_choose_the_concepts(annotator):
+    (mentions,) = annotator.annotate("asthma and pain", semantic_types="sign or symptom")
+    assert [mention.concept_id for mention in mentions] == ["PAIN"]
 
 
 def test_a_variant_scores_below_a_name(annotator):

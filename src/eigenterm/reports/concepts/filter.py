@@ -34,8 +34,7 @@ def reports_with(stages: Mapping[str, Path], concepts: Sequence[str]) -> np.ndar
     """
     folder = concepts_stage(stages)
     tree = pq.read_table(folder / "report_concept_ancestors.parquet")
-    known = set(tree["ancestor_id"].unique().to_pylist())
-    wanted = [each.strip() if each.strip() in known else _concept_id(folder, each) for each in concepts]
+    wanted = [_listed_id(tree, each) or _concept_id(folder, each) for each in concepts]
     under = tree["concept_id"].filter(pc.is_in(tree["ancestor_id"], pa.array(wanted, pa.string())))
     mentions = pq.read_table(
         folder / "report_concepts.parquet",
@@ -45,6 +44,15 @@ def reports_with(stages: Mapping[str, Path], concepts: Sequence[str]) -> np.ndar
     chosen = np.zeros(pq.read_metadata(stages["reports"] / "reports.parquet").num_rows, bool)
     chosen[mentions["row"].to_numpy()] = True
     return chosen
+
+
+def _listed_id(tree: pa.Table, typed: str) -> str | None:
+    """An id or a preferred name from the collection's own table, which spares opening the edition."""
+    is_named = pc.equal(pc.utf8_lower(tree["ancestor"]), typed.strip().lower())
+    found = (
+        tree["ancestor_id"].filter(pc.or_(is_named, pc.equal(tree["ancestor_id"], typed.strip()))).unique()
+    )
+    return found[0].as_py() if len(found) == 1 else None
 
 
 def _concept_id(folder: Path, typed: str) -> str:

@@ -41,7 +41,7 @@ TABLES = {
         ]
     ),
     # Each mentioned concept with itself and with each of its ancestors.
-    "report_concept_ancestors": pa.schema([("concept_id", TEXT), ("ancestor_id", TEXT)]),
+    "report_concept_ancestors": pa.schema([("concept_id", TEXT), ("ancestor_id", TEXT), ("ancestor", TEXT)]),
 }
 SHARD_REPORTS = 4096
 
@@ -148,5 +148,5 @@ def _ancestors(concepts: Concepts, concept_ids: list[str]) -> pa.Table:
         above = ancestors_of(concepts, cast(int, concepts.row(concept_id)))
         owners += [concept_id] * len(above)
         rows += above
-    columns = [owners, concepts.values("concept_id", np.array(rows))]
+    columns = [owners, *(concepts.values(column, np.array(rows)) for column in ("concept_id", "name"))]
     return pa.table(columns, schema=TABLES["report_concept_ancestors"])
