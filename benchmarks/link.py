@@ -3,9 +3,11 @@
 import json
 import os
 import time
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import mean
 
 from benchmarks.support.commands import eigenterm, figures
 from benchmarks.support.link_peers import quickumls_concepts
@@ -17,7 +19,7 @@ from eigenterm.terms.linker import load_linker
 from eigenterm.text.normal import normal_form
 
 REPEATS = 3
-LEAST_AGREEMENT = 0.7
+LEAST_AGREEMENT = 0.9
 
 
 def run(data: Path, options: list[str]) -> dict:
@@ -45,11 +47,13 @@ def run(data: Path, options: list[str]) -> dict:
         runs = run_quickumls(ncbi.names(), phrases, [DEFAULT_THRESHOLD] * REPEATS, ignore_syntax=True)
     peer = min(each.seconds for each in runs)
 
-    both = [(a, b) for a, b in zip(ours, quickumls_concepts(runs[0]), strict=True) if a and b]
-    agreement = sum(a == b for a, b in both) / len(both)
-    require(
-        agreement >= LEAST_AGREEMENT, f"the same concept for only {agreement:.0%} of the phrases both answer"
-    )
+    theirs = quickumls_concepts(runs[0])
+    known = _sole_concepts(ncbi)
+    for who, answers in (("eigenterm", ours), ("QuickUMLS", theirs)):
+        pairs = zip(map(str.lower, phrases), answers, strict=True)
+        share = mean(answer == known[phrase] for phrase, answer in pairs if phrase in known and answer)
+        require(share >= LEAST_AGREEMENT, f"{who} gives {share:.0%} of the dictionary's names their concept")
+    agreement = mean(a == b for a, b in zip(ours, theirs, strict=True) if a and b)
     return {
         "phrases": len(phrases),
         "ratio": round(peer / one_core, 2),
@@ -60,6 +64,14 @@ def run(data: Path, options: list[str]) -> dict:
         "build": figures(build),
         "cold_look_up": figures(cold),
     }
+
+
+def _sole_concepts(dataset: LinkingSet) -> dict[str, str]:
+    """The names that only one concept has. The two linkers may differ on other phrases, but not on these."""
+    concepts = defaultdict(set)
+    for concept, name, _ in dataset.names():
+        concepts[name.lower()].add(concept)
+    return {name: min(ids) for name, ids in concepts.items() if len(ids) == 1}
 
 
 @contextmanager

@@ -6,6 +6,7 @@ Options: --split dev|test, --sets NAME..., --parts peers lsi examples ablation (
 import argparse
 import json
 from collections.abc import Sequence
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +24,7 @@ from eigenterm.terms.results import LinkResult
 PARTS = ("peers", "lsi", "examples", "ablation")
 PEERS = (link_peers.trigrams, link_peers.quickumls, link_peers.minilm)
 RESAMPLES = 2000
+NUMBERS = count()
 
 
 def _unweighted(*evidence: str) -> dict[str, Any]:
@@ -108,9 +110,10 @@ def _linker(dataset: LinkingSet, experiment: str | dict[str, Any], examples: Pat
         file = home() / "variant.yaml"
         file.write_text(json.dumps({"extends": "default", "hybrid": experiment}))
         experiment = str(file)
-    name = dataset.folder.name
+    # Each is an edition of its own, as an edition rebuilds all of its experiments.
+    edition = f"edition-{next(NUMBERS)}"
     (build,) = eigenterm.build_terms(
-        dataset.folder, edition=name, experiments=[experiment], examples=examples, fresh=True
+        dataset.folder, edition=edition, experiments=[experiment], examples=examples
     )
     return Linker(build, curated=False)
 

@@ -49,8 +49,9 @@ def quickumls_concepts(run: PeerRun) -> list[str]:
 
 
 def quickumls(names: Names, phrases: list[str]) -> list[str]:
-    """At a lower threshold than its default, which leaves many phrases unanswered."""
-    return quickumls_concepts(run_quickumls(names, phrases, [0.5], ignore_syntax=True)[0])
+    """No name is marked as preferred: QuickUMLS would rank any such above an exact synonym."""
+    plain = [(concept, name, False) for concept, name, _ in names]
+    return quickumls_concepts(run_quickumls(plain, phrases, ignore_syntax=True)[0])
 
 
 def answers(peer: Peer, names: Names, phrases: list[str]) -> list[str]:

@@ -148,7 +148,7 @@ def test_a_compound_is_read_in_plain_words(linker):
 def test_a_match_shows_its_name_source_code_and_types(linker):
     match = linker.link("heart attack", target_source="msh")[0].best
     assert (match.name, match.matched_name) == ("Myocardial Infarction", "Heart attack")
-    assert (match.source, match.code, match.semantic_types) == ("MSH", "D01", ["Disease or Syndrome"])
+    assert (match.source, match.code, match.semantic_types) == ("MSH", "D01", ("Disease or Syndrome",))
     assert linker.link("stroke", target_source="MSH")[0].best.target_codes == ["D020521"]
 
 

@@ -64,7 +64,7 @@ class Concepts:
         ids, names, sources, codes, types = (
             self.values(column, rows) for column in ("concept_id", "name", "source", "code", "type_names")
         )
-        return list(map(Match, ids, names, scores, names, sources, codes, types))
+        return list(map(Match, ids, names, scores, names, sources, codes, map(tuple, types)))
 
     def describe(self, row: int, renamed: Mapping[str, str]) -> Concept:
         """`renamed` gives curators' names by concept id."""

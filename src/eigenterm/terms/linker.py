@@ -1,7 +1,9 @@
 """Linking phrases to an edition's concepts, by whichever method its experiment built."""
 
+import gc
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
+from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
@@ -24,6 +26,18 @@ LONGEST_CONTEXT = 1_000_000
 def load_linker(edition: str | None = None, experiment: str | None = None) -> "Linker":
     """The linker of an edition; by default, of the default family's current one."""
     return Linker(open_edition(edition, experiment))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch makes many small objects and no cycles. Looking for cycles took a quarter of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 class Linker:
@@ -113,6 +127,7 @@ class Linker:
         known = f"It has: {', '.join(sources[:30])}." if sources else "It has no source codes."
         raise UserError(f"The edition {self.edition} has no codes from {wanted}. {known}")
 
+    @_collector_paused()
     def _link_batch(
         self,
         rules: Rules,

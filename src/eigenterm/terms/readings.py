@@ -9,7 +9,7 @@ from eigenterm.terms.method import Query
 from eigenterm.terms.results import CURATOR, LIST_EXAMPLE, LinkResult, Match, Status
 from eigenterm.text.abbreviations import expand, long_forms
 from eigenterm.text.coordination import completions, conjuncts, has_conjunction
-from eigenterm.text.negation import affirmed_part, negated
+from eigenterm.text.negation import TRIGGER, affirmed_part, negated
 from eigenterm.text.normal import words
 
 Search = Callable[[Sequence[Query]], list[LinkResult]]
@@ -58,7 +58,8 @@ def read_closely(queries: Sequence[Query], search: Search, top: int) -> list[Lin
                 result.confidence = min(result.confidence or 0, 0.5)
             results[at] = result
 
-    denied = {at: part for at in unsettled() if (part := affirmed_part(read[at].text))}
+    cued = (at for at in unsettled() if TRIGGER.search(read[at].text))
+    denied = {at: part for at in cued if (part := affirmed_part(read[at].text))}
     affirmed = search([read[at]._replace(text=part) for at, part in denied.items()])
     for at, result in zip(denied, affirmed, strict=True):
         if score(result) >= score(results[at]) or not _names_a_lack(results[at]):

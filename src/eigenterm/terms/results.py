@@ -16,13 +16,14 @@ class Match:
     matched_name: str
     source: str  # the vocabulary of the matched name, and its code there
     code: str
-    semantic_types: list[str]
+    semantic_types: tuple[str, ...]
     imaginary: float | None = None  # complex LSI: above 0 hints that the concept is the broader
     target_codes: list[str] | None = None
     explanation: dict[str, float] | None = None
 
     def as_dict(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in self.__slots__}
+        values["semantic_types"] = list(self.semantic_types)
         return {name: value for name, value in values.items() if value is not None}
 
 

@@ -19,7 +19,7 @@ def _cell(match: Match | None, column: str) -> Any:
     value = getattr(match, column, None)
     if isinstance(value, dict):
         return ", ".join(f"{name} {amount:+.2f}" for name, amount in value.items())
-    return "; ".join(value) if isinstance(value, list) else value
+    return "; ".join(value) if isinstance(value, list | tuple) else value
 
 
 def answer(result: LinkResult) -> dict[str, Any]:

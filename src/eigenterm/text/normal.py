@@ -67,6 +67,9 @@ RULES = [
 ]
 
 
+ANY_RULE = re.compile(r"[si]$|[ao]e|ie$|ta$|re$|our|[iy]s[eia]|leuc|sulph")  # spares most words the rules
+
+
 class Token(NamedTuple):
     start: int
     end: int
@@ -89,7 +92,7 @@ def normal_form(token: str) -> str:
         return word.rstrip("stndrh")
     if word.endswith("n't"):
         return "not"
-    if len(word) > 3:
+    if len(word) > 3 and ANY_RULE.search(word):
         for pattern, replacement in RULES:
             word = pattern.sub(replacement, word)
     return word

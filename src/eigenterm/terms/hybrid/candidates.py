@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ MOST_EXACT = 200  # names looked at under one key
 UNUSED_WORD_WEIGHT = 0.6  # a word that no name uses has the highest idf, and less to say than that suggests
 PAIR_TO_LIKENESS = 1.8
 PAIR_IN_SEARCH = 0.7
+COMMON_WORD = 30  # names
 LOOK_ALIKES = 5
 LOOK_ALIKE_FLOOR = 0.35
 LOOK_ALIKE_IN_SEARCH = 0.55
@@ -117,6 +119,8 @@ class Retriever:
         rows = index.word_rows(list(numbers))
         unused_idf = np.float32(UNUSED_WORD_WEIGHT * (np.log(len(index.names.flags)) + 1))
         idf = np.where((rows >= 0) & (index.word_names[rows] > 0), index.words.idf[rows], unused_idf)
+        vectors, scales = index.words.vectors[rows], index.words.scales[rows]
+        vectors[rows < 0], scales[rows < 0] = self._space.word_vectors(list(compress(numbers, rows < 0)))
         starts = index.pairs.offsets[rows]
         pair_offsets, pairs = ranges(starts, np.where(rows >= 0, index.pairs.offsets[rows + 1], starts))
         phrases = evidence.Phrases(
@@ -129,7 +133,7 @@ class Retriever:
             np.array([reading.written_key for reading in readings], np.uint32),
             np.array([reading.acronym_doubt for reading in readings], np.float32),
         )
-        return phrases, describe_words(list(numbers), idf, self._space)
+        return phrases, describe_words(list(numbers), idf, vectors, scales)
 
     def _exact(
         self, readings: Sequence[Reading], allowed: np.ndarray | None
@@ -162,29 +166,37 @@ class Retriever:
     ) -> np.ndarray:
         """The names of highest tf-idf cosine, each word standing also for its pairs and its look-alikes."""
         index = self.index
-        gram_weights = index.gram_idf[own.grams] ** 2
-        norms = np.sqrt(row_sums(own.gram_offsets, gram_weights))
-        alike, cosines = index.words_by_trigram.search(own.gram_offsets, own.grams, gram_weights, LOOK_ALIKES)
-        cosines /= norms[:, None]
-        owners, ranks = np.nonzero((cosines > LOOK_ALIKE_FLOOR) & (own.markers == 0)[:, None])
+        # A word that many names use needs no look-alikes.
+        rare = np.flatnonzero(
+            ((phrases.rows < 0) | (index.word_names[phrases.rows] < COMMON_WORD)) & (own.markers == 0)
+        )
+        gram_offsets, places = take_rows(own.gram_offsets, rare)
+        gram_weights = index.gram_idf[own.grams[places]] ** 2
+        alike, cosines = index.words_by_trigram.search(
+            gram_offsets, own.grams[places], gram_weights, LOOK_ALIKES
+        )
+        cosines /= np.sqrt(row_sums(gram_offsets, gram_weights))[:, None]
+        close = cosines > LOOK_ALIKE_FLOOR
         known = np.flatnonzero(phrases.rows >= 0)
-        words = np.concatenate((phrases.rows[known], phrases.pairs, index.used_words[alike[owners, ranks]]))
+        words = np.concatenate((phrases.rows[known], phrases.pairs, index.used_words[alike[close]]))
         strengths = np.concatenate(
             (
                 np.ones(len(known)),
                 phrases.pair_likeness * PAIR_IN_SEARCH,
-                cosines[owners, ranks] * LOOK_ALIKE_IN_SEARCH,
+                cosines[close] * LOOK_ALIKE_IN_SEARCH,
             )
         )
-        owners = np.concatenate((known, owners_of(phrases.pair_offsets), owners))
+        owners = np.concatenate((known, owners_of(phrases.pair_offsets), rare[close.nonzero()[0]]))
         order = np.lexsort((-strengths, words, owners))
         order = order[np.diff(owners[order] << 32 | words[order], prepend=-1) != 0]
         words, owners = words[order], owners[order]
         weights = strengths[order] * own.idf[owners] * index.words.idf[words]
         ends, places = take_rows(offsets_of_sorted(owners, len(phrases.rows)), phrases.words)
-        return index.names_by_word.search(
-            ends[phrases.offsets], words[places], weights[places], count, allowed=allowed
-        )[0]
+        mask = None if allowed is None else allowed[index.searched_names]
+        rows, _ = index.names_by_word.search(
+            ends[phrases.offsets], words[places], weights[places], count, allowed=mask
+        )
+        return np.where(rows >= 0, index.searched_names[rows], -1)
 
     def _add_concept_evidence(self, concepts: np.ndarray, features: np.ndarray) -> None:
         features[..., f.SYNONYMS] = np.log(np.maximum(self.index.concept_synonyms[concepts], 1))

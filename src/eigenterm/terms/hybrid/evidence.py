@@ -193,7 +193,7 @@ def weigh(
                 gram_weights[own.grams[at]] = 0
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, inline="always")
 def _dot(vectors: np.ndarray, row: int, others: np.ndarray, other: int) -> np.int32:
     product = np.int32(0)
     for column in range(vectors.shape[1]):

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from scipy import sparse
 
 from eigenterm.errors import UserError
-from eigenterm.numeric.ragged import offsets_of_lengths, offsets_of_sorted, owners_of, row_sums, take_rows
+from eigenterm.numeric.ragged import offsets_of_sorted, owners_of, row_sums, take_rows
 from eigenterm.numeric.topk import write_index
 from eigenterm.sources.phrases import read_examples
 from eigenterm.terms.concepts import Concepts
@@ -31,6 +31,8 @@ from eigenterm.terms.hybrid.vectors import LatentSpace
 from eigenterm.terms.mapped import save_arrays, save_table
 from eigenterm.terms.results import LIST_EXAMPLE
 
+LONG_NAME = 6  # words
+
 
 def index_names(
     out: Path,
@@ -50,11 +52,13 @@ def index_names(
     listed = pc.fill_null(pc.equal(names.table["source"], LIST_EXAMPLE), False).to_numpy()
     searched = names.first_of_their_words() & ~listed
 
-    lengths = np.diff(names.offsets)
-    postings = names.words[np.repeat(searched, lengths)]
-    frequency = np.bincount(postings, minlength=len(vocabulary))
+    frequency = np.bincount(
+        names.words[np.repeat(searched, np.diff(names.offsets))], minlength=len(vocabulary)
+    )
     total = np.count_nonzero(searched)
-    words = describe_words(vocabulary, _idf(frequency, total), LatentSpace(latent_space))
+    words = describe_words(
+        vocabulary, _idf(frequency, total), *LatentSpace(latent_space).word_vectors(vocabulary)
+    )
     gram_frequency = np.bincount(
         words.grams, frequency[owners_of(words.gram_offsets)], hashing.TRIGRAM_BUCKETS
     )
@@ -63,9 +67,7 @@ def index_names(
     _write_word_searches(out, vocabulary, words, frequency, gram_idf)
     _write_pairs(out, word_pairs, len(vocabulary))
 
-    offsets = offsets_of_lengths(lengths * searched)
-    norms = np.sqrt(row_sums(offsets, words.idf[postings] ** 2))
-    write_index(out / "names_by_word", offsets, postings, 1 / np.maximum(norms, 1), len(vocabulary))
+    _write_name_search(out, names, np.flatnonzero(searched), words.idf)
     _write_name_keys(out, names)
     written_keys = names.table["written_key"].to_numpy()
     arrays = NameArrays(
@@ -163,6 +165,18 @@ def _write_word_searches(
     grams = words.grams[places]
     norms = np.sqrt(row_sums(offsets, gram_idf[grams] ** 2))
     write_index(out / "words_by_trigram", offsets, grams, 1 / norms, hashing.TRIGRAM_BUCKETS)
+
+
+def _write_name_search(out: Path, names: Names, rows: np.ndarray, idf: np.ndarray) -> None:
+    """Names by word. Short names come first and like ones together, so that a search soon has its best."""
+    offsets, places = take_rows(names.offsets, rows)
+    words = names.words[places]
+    norms = np.sqrt(row_sums(offsets, idf[words] ** 2))
+    rarest = np.maximum.reduceat((idf[words] * 64).astype(np.int64) << 32 | words, offsets[:-1])
+    order = np.lexsort((rarest, np.minimum(np.diff(offsets), LONG_NAME)))
+    offsets, places = take_rows(offsets, order)
+    write_index(out / "names_by_word", offsets, words[places], 1 / norms[order], len(idf))
+    save_arrays(out, searched_names=rows[order].astype(np.int32))
 
 
 def _write_pairs(out: Path, word_pairs: Path, size: int) -> None:

@@ -9,7 +9,6 @@ from eigenterm.numeric.topk import InvertedIndex
 from eigenterm.terms.hybrid import hashing, layout
 from eigenterm.terms.hybrid.layout import Keys, NameArrays, Pairs, WordArrays
 from eigenterm.terms.hybrid.markers import markers, poles
-from eigenterm.terms.hybrid.vectors import LatentSpace
 from eigenterm.terms.mapped import load_array, load_table
 
 
@@ -21,7 +20,8 @@ class NameIndex:
         self.name_texts = load_table(folder / "names.arrow")  # name, source, code
         self.by_bag = layout.load(folder, "name_by_bag", Keys)  # under hashing.bag_keys
         self.by_run = layout.load(folder, "name_by_run", Keys)  # under hashing.run_keys
-        self.names_by_word = InvertedIndex(folder / "names_by_word")
+        self.names_by_word = InvertedIndex(folder / "names_by_word")  # its rows are `searched_names`
+        self.searched_names = load_array(folder, "searched_names")
 
         self.words = layout.load(folder, "word", WordArrays)
         self.word_texts = load_table(folder / "words.arrow")["word"]
@@ -42,8 +42,9 @@ class NameIndex:
         return self.word_by_key.first(hashing.word_keys(words))
 
 
-def describe_words(words: Sequence[str], idf: np.ndarray, space: LatentSpace) -> WordArrays:
-    vectors, scales = space.word_vectors(words)
+def describe_words(
+    words: Sequence[str], idf: np.ndarray, vectors: np.ndarray, scales: np.ndarray
+) -> WordArrays:
     norms = np.sqrt(np.einsum("wd,wd->w", vectors, vectors, dtype=np.int32)).astype(np.float32)
     return WordArrays(
         idf, vectors, scales, np.maximum(norms, 1), *hashing.trigrams(words), markers(words), poles(words)

@@ -150,7 +150,7 @@ class HybridMethod:
                 self._concepts.values("name", concepts),
                 shown[present].tolist(),
                 *(pick(self.index.name_texts[column], names) for column in ("name", "source", "code")),
-                self._concepts.values("type_names", concepts),
+                map(tuple, self._concepts.values("type_names", concepts)),
             )
         )
         for match, features in (

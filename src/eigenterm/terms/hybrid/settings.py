@@ -58,7 +58,7 @@ class Weights(Settings):
 
 
 class ScoringSettings(Settings):
-    candidates: int = Field(32, ge=1, le=1000)  # names that are retrieved and scored
+    candidates: int = Field(24, ge=1, le=1000)  # names that are retrieved and scored
     weights: Weights = Weights()
     word_parts: bool = True  # also read Greek and Latin compounds in plain words
     fit_ranker: bool = True  # on the examples; it is kept only if it wins under cross-validation

@@ -44,6 +44,13 @@ class Leaders(NamedTuple):
     unknown_share: np.ndarray  # of the phrase's words
 
 
+def _has_rival(best: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """Whether the second concept is exact too, on a name with as good a claim."""
+    outvoted = best[f.EXAMPLE] - second[f.EXAMPLE] >= CLEAR_MAJORITY
+    lesser = (best[f.AS_WRITTEN] > second[f.AS_WRITTEN]) | (best[f.SECONDARY] < second[f.SECONDARY])
+    return (second[f.EXACT] > 0) & ~outvoted & ~(lesser & (second[f.EXAMPLE] == 0))
+
+
 def confidences(leaders: Leaders) -> np.ndarray:
     best, second = leaders.features[:, 0].T, leaders.features[:, 1].T
     margin = np.minimum(leaders.scores[:, 0] - leaders.scores[:, 1], WIDEST_MARGIN)
@@ -55,7 +62,7 @@ def confidences(leaders: Leaders) -> np.ndarray:
         - 0.4 * best[f.CONTRADICTION]
     )
     exact = 2.8 + 0.4 * best[f.AS_WRITTEN] - 1.5 * best[f.SECONDARY] + 0.8 * best[f.IS_EXAMPLE]
-    exact = exact + second[f.EXACT] * (5.9 * margin - 3.2)
+    exact = exact + _has_rival(best, second) * (5.9 * margin - 3.2)
     return 1 / (1 + np.exp(-np.where(best[f.EXACT] > 0, exact, np.minimum(near, 3))))
 
 
@@ -66,15 +73,11 @@ def judge(results: Sequence[LinkResult], leaders: Leaders) -> None:
     confidence = confidences(leaders).round(2)
     floor = np.where(unknown, LOWEST_SCORE_WITH_UNKNOWN_WORD, LOWEST_SCORE)
     floor[(leaders.unknown_share == 1) & ~leaders.reworded] = LOWEST_SCORE_BY_SPELLING_ALONE
-    clearly_first = (best[f.EXAMPLE] - second[f.EXAMPLE] >= CLEAR_MAJORITY) | (
-        (second[f.EXAMPLE] == 0)
-        & ((best[f.AS_WRITTEN] > second[f.AS_WRITTEN]) | (best[f.SECONDARY] < second[f.SECONDARY]))
-    )
     word_for_word = (np.minimum(best[f.WEAKEST_WORD], best[f.NAME_COVERED]) >= ALIKE) & ~leaders.reworded
     conditions = [
         ~exact & (leaders.scores[:, 0] < floor),
         best[f.CONTRADICTION] > 0,
-        exact & (second[f.EXACT] > 0) & ~clearly_first,
+        exact & _has_rival(best, second),
         exact & (best[f.SECONDARY] > 0),
         exact,
         unknown,
