@@ -76,7 +76,7 @@ def browser():
         pytest.skip("The browser tests need Chromium on PATH (Debian: apt-get install chromium).")
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=240_000)  # a first run compiles kernels
+    expect.set_options(timeout=90_000)  # a first run compiles kernels
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
 
@@ -85,7 +85,7 @@ def browser():
 def page(browser, address):
     """A tab that fails its test on any script error, breach of policy, request elsewhere or text in a URL."""
     context = browser.new_context(base_url=address)
-    context.set_default_timeout(240_000)
+    context.set_default_timeout(90_000)
     page, faults, urls = context.new_page(), [], []
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))

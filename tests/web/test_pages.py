@@ -36,6 +36,7 @@ def csv_rows(content):
 
 def press(page, key, status):
     """Answer the card that is shown, and return its id."""
+    expect(page.locator(".htmx-request")).to_have_count(0)
     report_id = page.locator(".card").get_attribute("data-report")
     page.keyboard.press(key)
     expect(page.get_by_role("status")).to_have_text(f"Saved: report {report_id} is {status}.")
@@ -105,7 +106,6 @@ def test_filters_and_duplicates(page):
     page.get_by_label("Holds the words").fill("zebra")
     page.keyboard.press("Enter")
     expect(page.locator(".card")).to_contain_text("Your label also goes to 1 near-duplicate")
-    expect(page.locator(".htmx-request")).to_have_count(0)
     press(page, "y", "interesting")
     expect(page.get_by_text("No unread report passes the filters.")).to_be_visible()
     assert load_collection("pumps").labels("filters") == {"lot-1": "interesting", "lot-2": "interesting"}
@@ -169,6 +169,7 @@ def test_language_models(page):
 
 def test_looking_up_as_you_type(page):
     page.goto("/lookup")
+    expect(page.get_by_label("Phrase")).to_be_focused()
     page.keyboard.type("heart attack")
     expect(page.locator(".verdict .badge")).to_have_text("matched")
     concept = page.get_by_role("region", name="Concept")
@@ -236,8 +237,8 @@ def test_reviewing_a_spreadsheet(page):
     assert [row["visit"] for row in rows[:2]] == ["'=1+1", SCRIPT]
     book = downloaded(page, "Download .xlsx")
     cells = (
-        CalamineWorkbook.from_filelike(io.BytesIO(book), load_merged_cells=False)
-        .get_sheet_by_index(0)
+        CalamineWorkbook.from_filelike(io.BytesIO(book))
+        .get_sheet_by_index(0, load_merged_cells=False)
         .to_python()
     )
     assert [row[0] for row in cells[1:3]] == ["=1+1", SCRIPT]
