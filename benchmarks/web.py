@@ -112,6 +112,7 @@ def _pages(address: str, chosen: dict[str, str]) -> dict:
         "models_contrast_events": (models("contrast", **events), 3),
         "models_contrast_rest": (models("contrast", a_labels="interesting", b_labels="unlabelled"), 3),
         "models_frequent_all": (models("frequent"), 3),
+        "models_frequent_all_other_order": (models("frequent", order="4"), 3),
     }
     with client:
         times = {name: _times(*request) for name, request in requests.items()}

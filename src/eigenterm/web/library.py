@@ -16,10 +16,12 @@ from eigenterm.terms.annotation.annotator import Annotator
 from eigenterm.terms.linker import Linker
 from eigenterm.web.opened import Opened
 
+MOST_REPORTS_COUNTED_UNASKED = 250_000
+
 _linkers = Opened(Linker)
 _annotators = Opened(Annotator)
 _collections = Opened(Collection)
-_report_models = Opened(lambda build, labels: ReportModels(build, dict(labels)), capacity=2)
+_report_models = Opened(ReportModels, capacity=2)
 _screenings = Opened(lambda build, question: _collections(build).screen(question), capacity=16)
 
 
@@ -36,7 +38,7 @@ def collection(name: str, experiment: str | None) -> Collection:
 
 
 def report_models(build: Build, labels: Mapping[str, str]) -> ReportModels:
-    return _report_models(build, frozenset(labels.items()))
+    return _report_models(build).under(labels)
 
 
 def screening(name: str, experiment: str | None, question: str | None) -> Screening:
@@ -77,3 +79,7 @@ def warm_up() -> None:
             finder.annotate("warm up")
     with suppress(Exception):
         _linkers(page_build("edition")).link("warm up")
+    with suppress(Exception):
+        build = page_build("collection")
+        if len(_collections(build)) <= MOST_REPORTS_COUNTED_UNASKED:
+            _report_models(build).frequent()

@@ -1,21 +1,23 @@
 """Language models of any subset of a collection, built on request. The workbench calls these live."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 import numpy as np
 import pyarrow as pa
 
 from eigenterm.errors import UserError
 from eigenterm.reports.lm.api import DEFAULTS, Location
-from eigenterm.reports.lm.counts import count_ngrams
 from eigenterm.reports.lm.listing import most_distinctive, most_frequent
 from eigenterm.reports.lm.mixture import fit_mixture, fit_model
 from eigenterm.reports.lm.model import LanguageModel, Scorer, Texts, as_array, summarise
 from eigenterm.reports.lm.settings import MAX_ORDER, LmSettings, ModelSettings
 from eigenterm.reports.lm.splits import apart_from, hold_out
 from eigenterm.reports.lm.stages import open_report_model
+from eigenterm.reports.lm.subset_counts import SubsetCounter
 from eigenterm.reports.lm.texts import CLASSES, ReportTexts
 from eigenterm.reports.lm.vocabulary import TokenForm, Vocabulary
 from eigenterm.reports.subsets import Subset
@@ -49,6 +51,13 @@ class ReportModels:
         """`labels` maps report ids to labels. Without it, each call reads the collection's own."""
         self.build, self._labels = build, labels
         self._texts = ReportTexts(build.stages)
+        self._counter = SubsetCounter(self._texts)
+
+    def under(self, labels: Mapping[str, str]) -> Self:
+        """The same reports under other labels. What is already read or counted is shared."""
+        models = copy(self)
+        models._labels = labels
+        return models
 
     def model(self, subset: Chosen = "", settings: ModelSettings = DEFAULTS) -> LanguageModel:
         vocabulary, (sentences,) = self._texts.encode(TokenForm.of(settings), self._rows(subset))
@@ -70,8 +79,8 @@ class ReportModels:
         self, subset: Chosen = "", n: int = 3, top: int = 30, settings: ModelSettings = DEFAULTS
     ) -> pa.Table:
         """`ngram`, `count` and `per_million`."""
-        vocabulary, (sentences,) = self._texts.encode(TokenForm.of(settings), self._rows(subset))
-        return most_frequent(count_ngrams(vocabulary, sentences, _length(n)), n, top)
+        (counts,) = self._counter.count(TokenForm.of(settings), _length(n), self._rows(subset))
+        return most_frequent(counts, n, top)
 
     def contrast(
         self,
@@ -83,11 +92,10 @@ class ReportModels:
     ) -> pa.Table:
         """`ngram`, `count`, `other_count` and `g2`. The other side is `against`, less the subset itself."""
         rows = self._rows(subset)
-        others = np.setdiff1d(self._rows(against, "The other subset"), rows)
+        others = np.setdiff1d(self._rows(against, "The other subset"), rows, assume_unique=True)
         if not len(others):
             raise UserError("There is nothing to contrast with: the subset holds all the other reports too.")
-        vocabulary, sides = self._texts.encode(TokenForm.of(settings), rows, others)
-        own, other = (count_ngrams(vocabulary, sentences, _length(n)) for sentences in sides)
+        own, other = self._counter.count(TokenForm.of(settings), _length(n), rows, others)
         return most_distinctive(own, other, n, top)
 
     def holding(self, ngram: str, subset: Chosen = "", settings: ModelSettings = DEFAULTS) -> pa.Table:

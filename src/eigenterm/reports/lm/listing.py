@@ -22,25 +22,29 @@ def most_distinctive(counts: NgramCounts, others: NgramCounts, n: int, top: int)
 
     G2 is Dunning's log-likelihood ratio of the two-by-two table. The counts must share a vocabulary.
     """
-    own, other_counts = _counts(counts, n).astype(np.float64), _counts(others, n)
-    matches = np.arange(len(counts.vocabulary), dtype=np.int32)
-    for index, other_index in zip(counts.indexes[1:n], others.indexes[1:n], strict=True):
-        contexts, words = unpack(index.keys)
-        matches = other_index.find(matches[contexts], words)
-    other = np.append(other_counts, 0)[matches].astype(np.float64)
-    total, other_total = own.sum(), float(other_counts.sum())
+    own, other = _counts(counts, n), _counts(others, n)
+    total, other_total = float(own.sum()), float(other.sum())
+    if counts.indexes[n - 1] is not others.indexes[n - 1]:
+        other = np.append(other, 0)[_matching_rows(counts, others, n)]
+    rows = np.flatnonzero(own * other_total > other * total)
+    own, other = own[rows].astype(np.int64), other[rows].astype(np.int64)
     g2 = 2 * (
         _log_likelihood(own, total)
         + _log_likelihood(other, other_total)
         - _log_likelihood(own + other, total + other_total)
     )
-    rows = _best(np.where(own * other_total > other * total, g2, 0), top)
-    columns = {
-        "count": own[rows].astype(np.int64),
-        "other_count": other[rows].astype(np.int64),
-        "g2": g2[rows],
-    }
-    return _listed(counts, n, rows, columns, "g2", top)
+    best = _best(g2, top)
+    columns = {"count": own[best], "other_count": other[best], "g2": g2[best]}
+    return _listed(counts, n, rows[best], columns, "g2", top)
+
+
+def _matching_rows(counts: NgramCounts, others: NgramCounts, n: int) -> np.ndarray:
+    """For each n-gram of one text, its row among the other's, or -1."""
+    matches = np.arange(len(counts.vocabulary), dtype=np.int32)
+    for index, other_index in zip(counts.indexes[1:n], others.indexes[1:n], strict=True):
+        contexts, words = unpack(index.keys)
+        matches = other_index.find(matches[contexts], words)
+    return matches
 
 
 def _counts(counts: NgramCounts, n: int) -> np.ndarray:

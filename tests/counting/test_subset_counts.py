@@ -1,0 +1,41 @@
+"""Lists of subsets of any size, against counting in plain Python."""
+
+import random
+from collections import Counter
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from eigenterm.reports.lm.listing import most_distinctive, most_frequent
+from eigenterm.reports.lm.settings import ModelSettings
+from eigenterm.reports.lm.subset_counts import SubsetCounter
+from eigenterm.reports.lm.texts import ReportTexts
+from eigenterm.reports.lm.vocabulary import TokenForm
+
+CHANCE = random.Random(0)
+TEXTS = [None, *(" ".join(CHANCE.choices("abcde", k=CHANCE.randint(1, 8))) for _ in range(40))]
+
+
+def plain_counts(rows, n):
+    sentences = [TEXTS[row].split() if n == 1 else ["<s>", *TEXTS[row].split(), "</s>"] for row in rows]
+    return Counter(" ".join(words[at : at + n]) for words in sentences for at in range(len(words) - n + 1))
+
+
+@pytest.mark.parametrize("n", [1, 2, 4])
+@pytest.mark.parametrize(("split", "end"), [(4, 12), (4, 41), (15, 30), (36, 39)])
+def test_small_and_large_subsets_are_counted_alike(tmp_path, n, split, end):
+    reports = pa.table({"report_id": list(map(str, range(len(TEXTS)))), "description": TEXTS})
+    pq.write_table(reports, tmp_path / "reports.parquet")
+    sides = np.arange(1, split), np.arange(split, end)
+    counter = SubsetCounter(ReportTexts({"reports": tmp_path}))
+    counted = counter.count(TokenForm.of(ModelSettings()), n, *sides)
+    own, other = expected = [plain_counts(rows, n) for rows in sides]
+    for counts, plain in zip(counted, expected, strict=True):
+        assert {row["ngram"]: row["count"] for row in most_frequent(counts, n, 1000).to_pylist()} == plain
+    listed = most_distinctive(*counted, n, 1000).to_pylist()
+    commoner = [ngram for ngram in own if own[ngram] * other.total() > other[ngram] * own.total()]
+    assert {row["ngram"]: (row["count"], row["other_count"]) for row in listed} == {
+        ngram: (own[ngram], other[ngram]) for ngram in commoner
+    }
