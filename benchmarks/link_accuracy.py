@@ -14,7 +14,7 @@ import numpy as np
 
 import eigenterm
 from benchmarks.support import link_peers
-from benchmarks.support.linking_sets import SETS, LinkingSet, Mention
+from benchmarks.support.linking_sets import HELD_OUT, SETS, LinkingSet, Mention, hold_out_synonyms
 from eigenterm.home import home
 from eigenterm.progress import say
 from eigenterm.terms.evaluation import gold_rank
@@ -23,6 +23,7 @@ from eigenterm.terms.results import LinkResult
 
 PARTS = ("peers", "lsi", "examples", "ablation")
 PEERS = (link_peers.trigrams, link_peers.quickumls, link_peers.minilm)
+LSI = ("lsi", "lsi-complex")
 RESAMPLES = 2000
 NUMBERS = count()
 
@@ -55,10 +56,16 @@ def run(data: Path, options: list[str]) -> dict:
     parser.add_argument("--sets", nargs="+", choices=SETS, default=SETS)
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
     chosen = parser.parse_args(options)
-    sets = {
-        name: _measure(LinkingSet(data / "linking" / name), chosen.split, chosen.parts)
-        for name in chosen.sets
-    }
+    sets = {}
+    for name in chosen.sets:
+        held_out = name == HELD_OUT
+        dataset = (
+            hold_out_synonyms(home() / name, chosen.split)
+            if held_out
+            else LinkingSet(data / "linking" / name)
+        )
+        parts = [part for part in chosen.parts if not (held_out and part == "examples")]
+        sets[name] = _measure(dataset, chosen.split, parts)
     return {"split": chosen.split, "sets": sets}
 
 
@@ -94,7 +101,7 @@ def _measure(dataset: LinkingSet, split: str, parts: Sequence[str]) -> dict[str,
             peer.__name__,
             np.array([id in each.gold_ids for id, each in zip(answers, mentions, strict=True)], float),
         )
-    for experiment in ("lsi", "lsi-complex") if "lsi" in parts else ():
+    for experiment in LSI if "lsi" in parts else ():
         report(experiment, _right(_link(_linker(dataset, experiment), mentions), mentions))
     if "ablation" in parts:
         for part, hybrid in ABLATIONS.items():
@@ -106,6 +113,11 @@ def _measure(dataset: LinkingSet, split: str, parts: Sequence[str]) -> dict[str,
 
 def _linker(dataset: LinkingSet, experiment: str | dict[str, Any], examples: Path | None = None) -> Linker:
     """Built as a user would. Variants share every stage that their change does not touch."""
+    if dataset.folder.name == HELD_OUT and experiment not in LSI:  # the bundled Mondo holds the answers
+        experiment = {
+            "background": {"vocabularies": ["mesh"]},
+            **(experiment if isinstance(experiment, dict) else {}),
+        }
     if isinstance(experiment, dict):
         file = home() / "variant.yaml"
         file.write_text(json.dumps({"extends": "default", "hybrid": experiment}))

@@ -1,15 +1,21 @@
-"""The phrase-to-concept data sets: NCBI Disease, BC5CDR's diseases and AskAPatient."""
+"""The phrase-to-concept data sets: NCBI Disease, BC5CDR's diseases, AskAPatient, and Mondo's synonyms."""
 
 import csv
 import gzip
 import json
+import random
+import shutil
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from eigenterm.home import CONF
 from eigenterm.text.abbreviations import expand, long_forms
+from eigenterm.text.normal import words
 
-SETS = ("ncbi", "bc5cdr_disease", "askapatient")
+HELD_OUT = "mondo_held_out"
+SETS = ("ncbi", "bc5cdr_disease", "askapatient", HELD_OUT)
 
 
 class Mention(NamedTuple):
@@ -52,3 +58,37 @@ class LinkingSet:
         )
         file.write_text("".join(json.dumps(row) + "\n" for row in rows))
         return file
+
+
+def hold_out_synonyms(folder: Path, split: str, count: int = 2000) -> LinkingSet:
+    """The bundled Mondo, less one synonym each of some concepts. Those synonyms are the mentions.
+
+    A name with the same words goes too, and an acronym, which nothing could resolve, is never chosen.
+    """
+    mondo = LinkingSet(CONF / "vocabularies" / "mondo")
+    names: dict[str, list[str]] = defaultdict(list)
+    for concept, name, _ in sorted(mondo.names(), key=lambda row: not row[2]):
+        names[concept].append(name)
+    chance = random.Random(split)
+    mentions: list[tuple[str, ...]] = []
+    for concept in chance.sample(sorted(names), len(names)):
+        bags = {name: sorted(words(name)) for name in names[concept]}
+        others = [name for name in bags if bags[name] != bags[names[concept][0]] and not name.isupper()]
+        if others and len(mentions) < count:
+            held = chance.choice(others)
+            mentions.append((split, "", held, concept))
+            names[concept] = [name for name in bags if bags[name] != bags[held]]
+    kept = (
+        (concept, name, str(int(not place))) for concept in names for place, name in enumerate(names[concept])
+    )
+    tables = {
+        "concepts": [("id", "name", "is_preferred"), *kept],
+        "mentions": [("split", "doc_id", "mention", "gold_ids"), *mentions],
+        "documents": [("doc_id", "text")],
+    }
+    folder.mkdir()
+    shutil.copy(mondo.folder / "relations.tsv.gz", folder)
+    for table, rows in tables.items():
+        with gzip.open(folder / f"{table}.tsv.gz", "wt", encoding="utf-8") as lines:
+            lines.writelines("\t".join(row) + "\n" for row in rows)
+    return LinkingSet(folder)

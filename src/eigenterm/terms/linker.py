@@ -74,8 +74,16 @@ class Linker:
         keeps concepts of those types, by id or name. `target_source` adds each match's codes in that
         vocabulary, and `explain` the evidence behind its score.
         """
-        options = {"semantic_types": semantic_types, "target_source": target_source, "explain": explain}
-        return list(self.stream(phrases, contexts, top, **options))  # type: ignore[arg-type]
+        return list(
+            self.stream(
+                phrases,
+                contexts,
+                top,
+                semantic_types=semantic_types,
+                target_source=target_source,
+                explain=explain,
+            )
+        )
 
     def stream(
         self,
@@ -93,13 +101,14 @@ class Linker:
         if not 1 <= top <= MOST_MATCHES:
             raise UserError(f"--top must be between 1 and {MOST_MATCHES}.")
         types = [semantic_types] if isinstance(semantic_types, str) else semantic_types
-        options = {
+        options: dict[str, Any] = {
             "top": top,
             "allowed": self.concepts.of_types(types) if types else None,
             "source": self._code_source(target_source) if target_source else None,
             "explain": explain,
         }
         batches = (rows[start : start + BATCH] for start in range(0, len(rows), BATCH))
+        linked: Iterable[list[LinkResult]]
         if executor is None:
             linked = map(partial(self._link_batch, self._rules.current(), **options), batches)
         else:

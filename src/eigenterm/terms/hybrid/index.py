@@ -55,7 +55,7 @@ def index_names(
     frequency = np.bincount(
         names.words[np.repeat(searched, np.diff(names.offsets))], minlength=len(vocabulary)
     )
-    total = np.count_nonzero(searched)
+    total = int(np.count_nonzero(searched))
     words = describe_words(
         vocabulary, _idf(frequency, total), *LatentSpace(latent_space).word_vectors(vocabulary)
     )

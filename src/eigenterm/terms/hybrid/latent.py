@@ -76,7 +76,7 @@ def _training_names(names: Names, settings: LatentSettings, random: np.random.Ge
     """Distinct names: the edition's, sampled by concept if there are too many, and the background's."""
     distinct = names.first_of_their_words() & ~names.of_kind("expression")
     own = names.groups < names.concepts
-    share = settings.most_names / max(1, np.count_nonzero(distinct & own))
+    share = settings.most_names / max(1, int(np.count_nonzero(distinct & own)))
     sampled = random.random(names.groups[-1] + 1) < share
     return names.take(np.flatnonzero(distinct & (~own | sampled[names.groups])))
 

@@ -26,7 +26,7 @@ class Lists(NamedTuple):
 def fit_network(lists: Lists, seed: int) -> Network:
     from scipy.optimize import minimize
 
-    lists = lists.take(lists.right.any(axis=1))
+    lists = lists.take(np.flatnonzero(lists.right.sum(axis=1)))
     width = lists.features.shape[2]
     start = np.zeros((width + 2) * HIDDEN_UNITS + width)
     start[:-width] = np.random.default_rng(seed).normal(0, 0.2, len(start) - width)
