@@ -10,6 +10,7 @@ from filelock import FileLock
 from eigenterm.configuration import overlay, read_yaml
 from eigenterm.home import conf_layers, make_home
 from eigenterm.privacy import switch_off_telemetry
+from eigenterm.writing import whole_file
 
 
 def dagster_home() -> Path:
@@ -30,8 +31,8 @@ def dagster_home() -> Path:
                 instance.all_instigator_state()
             draft.rename(folder)
         if (folder / "dagster.yaml").read_text() != settings:
-            (folder / "dagster.partial").write_text(settings)
-            (folder / "dagster.partial").replace(folder / "dagster.yaml")
+            with whole_file(folder / "dagster.yaml") as stream:
+                stream.write(settings.encode())
     return folder
 
 

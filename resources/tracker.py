@@ -117,6 +117,9 @@ class Tracker(dg.ConfigurableResource):
             client.log_artifact(run_id, str(file))
         client.set_terminated(run_id)
 
+    def fail(self, run_id: str) -> None:
+        open_client().set_terminated(run_id, "FAILED")
+
 
 def _experiment_id(client: "MlflowClient", name: str) -> str:
     with FileLock(tracking_folder() / "setup.lock"):

@@ -1,14 +1,15 @@
 """Writing tables for people and programs. Users' text stays text: no cell becomes a formula."""
 
 import csv
+import io
 import json
-import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, Any
 
 from eigenterm.errors import UserError
+from eigenterm.writing import whole_file
 
 Row = Mapping[str, Any]
 
@@ -81,19 +82,10 @@ def write_file(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
     ending = path.suffix.lower()
     if ending not in (".csv", ".tsv", ".jsonl", ".xlsx"):
         raise UserError(f"Cannot write {path}: its name must end in .csv, .tsv, .jsonl or .xlsx.")
-    if not path.parent.is_dir():
-        raise UserError(f"Cannot write {path}: its folder does not exist.")
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    try:
+    with whole_file(path) as binary:
         if ending == ".xlsx":
-            with partial.open("wb") as binary:
-                write_xlsx(binary, columns, rows)
-        else:
-            with partial.open("w", encoding="utf-8", newline="") as text:
-                if ending == ".jsonl":
-                    write_jsonl(text, rows)
-                else:
-                    write_csv(text, columns, rows, "," if ending == ".csv" else "\t")
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+            return write_xlsx(binary, columns, rows)
+        with io.TextIOWrapper(binary, encoding="utf-8", newline="") as text:
+            if ending == ".jsonl":
+                return write_jsonl(text, rows)
+            return write_csv(text, columns, rows, "," if ending == ".csv" else "\t")

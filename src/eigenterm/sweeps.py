@@ -79,26 +79,36 @@ def sweep(
     for experiment in points:
         recipe.experiment(experiment)
 
-    evaluation, tracker = EVALUATIONS[plan.pipeline], Tracker()
-    parent = tracker.log(evaluation, f"{recipe.name} / sweep {title}", plan.model_dump(), {})
-    rows = []
-    for number, (experiment, point) in enumerate(points.items(), 1):
-        progress.say(
-            f"Point {number} of {len(points)}: {', '.join(f'{key}={value}' for key, value in point.items())}"
-        )
-        outputs = materialize(recipe, experiment, publish=False, parent_run_id=parent.run_id)
-        metrics = outputs[evaluation].facts.get("metrics", {})
-        metric = _headline(plan, metrics)
-        rows.append(
-            {**point, metric: metrics[metric], **{key: metrics[key] for key in SHOWN if key in metrics}}
-        )
-
-    rows.sort(key=lambda row: row[metric], reverse=not plan.lower_is_better)
-    tracker.extend(
-        parent.run_id, {"best": {key: rows[0][key] for key in plan.grid}}, {metric: rows[0][metric]}
-    )
+    tracker = Tracker()
+    parent = tracker.log(EVALUATIONS[plan.pipeline], f"{recipe.name} / sweep {title}", plan.model_dump(), {})
+    try:
+        results = _evaluate(plan, recipe, points, parent.run_id)
+    except BaseException:
+        tracker.fail(parent.run_id)
+        raise
+    metric = _headline(plan, results[0][1])
+    results.sort(key=lambda result: result[1][metric], reverse=not plan.lower_is_better)
+    best_point, best_metrics = results[0]
+    tracker.extend(parent.run_id, {"best": best_point}, {metric: best_metrics[metric]})
     progress.say(f"MLflow run: {parent.url}")
-    return pa.table({column: _column([row.get(column) for row in rows]) for column in rows[0]})
+    shown = [key for key in (metric, *SHOWN) if key in best_metrics]
+    columns = {key: _column([point[key] for point, _ in results]) for key in plan.grid}
+    return pa.table(columns | {key: [metrics.get(key) for _, metrics in results] for key in shown})
+
+
+def _evaluate(
+    plan: Sweep, recipe: Recipe, points: dict[str, dict[str, Any]], parent_run_id: str
+) -> list[tuple[dict[str, Any], dict[str, float]]]:
+    """Each point with its metrics."""
+    results = []
+    for number, (experiment, point) in enumerate(points.items(), 1):
+        values = ", ".join(f"{key}={value}" for key, value in point.items())
+        progress.say(f"Point {number} of {len(points)}: {values}")
+        outputs = materialize(recipe, experiment, publish=False, parent_run_id=parent_run_id)
+        metrics = outputs[EVALUATIONS[plan.pipeline]].facts.get("metrics", {})
+        _headline(plan, metrics)  # no use in going on without it
+        results.append((point, metrics))
+    return results
 
 
 def _base_recipe(

@@ -13,7 +13,7 @@ from eigenterm.pipelines.instance import open_instance
 from eigenterm.pipelines.schedules import follow_maude, follow_umls
 from eigenterm.pipelines.sensors import inbox, newer_concepts
 from eigenterm.store.catalog import open_edition
-from eigenterm.store.inbox import inbox_folder
+from eigenterm.store.inbox import Drop, inbox_folder
 from eigenterm.store.outcomes import problems
 from tests.support import CONCEPTS, command, free_port, wait_for, write_vocabulary
 
@@ -99,3 +99,13 @@ def test_a_collection_is_rebuilt_when_its_edition_is_curated(tmp_path):
     eigenterm.load_curator("organs").decide("alias", "weak ticker", "C1")
     assert [str(request.partition_key) for request in newer_concepts()] == ["c|tf"]
     assert "curated" in eigenterm.status()[-1].stale
+
+
+def test_an_edition_overwritten_in_the_inbox_does_not_replace_the_one_that_serves():
+    drop = write_vocabulary(inbox_folder("edition") / "local")
+    eigenterm.build_terms(drop, experiments="lsi")
+    assert Drop("edition", drop).recipe().name == "local"
+
+    write_vocabulary(drop, {"C1": "heart failure"})
+    recipe = Drop("edition", drop).recipe()
+    assert recipe.name.startswith("local-") and (recipe.family, recipe.experiments) == ("local", ("lsi",))

@@ -1,35 +1,60 @@
 """The entry point: it gathers the commands, and turns a user's error into one line."""
 
-import importlib
-import importlib.util
 import sys
+from collections.abc import Callable
 from typing import Annotated
 
 import typer
 
+from eigenterm.cli import (
+    annotate,
+    build,
+    concepts,
+    curate,
+    demo,
+    diff,
+    fetch,
+    link,
+    lm,
+    screen,
+    serve,
+    store,
+    sweep,
+    ui,
+)
 from eigenterm.cli.output import printable
 from eigenterm.errors import explain
 from eigenterm.privacy import switch_off_telemetry
 
-COMMANDS = {
-    "Start here": ["demo:demo", "build:app", "fetch:app", "serve:serve"],
-    "Terms": ["link:link", "annotate:annotate", "curate:app", "diff:diff"],
-    "Reports": ["screen:rank", "screen:label", "screen:simulate", "lm:app", "concepts:concepts"],
-    "Operations": ["store:sql", "store:status", "store:promote", "store:clean", "sweep:sweep", "ui:ui"],
+PANELS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
+    "Start here": {"demo": demo.demo, "serve": serve.serve, "build": build.app, "fetch": fetch.app},
+    "Terms": {"link": link.link, "annotate": annotate.annotate, "diff": diff.diff, "curate": curate.app},
+    "Reports": {
+        "rank": screen.rank,
+        "label": screen.label,
+        "simulate": screen.simulate,
+        "concepts": concepts.concepts,
+        "lm": lm.app,
+    },
+    "Operations": {
+        "sql": store.sql,
+        "status": store.status,
+        "promote": store.promote,
+        "clean": store.clean,
+        "sweep": sweep.sweep,
+        "ui": ui.ui,
+    },
 }
 
 # Typer's own tracebacks print local variables, which may hold patient text.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
-for panel, commands in COMMANDS.items():
-    for command in commands:
-        module, _, name = command.partition(":")
-        if importlib.util.find_spec(f"eigenterm.cli.{module}"):
-            found = getattr(importlib.import_module(f"eigenterm.cli.{module}"), name, None)
-            if isinstance(found, typer.Typer):
-                app.add_typer(found, name=module, rich_help_panel=panel)
-            elif found:
-                app.command(name, rich_help_panel=panel)(found)
+for panel, commands in PANELS.items():
+    for name, command in commands.items():
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=panel)
+        else:
+            app.command(name, rich_help_panel=panel)(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -11,10 +11,11 @@ from pathlib import Path
 from eigenterm.errors import UserError
 from eigenterm.home import make_home
 from eigenterm.sources.files import files_under
+from eigenterm.store import catalog
 from eigenterm.store.catalog import Kind
 from eigenterm.store.drafting import draft_reports, draft_terms
 from eigenterm.store.families import families
-from eigenterm.store.fingerprints import digest
+from eigenterm.store.fingerprints import digest, path_hash
 from eigenterm.store.recipes import Recipe, ReportsRecipe, TermsRecipe
 from eigenterm.store.records import name_from
 
@@ -55,14 +56,12 @@ class Drop:
 
     def _edition(self) -> TermsRecipe:
         recipe = draft_terms([self.path], family=self.family)
-        stored = TermsRecipe.find(recipe.name)
-        if stored and stored.sources != recipe.sources:
-            # Unattended, a second file that claims a built edition's name must not replace it.
-            raise UserError(
-                f"{self.path.name} is the edition {recipe.name}, which is built from other files. "
-                "To replace it, run `eigenterm build terms` on this one."
-            )
-        return recipe
+        built = catalog.builds("edition", recipe.name)
+        content = path_hash(self.path)
+        if not built or content in built[-1].files.values():
+            return recipe
+        # Other files under a built edition's name become a new edition, which has to earn its promotion.
+        return draft_terms([self.path], f"{recipe.name[:90]}-{content[:6]}", recipe.family)
 
     def _collection(self) -> ReportsRecipe:
         arrivals = [self.path] if self.path.is_file() else sorted(_entries(self.path), key=_arrival)

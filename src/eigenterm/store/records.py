@@ -3,12 +3,12 @@
 import json
 import os
 import re
-import uuid
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from eigenterm.errors import UserError
+from eigenterm.writing import whole_file
 
 FORMAT_VERSION = 1
 NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9._-]{0,99}")
@@ -44,15 +44,10 @@ def read_record(path: Path) -> dict[str, Any]:
 def write_record(path: Path, record: dict[str, Any]) -> None:
     """A reader sees the old record or the new one, whatever happens to the writer."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("w", encoding="utf-8") as stream:
-            json.dump({"format_version": FORMAT_VERSION, **record}, stream, indent=1, default=str)
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with whole_file(path) as stream:
+        stream.write(json.dumps({"format_version": FORMAT_VERSION, **record}, indent=1, default=str).encode())
+        stream.flush()
+        os.fsync(stream.fileno())
 
 
 def now() -> str:
