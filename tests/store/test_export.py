@@ -32,8 +32,8 @@ def test_every_xlsx_text_is_stored_as_text(tmp_path):
     texts = [text for text in TEXTS if "\r" not in text]
     write_file(tmp_path / "out.xlsx", ["text"], [{"text": text} for text in texts])
     rows = (
-        CalamineWorkbook.from_path(tmp_path / "out.xlsx", load_merged_cells=False)
-        .get_sheet_by_index(0)
+        CalamineWorkbook.from_path(tmp_path / "out.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
         .to_python()
     )
     assert [row[0] for row in rows[1:]] == texts
