@@ -5,7 +5,7 @@ import gzip
 import json
 import random
 import shutil
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -63,17 +63,20 @@ class LinkingSet:
 def hold_out_synonyms(folder: Path, split: str, count: int = 2000) -> LinkingSet:
     """The bundled Mondo, less one synonym each of some concepts. Those synonyms are the mentions.
 
-    A name with the same words goes too, and an acronym, which nothing could resolve, is never chosen.
+    Names with the same words go too. An acronym, or a name of several concepts, is never chosen.
     """
     mondo = LinkingSet(CONF / "vocabularies" / "mondo")
     names: dict[str, list[str]] = defaultdict(list)
     for concept, name, _ in sorted(mondo.names(), key=lambda row: not row[2]):
         names[concept].append(name)
+    all_bags = {concept: {name: tuple(sorted(words(name))) for name in own} for concept, own in names.items()}
+    holders = Counter(bag for bags in all_bags.values() for bag in set(bags.values()))
     chance = random.Random(split)
     mentions: list[tuple[str, ...]] = []
     for concept in chance.sample(sorted(names), len(names)):
-        bags = {name: sorted(words(name)) for name in names[concept]}
+        bags = all_bags[concept]
         others = [name for name in bags if bags[name] != bags[names[concept][0]] and not name.isupper()]
+        others = [name for name in others if holders[bags[name]] == 1]
         if others and len(mentions) < count:
             held = chance.choice(others)
             mentions.append((split, "", held, concept))

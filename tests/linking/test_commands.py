@@ -3,7 +3,9 @@
 import csv
 import io
 import json
+import os
 import shutil
+import signal
 import subprocess
 import sys
 
@@ -16,6 +18,7 @@ from eigenterm.cli import curate
 from eigenterm.cli.link import link
 from eigenterm.errors import UserError
 from eigenterm.export import write_file
+from eigenterm.parallel import open_executor
 from eigenterm.sources.phrases import read_phrases
 from tests.linking.editions import NO_BACKGROUND, write_umls
 
@@ -123,3 +126,24 @@ print([name for name in ("dagster", "mlflow", "pandas", "sklearn", "duckdb") if 
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.stdout.strip() == "[]", done.stderr
+
+
+def test_a_cluster_gives_the_same_answers_though_a_worker_is_killed(tmp_path, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("eigenterm.terms.linker.BATCH", 2)
+    run("curate", "alias", "NSTEMI-2", "C01")
+    phrases = ["NSTEMI-2", "cold", "no hedache", "breast and ovarian cancer", "", "renal abscess"] * 10
+    linker = eigenterm.load_linker()
+    local = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": tmp_path}
+    with (
+        distributed.LocalCluster(
+            n_workers=2, threads_per_worker=1, processes=True, silence_logs=50, **local
+        ) as cluster,
+        open_executor(cluster.scheduler_address) as workers,
+    ):
+        results = linker.stream(phrases, executor=workers)
+        found = [next(results)]
+        os.kill(cluster.workers[0].pid, signal.SIGKILL)
+        found += results
+    assert found == linker.link(phrases)
+    assert found[0].best.source == "curator"

@@ -88,13 +88,15 @@ def long_forms(text: str) -> Mapping[str, str]:
     for short, long, _, _ in definitions(text):
         singular = short[:-1] if short[-1] == "s" and short[:-1].isupper() else short
         if singular not in forms:
-            forms[singular] = expand(long, forms)[:LOOK_BEHIND]
+            inner = {word: forms[word] for word in (*long.split(), *WORD.findall(long)) if word in forms}
+            forms[singular] = expand(long, inner)[:LOOK_BEHIND]
     return forms
 
 
 def expand(phrase: str, forms: Mapping[str, str]) -> str:
     """The phrase with each short form written out, or dropped where its long form stands beside it."""
-    present = sorted((short for short in forms if short.lower() in phrase.lower()), key=len, reverse=True)
+    folded = phrase.lower()
+    present = sorted((short for short in forms if short.lower() in folded), key=len, reverse=True)
     if not present:
         return phrase
 
@@ -103,7 +105,7 @@ def expand(phrase: str, forms: Mapping[str, str]) -> str:
         # A short form in another case counts only as the whole phrase: "as" is seldom "AS".
         if not match[0].startswith(short) and match[0] != phrase.strip():
             return match[0]
-        if forms[short].lower() in phrase.lower():
+        if forms[short].lower() in folded:
             return ""
         start, _, last = forms[short].rpartition(" ")
         # "WD disease" is not "Wilson disease disease".
