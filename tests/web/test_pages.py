@@ -122,9 +122,10 @@ def test_a_narrative_stays_text_with_its_concepts_marked(page):
     expect(page.locator(".description .mention.negated")).to_have_text("pneumonia")
 
 
-def test_labels_are_imported_and_taken_back(page):
+def test_labels_are_imported_and_taken_back(page, tmp_path):
     page.goto("/screen/history?collection=pumps&question=imported")
-    upload(page, "A table of report_id and label", "large.csv", "x" * 16_000_001)
+    (tmp_path / "large.csv").write_bytes(bytes(16_000_001))
+    page.locator("[type=file]").set_input_files(tmp_path / "large.csv")
     assert "16 MB" in page.locator("[type=file]").evaluate("field => field.validationMessage")
     upload(page, "A table of report_id and label", "labels.csv", "report_id,label\n=1+1,yes\nmarkup,no\n")
     page.get_by_role("button", name="Import labels").click()
