@@ -10,6 +10,7 @@ from eigenterm.cli.output import Format, FormatOption, emit, printable
 from eigenterm.errors import UserError
 from eigenterm.export import write_file
 from eigenterm.progress import say, track
+from eigenterm.writing import refuse_to_replace
 
 
 def annotate(
@@ -42,8 +43,7 @@ def annotate(
         raise UserError("--column, --sheet and --whole need --file.")
     if whole and (column or sheet):
         raise UserError("--whole reads a plain text file, which has no --column or --sheet.")
-    if file and output and output.exists() and file.exists() and output.samefile(file):
-        raise UserError("--output would replace --file. Choose another name.")
+    refuse_to_replace(file, "--file", output)
     annotator = load_annotator(edition, experiment)
     given = sheets.read_texts(file, column, sheet, whole) if file else sheets.Texts([text or ""], [], [{}])
     found = annotator.stream(given.texts, semantic_types=semantic_type or ())

@@ -11,6 +11,7 @@ from eigenterm.cli.output import Format, FormatOption, emit
 from eigenterm.errors import UserError
 from eigenterm.export import Row, write_file
 from eigenterm.progress import say
+from eigenterm.writing import refuse_to_replace, whole_file
 
 ROWS_IN_TABLE = 20  # of each kind of change
 VERDICT_COLUMNS = ("change", "action", "new_concept_id", "suggested_id", "reason")
@@ -52,9 +53,8 @@ def diff(
         _list_changes(old, new, change or [], output, format)
     elif change:
         raise UserError("Give either --change or --mappings.")
-    elif output and output.exists() and mappings.exists() and output.samefile(mappings):
-        raise UserError("--output would replace --mappings. Choose another name.")
     else:
+        refuse_to_replace(mappings, "--mappings", output)
         _list_mappings(old, new, mappings, id_column, sheet, output, format)
 
 
@@ -70,7 +70,8 @@ def _list_changes(old: str, new: str, wanted: list[Change], output: Path | None,
     changes, notes = find_changes(before.stages["thesaurus"], after.stages["thesaurus"])
     counts = count_changes(changes)
     if output and output.suffix.lower() == ".html":
-        output.write_text(render(changes, old, new, notes), encoding="utf-8")
+        with whole_file(output) as stream:
+            stream.write(render(changes, old, new, notes).encode())
     else:
         # A table is for reading, and a release of the UMLS has some hundred thousand changes.
         limit = ROWS_IN_TABLE if format is Format.table and not output else None

@@ -2,28 +2,15 @@
 
 import mmap
 import os
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
 
 import numpy as np
 import pyarrow as pa
 
+from eigenterm.writing import whole_file
+
 PIECE = 1 << 20  # long arrays are worked through this many entries at a time
-
-
-@contextmanager
-def whole_file(path: Path) -> Iterator[IO[bytes]]:
-    """Write a file that appears whole or not at all, even when two workers race to write it."""
-    partial = path.with_name(f".{path.name}.{uuid.uuid4().hex}.partial")
-    try:
-        with partial.open("wb") as stream:
-            yield stream
-        partial.replace(path)
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def save_array(path: Path, array: np.ndarray) -> None:

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from eigenterm.numeric.ragged import offsets_of_lengths
 from eigenterm.parallel import thread_count
 
 SHARD = 8192
@@ -68,7 +69,7 @@ class InvertedIndex:
         if len(weights) != len(features):
             raise ValueError("Each feature of a query needs one weight.")
         known = (features >= 0) & (features < self._n_features)
-        offsets = np.concatenate(([0], np.cumsum(known)))[offsets]
+        offsets = offsets_of_lengths(known)[offsets]
         features, weights = features[known].astype(np.int64), weights[known].astype(np.float32)
         count = len(offsets) - 1
         rows, scores = np.full((count, k), -1, np.int32), np.zeros((count, k), np.float32)

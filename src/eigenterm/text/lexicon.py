@@ -1,15 +1,14 @@
 """Reading the word lists of `conf/words/` into one lexicon."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from eigenterm.errors import UserError
 from eigenterm.home import conf_layers
-from eigenterm.sources.decoding import encoding_of, text_lines
-from eigenterm.sources.files import source_file
 from eigenterm.sources.specialist import read_lexicon
 from eigenterm.text.canonical import spellings
+from eigenterm.text.word_files import listed_lines
 
 SPECIALIST, PERTAINYMS, STOP_WORDS = "specialist", "wordnet_pertainyms.tsv", "stop_words.txt"
 EDITED = (STOP_WORDS, "nouns.txt", "near_synonyms.txt")
@@ -37,7 +36,7 @@ def read_word_lists(paths: Sequence[Path]) -> dict[str, str]:
         elif path.name == PERTAINYMS:
             lexicon |= _pertainyms(path)
         elif path.name == STOP_WORDS:
-            lexicon |= {word: "" for _, line in _lines(path) for word in spellings(line)}
+            lexicon |= {word: "" for _, line in listed_lines(path) for word in spellings(line)}
         else:
             steps = _groups(path)
             # A noun before a colon is final, unless a list sends it further.
@@ -45,16 +44,9 @@ def read_word_lists(paths: Sequence[Path]) -> dict[str, str]:
     return lexicon
 
 
-def _lines(path: Path) -> Iterator[tuple[int, str]]:
-    file = source_file(path)
-    for number, line in enumerate(text_lines(file, encoding_of(file)), start=1):
-        if content := line.partition("#")[0].strip():
-            yield number, content
-
-
 def _groups(path: Path) -> dict[str, str]:
     steps: dict[str, str] = {}
-    for number, line in _lines(path):
+    for number, line in listed_lines(path):
         head, colon, members = line.partition(":")
         if not colon or not spellings(head) or ":" in members:
             raise UserError(
@@ -74,7 +66,7 @@ def _groups(path: Path) -> dict[str, str]:
 def _pertainyms(path: Path) -> dict[str, str]:
     """Only adjectives with one plain noun: WordNet does not say which of several is the medical one."""
     nouns = defaultdict(list)
-    for number, line in _lines(path):
+    for number, line in listed_lines(path):
         if number > 1:
             adjective, _, noun = line.partition("\t")
             nouns[adjective].append(noun)

@@ -12,7 +12,6 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from eigenterm.errors import UserError
-from eigenterm.numeric.count_files import whole_file
 from eigenterm.parallel import open_executor
 from eigenterm.reports.lm.arpa import read_arpa, write_arpa
 from eigenterm.reports.lm.corpus import train_in_shards
@@ -25,6 +24,7 @@ from eigenterm.sources.corpora import read_corpus
 from eigenterm.sources.files import files_under, source_file
 from eigenterm.store.fingerprints import code_version, digest
 from eigenterm.text.tokens import split_lines
+from eigenterm.writing import require_folder, whole_file
 
 Location = str | PathLike[str]
 DEFAULTS = ModelSettings()
@@ -103,8 +103,7 @@ def corpus_lines(paths: Sequence[Path]) -> Iterator[pa.Array]:
 def check_destination(out: Location) -> Path:
     """Refuse, before any work, a place where a model cannot go or would replace something else."""
     out = Path(out).absolute()
-    if not out.parent.is_dir():
-        raise UserError(f"Cannot write {out}: its folder does not exist.")
+    require_folder(out)
     if _is_arpa(out):
         taken = out.is_dir()
     else:
