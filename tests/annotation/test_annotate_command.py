@@ -37,6 +37,14 @@ def test_a_table_keeps_its_rows_and_offsets_count_the_cell_as_saved(edition, tmp
     ]
 
 
+@pytest.mark.parametrize("heading", ["note", "Event Description"])
+def test_running_text_is_chosen_before_a_column_of_phrases(edition, tmp_path, heading):
+    file = tmp_path / "notes.csv"
+    file.write_text(f"diagnosis,{heading}\nasthma,She is in pain.\n")
+    (mention,) = json.loads(annotate("--file", file, "--format", "jsonl"))["mentions"]
+    assert mention["concept_id"] == "PAIN"
+
+
 def test_a_note_is_one_text_when_read_whole(edition, tmp_path):
     file, output = tmp_path / "note.txt", tmp_path / "out.jsonl"
     file.write_text("Wilson disease (WD), mild.\nWD is stable.\n")

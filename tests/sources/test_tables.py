@@ -166,7 +166,24 @@ def test_a_bad_table_gets_a_message_that_names_the_cause(content, message):
         read(content)
 
 
-def test_a_message_does_not_quote_a_row_that_may_be_data():
+@pytest.mark.parametrize(
+    "content",
+    ["1234,Jo fainted\n", "A-17,Jo fainted\nA-18,Al fell\nA-19,Di slept\n", "Jo fainted\nAl fell\n"],
+)
+def test_a_message_does_not_quote_a_row_that_may_be_data(content):
     with pytest.raises(UserError, match="header row") as error:
-        read("1234,Jo fainted\n")
+        read(content)
     assert "fainted" not in str(error.value)
+
+
+@pytest.mark.parametrize("content", ["Case ID,Story\nx,y\n", "Case,Story\nA-17,x\nA-18,y\n"])
+def test_a_message_lists_a_plain_header_that_has_none_of_our_names(content):
+    with pytest.raises(UserError, match=r"Its columns are: Case.*, Story\."):
+        read(content)
+
+
+def test_files_joined_end_to_end_do_not_make_a_row_of_the_second_header():
+    ledger = Ledger()
+    table = read_table(bytes_file("t.csv", 2 * PLAIN.encode("utf-8-sig")), COLUMNS)
+    assert [cells for _, cells in table.rows(ledger)] == 2 * ROWS
+    assert ledger.total("filtered_out") == 2

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from eigenterm.errors import UserError
 from eigenterm.progress import say
@@ -14,6 +15,7 @@ from eigenterm.sources.tables import (
     Table,
     clean,
     filled,
+    listed,
     read_table,
     table_file,
     unguarded,
@@ -26,6 +28,15 @@ PHRASE = Column(
         "mention|term|terms|diagnosis|diagnoses|dx|query|verbatim|verbatim term|diagnosis text|source term",
         "text|condition|problem|description|source name|string",
         "note|notes|note text|narrative|sentence",
+    )
+)
+TEXT = Column(
+    (
+        "text",
+        "note|notes|note text|event description|event text|foi text|abstract|sentence",
+        "description",
+        "narrative",
+        *PHRASE.accepted,
     )
 )
 CONTEXT = Column(("context",), required=False)
@@ -55,11 +66,15 @@ def read_phrases(
     column: str | None = None,
     context_column: str | None = None,
     sheet: str | None = None,
+    kind: Literal["phrase", "text"] = "phrase",
 ) -> Phrases:
-    """A table with a column of phrases, or a plain list of them. A blank phrase keeps its place."""
+    """A table with a column of phrases, or a plain list of them. A blank phrase keeps its place.
+
+    Of the columns `diagnosis` and `note`, the first holds phrases and the second running text.
+    """
     file = table_file(source)
-    columns = {
-        "phrase": replace(PHRASE, option="--column", chosen=column),
+    columns: dict[str, Column] = {
+        kind: replace(TEXT if kind == "text" else PHRASE, option="--column", chosen=column),
         "context": replace(CONTEXT, option="--context-column", chosen=context_column),
     }
     try:
@@ -68,11 +83,11 @@ def read_phrases(
         grid = None if column or context_column else _plain_list(file, sheet)
         if grid is None:
             raise
-        table = _headless(file, grid)
+        table = _headless(file, grid, kind)
         if file.suffix not in ("", ".txt") and not grid.keyed:
             say(f"{file.label} is read as a list. If its first row is a header, name it with --column.")
     rows = _rows(table)
-    at, context_at = table.positions["phrase"], table.positions.get("context")
+    at, context_at = table.positions[kind], table.positions.get("context")
     shown = {
         name: index
         for index, name in enumerate(table.header)
@@ -122,13 +137,13 @@ def _has_columns(grid: Grid, file: SourceFile) -> bool:
     return len(split) == len(rows) > 2 and len({len(cells) for cells in rows}) == 1
 
 
-def _headless(file: SourceFile, grid: Grid) -> Table:
+def _headless(file: SourceFile, grid: Grid, kind: str) -> Table:
     if grid.keyed:
-        return Table(file, grid, 1, grid.head[0][1], {"phrase": 0})
+        return Table(file, grid, 1, grid.head[0][1], {kind: 0})
     first = next(cells for _, cells in grid.head if filled(cells))
     at = next(index for index, cell in enumerate(first) if cell.strip())
-    header = ["phrase" if index == at else unnamed(index + 1) for index in range(len(first))]
-    return Table(file, grid, int(first[0].startswith("```")), header, {"phrase": at})
+    header = [kind if index == at else unnamed(index + 1) for index in range(len(first))]
+    return Table(file, grid, int(first[0].startswith("```")), header, {kind: at})
 
 
 def read_examples(source: Path | SourceFile) -> list[Example]:
@@ -136,7 +151,7 @@ def read_examples(source: Path | SourceFile) -> list[Example]:
     table = read_table(source, {"phrase": PHRASE, "concept_id": CONCEPT_IDS, "context": CONTEXT})
     examples, incomplete = [], []
     for line, record in table.records():
-        concept_ids = tuple(filter(None, map(str.strip, record["concept_id"].split("|"))))
+        concept_ids = tuple(listed(record["concept_id"]))
         if record["phrase"] and concept_ids:
             examples.append(Example(record["phrase"], concept_ids, record.get("context") or None))
         else:

@@ -23,6 +23,7 @@ _INVISIBLE = str.maketrans({"\0": None, "\u200b": None, "\ufeff": None, "\xa0": 
 _TRUTHS = dict.fromkeys(("yes", "y", "true", "t"), True) | dict.fromkeys(("no", "n", "false", "f"), False)
 _LONGEST_NAME = 200
 _DECORATION = ("#", "```", "sep=")
+_HEADER_WORD = re.compile(r"(?i)(?:\b|_)(?:id|name|text|date|code|number|description)$|^\w+_\w+$")
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,11 @@ def yes_or_no(cell: str) -> bool | None:
         return _TRUTHS.get(header_key(cell))
 
 
+def listed(cell: str) -> list[str]:
+    """The values of a cell that joins several with `|`."""
+    return [value for part in cell.split("|") if (value := part.strip())]
+
+
 def unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith(_GUARDED) else cell
 
@@ -97,6 +103,8 @@ class Table:
         every row that is not yielded; the caller accounts for the others.
         """
         width = len(self.header)
+        # Files that were joined end to end repeat their header. `keep_blank` wants every row in its place.
+        repeat = None if keep_blank or width == 1 else self.grid.head[self.start - 1][1]
         for count, (line, cells) in enumerate(self.grid.rows(width)):
             if count < self.start:
                 if ledger and line:
@@ -106,6 +114,9 @@ class Table:
                     yield line, [""] * width
                 elif ledger:
                     ledger.add(self.label, "filtered_out", "empty row", first_line=line)
+            elif cells == repeat:
+                if ledger:
+                    ledger.add(self.label, "filtered_out", "header or title", first_line=line)
             elif len(cells) == width:
                 yield line, cells
             elif not "".join(cells[width:]).strip():
@@ -256,14 +267,15 @@ def unnamed(number: int) -> str:
 
 
 def _missing(file: SourceFile, grids: list[Grid], columns: Mapping[str, Column]) -> NoSuchColumns:
-    headers = [header for grid in grids if (header := _likely_header(grid))]
+    headers = [(grid, header) for grid in grids if (header := _likely_header(grid))]
     if not headers:
         return NoSuchColumns(f"{file.label} is empty.")
-    header = max(headers, key=lambda cells: _fit(cells, columns))
+    grid, header = max(headers, key=lambda pair: _fit(pair[1], columns))
     lacking = [(name, c) for name, c in columns.items() if c.needed and not c.matches(header)[1]]
     name, column = (lacking or list(columns.items()))[0]
     lack = f"{file.label} has no column {column.chosen or name}"
-    if not _looks_like_names(header) or not (column.option or _fit(header, columns)[0]):
+    is_header = _fit(header, columns)[0] or (column.option and _heads_its_columns(header, grid))
+    if not is_header or not _looks_like_names(header):
         needed = " and ".join(c.chosen or name for name, c in columns.items() if c.needed)
         other = f", or choose another column with {column.option}" if column.option else ""
         return NoSuchColumns(f"{lack}. Give it a header row that names {needed}{other}.")
@@ -276,6 +288,15 @@ def _likely_header(grid: Grid) -> list[str] | None:
     """The first row that is more than half as full as the fullest."""
     fullest = max((filled(cells) for _, cells in grid.head), default=0)
     return next((cells for _, cells in grid.head if 2 * filled(cells) > fullest), None)
+
+
+def _heads_its_columns(cells: list[str], grid: Grid) -> bool:
+    """Whether something shows a row to be a header, though it has none of our names."""
+    if grid.keyed or any(map(_HEADER_WORD.search, cells)):
+        return True
+    rows = [row for _, row in grid.head if len(row) == len(cells) and filled(row)]
+    digits = [[bool(re.search(r"\d", cell)) for cell in column] for column in zip(*rows, strict=True)]
+    return len(rows) > 2 and any(not first and all(below) for first, *below in digits)
 
 
 def _looks_like_names(cells: list[str]) -> bool:

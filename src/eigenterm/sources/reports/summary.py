@@ -26,7 +26,8 @@ def summarise(out: Path, replies: Sequence[tuple[Reply, int]]) -> dict[str, Any]
     with connect(out) as database:
         facts = database.sql(_COUNTS).to_arrow_table().to_pylist()[0]
     dated = f", received from {facts['first_received']} to {facts['data_date']}" if facts["data_date"] else ""
-    notes = [f"The collection has {facts['reports']:,} reports{dated}."]
+    size = "1 report" if facts["reports"] == 1 else f"{facts['reports']:,} reports"
+    notes = [f"The collection has {size}{dated}."]
     if facts["reports_without_description"]:
         notes.append(f"{facts['reports_without_description']:,} of them have no event description.")
     if facts["revised"]:

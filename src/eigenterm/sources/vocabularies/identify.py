@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eigenterm.sources.files import SourceFile, walk
-from eigenterm.sources.vocabularies.obo import is_obo, stanzas
+from eigenterm.sources.vocabularies.obo import obo_files, stanzas
 from eigenterm.sources.vocabularies.rrf import rrf_files
 
 _UMLS_EDITION = re.compile(r"(?<![0-9A-Z])(?:UMLS)?((?:19|20)\d\dA[A-D])(?![0-9A-Z])", re.IGNORECASE)
@@ -31,7 +31,7 @@ def identify(sources: Sequence[Path]) -> Identity:
         return _umls(files, rrf.get("MRDOC", []), [*rrf.get("MRCONSO", []), *packed], sources)
     if "MGCONSO" in rrf:
         return Identity(family="medgen")
-    ontologies = [file for file in files if file.suffix == ".obo" or (len(files) == 1 and is_obo(file))]
+    ontologies = obo_files(files)
     return _obo(ontologies[0]) if ontologies else Identity()
 
 

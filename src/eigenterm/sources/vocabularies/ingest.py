@@ -14,7 +14,7 @@ from eigenterm.sources.tables import read_table
 from eigenterm.sources.vocabularies import tabular
 from eigenterm.sources.vocabularies.draft import Draft
 from eigenterm.sources.vocabularies.finish import finish
-from eigenterm.sources.vocabularies.obo import is_obo, read_obo
+from eigenterm.sources.vocabularies.obo import obo_files, read_obo
 from eigenterm.sources.vocabularies.rrf import rrf_files
 from eigenterm.sources.vocabularies.umls import read_medgen, read_umls
 
@@ -36,7 +36,7 @@ def ingest_thesaurus(out: Path, sources: Sequence[Path]) -> dict[str, Any]:
 
 def _read(files: list[SourceFile], draft: Draft, where: str) -> str:
     rrf = rrf_files(files)
-    ontologies = [file for file in files if file.suffix == ".obo" or (len(files) == 1 and is_obo(file))]
+    ontologies = obo_files(files)
     tables = tabular.named_tables(files)
     vocabularies = [*rrf.get("MRCONSO", [])[:1], *rrf.get("MGCONSO", [])[:1], *ontologies]
     vocabularies += [tables["concepts"]] if "concepts" in tables else []

@@ -1,7 +1,7 @@
 """OBO ontologies, such as Mondo, the Human Phenotype Ontology and the Disease Ontology."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from eigenterm.sources.decoding import encoding_of, text_lines
@@ -34,8 +34,11 @@ class Stanza:
         return next((plain_value(value) for _, name, value in self.tags if name == tag), "")
 
 
-def is_obo(file: SourceFile) -> bool:
-    return file.suffix == ".obo" or file.head(32).lstrip(b"\xef\xbb\xbf").startswith(b"format-version:")
+def obo_files(files: Sequence[SourceFile]) -> list[SourceFile]:
+    """The ontologies, by name. A file that stands alone may have any name."""
+    if len(files) == 1 and files[0].head(32).lstrip(b"\xef\xbb\xbf").startswith(b"format-version:"):
+        return list(files)
+    return [file for file in files if file.suffix == ".obo"]
 
 
 def stanzas(file: SourceFile, encoding: str) -> Iterator[Stanza]:

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from eigenterm.errors import UserError
 from eigenterm.sources.files import SourceFile
 from eigenterm.sources.grids import grids_of
-from eigenterm.sources.tables import Column, Table, header_key, read_table, yes_or_no
+from eigenterm.sources.tables import Column, Table, header_key, listed, read_table, yes_or_no
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 
 _ID = Column(("concept_id", "id", "cui", "code|concept_code"))
@@ -18,7 +18,13 @@ COLUMNS = {
         "id": _ID,
         "name": Column(("name", "concept_name|preferred_name", "term|label|str", "description")),
         "is_preferred": Column(("is_preferred|preferred",), required=False),
-        "synonyms": Column(("synonyms|aliases",), required=False),
+        "synonyms": Column(
+            (
+                "synonyms|aliases",
+                "synonym|alias",
+            ),
+            required=False,
+        ),
         "parent": replace(_PARENT, required=False),
         "source": Column(("source",), required=False),
         "code": Column(("code",), required=False),
@@ -102,10 +108,6 @@ def _complete(
             yield line, row, origin
 
 
-def _items(cell: str) -> list[str]:
-    return [item.strip() for item in cell.split("|") if item.strip()]
-
-
 @lru_cache(maxsize=64)
 def _is_preferred(cell: str) -> bool | None:
     return _MARKS.get(cell.lower(), yes_or_no(cell))
@@ -130,14 +132,14 @@ def _concepts(table: Table, draft: Draft) -> None:
         kind = "preferred" if preferred else "synonym"
         draft.add_row("names", (concept_id, row["name"], kind, *details, priority), origin, line)
         if row.get("synonyms"):
-            for synonym in _items(row["synonyms"]):
+            for synonym in listed(row["synonyms"]):
                 draft.add_row("names", (concept_id, synonym, "synonym", *details, 0), None, line)
         if row.get("parent"):
             _parents(concept_id, row["parent"], draft, None, line)
 
 
 def _parents(child: str, cell: str, draft: Draft, origin: Origin | None, line: int) -> None:
-    parents = [parent for parent in _items(cell) if parent != child]
+    parents = [parent for parent in listed(cell) if parent != child]
     if origin and not parents:
         reason = "links a concept to itself" if cell == child else "has no parent"
         draft.ledger.add(origin.file, "filtered_out", reason, first_line=line)

@@ -31,7 +31,7 @@ def read_texts(file: Path, column: str | None, sheet: str | None, whole: bool) -
                 .removeprefix("\ufeff")
             )
         return Texts([text], [], [{}])
-    table = read_phrases(file, column, None, sheet)
+    table = read_phrases(file, column, sheet=sheet, kind="text")
     others = [name for name in table.columns if name != table.column]
     return Texts([row.get(table.column, "") for row in table.rows], others, table.rows, table.column)
 

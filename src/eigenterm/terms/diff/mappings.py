@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from eigenterm.errors import UserError
 from eigenterm.sources.files import SourceFile
 from eigenterm.sources.phrases import CONCEPT_IDS, PHRASE
-from eigenterm.sources.tables import Table, clean, read_table, unguarded
+from eigenterm.sources.tables import Table, clean, listed, read_table, unguarded
 from eigenterm.store.catalog import Build
 from eigenterm.terms.diff.changes import find_changes
 from eigenterm.terms.diff.editions import open_pair
@@ -60,7 +60,7 @@ def review_mappings(
     }
     table = read_table(Path(mappings) if isinstance(mappings, str) else mappings, columns, sheet, "--sheet")
     rows = list(table.rows())
-    codes = [_codes(_cell(table, cells, "concept_id")) for _, cells in rows]
+    codes = [listed(_cell(table, cells, "concept_id")) for _, cells in rows]
     phrases = [_cell(table, cells, "phrase") for _, cells in rows]
     links_before, links_after = (_links(build, phrases) for build in (before, after))
 
@@ -84,10 +84,6 @@ def review_mappings(
 
 def _cell(table: Table, cells: list[str], name: str) -> str:
     return clean(cells[table.positions[name]]) if name in table.positions else ""
-
-
-def _codes(cell: str) -> list[str]:
-    return [code.strip() for code in cell.split("|") if code.strip()]
 
 
 def _links(build: Build, phrases: Iterable[str]) -> dict[str, dict[str, str]]:
