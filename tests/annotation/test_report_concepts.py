@@ -15,6 +15,8 @@ from eigenterm.reports.concepts.enrichment import _compared
 from eigenterm.reports.concepts.mentions import edition_changed
 from eigenterm.reports.subsets import Subset, select_rows
 from eigenterm.store.catalog import open_collection
+from eigenterm.store.cleaning import forget
+from eigenterm.store.status import status
 from eigenterm.terms.curation import load_curator
 
 FINDINGS = {
@@ -122,6 +124,12 @@ def test_a_veto_makes_the_collection_stale_and_a_rebuild_applies_it(pumps):
     assert edition_changed(pumps)
     (rebuilt,) = eigenterm.build_reports([], collection="pumps")
     assert select_rows(rebuilt.stages, Subset.parse("concept:BLEED")).tolist() == [0, 1, 2, 10, 11]
+
+
+def test_status_still_answers_once_a_collections_edition_is_removed(pumps):
+    forget("edition", "small")
+    (entry,) = status()
+    assert "its edition" in entry.stale
 
 
 def test_a_collection_without_an_edition_says_how_to_add_one(pumps):

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from eigenterm.errors import UserError
 from eigenterm.parallel import run_in_order
 from eigenterm.progress import task
 from eigenterm.store import catalog, curation
@@ -60,10 +61,14 @@ def edition_of(collection: Build) -> Build | None:
 
 def edition_changed(collection: Build) -> bool:
     """Whether the collection's edition was rebuilt, replaced or curated since its reports were annotated."""
-    if "report_concepts" not in collection.stages or (edition := edition_of(collection)) is None:
+    if "report_concepts" not in collection.stages:
         return False
     used = Output.read(collection.stages["report_concepts"]).facts["edition_version"]
-    return used != _version(edition.name, stages_of(edition), curation.decisions(edition.family))
+    try:
+        edition = named_edition(collection.recipe["edition"])
+        return used != _version(edition.name, stages_of(edition), curation.decisions(edition.family))
+    except UserError:  # it was removed, or can no longer annotate; a rebuild says which
+        return True
 
 
 def _version(edition: str, stages: Mapping[str, Path], decisions: Sequence[Decision]) -> str:
