@@ -44,6 +44,19 @@ SENTENCES = [
     "He walks without [pain].",
     "Pt {denies} [pain], where a vocabulary names the cue too.",
     "Lot no. 12 caused {burns}.",
+    "She doesn't take [aspirin] but takes {heparin}.",
+    "I don’t feel [tired].",
+    "I haven't been [throwing up].",
+    "It didn't help the {pain}.",
+    "He isn't sure about {pain}.",
+    "I can't stand the {pain}.",
+    "[Bleeding] wasn't seen and {fever} followed.",
+    "[Warfarin] was not administered, and {aspirin} was started.",
+    "[Liver biopsy]: not done.",
+    "[Surgery] was not required for {bleeding}.",
+    "{Pain} medication was not given.",
+    "Treatment for the {infection} was not needed.",
+    "The {diabetic} was not given [insulin].",
 ]
 
 

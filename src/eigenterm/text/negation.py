@@ -15,12 +15,15 @@ HAVE = (
     "(?:have|had|show|shown|reveal|exhibit|experienced?|develop|developed|report|suffer|sustain|cause|caused"
     "|result in|resulted in|lead to|complain of|aware of)"
 )
+CONTRACTED = r"(?:did|does|do|has|have|had|is|was|are|were)n['’]t"
+WAS_NOT = r"(?:(?:is|was|are|were)(?: not|n['’]t)|(?:has|have)(?: not|n['’]t) been|not)"
 # These hold a cue and deny nothing.
 NOT_A_CUE = _any_of(
     r"(?:not|cannot|\w+n['’]t) (?:yet )?(?:be |been )?(?:ruled? out|excluded?)",
     r"no (?:\w+ )?(?:change|increase|decrease|improvement|relief|reduction|difference|effect|response)s?",
-    r"not (?:only|necessarily|certain|sure|clear|known|otherwise|elsewhere)",
-    r"not (?:help|relieve|resolve|improve|prevent|control|stop|treat|affect|reduce|convert|attribute)\w*",
+    rf"(?:not|{CONTRACTED}) (?:only|necessarily|certain|sure|clear|known|otherwise|elsewhere)",
+    rf"(?:not|{CONTRACTED})"
+    r" (?:help|relieve|resolve|improve|prevent|control|stop|treat|affect|reduce|convert|attribute)\w*",
     r"without (?:difficulty|mention)",
     r"(?:with|w/) (?:or|and) without",
     r"whether or not|never had such",
@@ -35,15 +38,21 @@ BEFORE = _any_of(
 )
 AFTER = _any_of(
     r"(?:(?:is|was|are|were|has been|have been) )?(?:ruled out|excluded)",
-    r"(?:(?:is|was|are|were) not|(?:has|have) not been|not)"
-    r" (?:seen|found|present|detected|observed|noted|reported|identified)",
+    rf"{WAS_NOT} (?:seen|found|present|detected|observed|noted|reported|identified)",
     r"(?:is|was|are|were) (?:absent|denied|negative)(?! for| any)",
     r"(?:absent|denied|negative|none)(?=[^\S\n]*(?:[.;,\n]|$))",
     r"(?<=:\s)no(?=[^\S\n]*(?:[.;,\n]|$))|did not occur",
     r"free(?! of| from| flow)",
 )
+# These deny a drug or a procedure that is their subject. "Was not given heparin" looks forwards.
+UNDONE = _any_of(
+    rf"{WAS_NOT} (?:given|administered|taken|used|performed|done|required|needed|prescribed)"
+    r"(?=[^\S\n]*(?:[.;,)\n]|$)| (?:and|but|as|because|due|at|during|for|in|on|until|before|after)\b)"
+)
 CUE = re.compile(
-    rf"(?P<none>{NOT_A_CUE})|(?P<after>{AFTER})|(?P<before>{BEFORE}|\bnon(?=[- ]))", re.IGNORECASE
+    rf"(?P<none>{NOT_A_CUE})|(?P<after>{AFTER})|(?P<undone>{UNDONE})"
+    rf"|(?P<before>{BEFORE}|\bnon(?=[- ]))|(?P<contracted>{_any_of(CONTRACTED)})",
+    re.IGNORECASE,
 )
 # Every cue holds one of these, which are ten times quicker to search for.
 TRIGGER = re.compile(
@@ -76,6 +85,7 @@ PRESUPPOSED = re.compile(
     r"(?:\b(?:the|his|her|their|this)(?: patient| pt)?|\w['’]s|\b(?:cause|date|time) of)\s+$", re.IGNORECASE
 )
 UNABLE = re.compile(r"\b(?:cannot|can['’]t|unable|could not|couldn['’]t)\b[^.;,]*$", re.IGNORECASE)
+PREPOSITION = re.compile(_any_of("for|of|to|with|in|on|against"), re.IGNORECASE)
 WORDS_AFTER_CUE = 6
 WORDS_AFTER = {"not": 3, "never": 3, "non": 1}  # a bare "not" mostly denies a verb
 WORDS_IN_ITEM = 4
@@ -103,10 +113,13 @@ def scopes(text: str) -> list[Scope]:
         start, end = cue.span()
         if cue[0].lower() == "without" and UNABLE.search(text, max(0, start - LOOK_AROUND // 4), start):
             continue  # "cannot walk without pain"
-        if cue.lastgroup == "before":
+        if cue.lastgroup in ("before", "contracted"):
             found.append(Scope(end, _end_of_denial(text, cue), start, end))
         elif cue.lastgroup == "after":
             found.append(Scope(_start_of_denial(text, cue), start, start, end))
+        elif cue.lastgroup == "undone" and not PREPOSITION.search(text, _start_of_denial(text, cue), start):
+            # Only the last word: "pain medication was not given" and "surgery for pain" leave the pain.
+            found.append(Scope(_start_of_denial(text, cue, reach=1), start, start, end))
     return [scope for scope in found if scope.start < scope.end]
 
 
@@ -132,10 +145,11 @@ def _end_of_denial(text: str, cue: re.Match[str]) -> int:
     if closing >= 0 and text.find("(", start, closing) < 0:
         latest = closing
     # In "tiredness, no appetite, hair loss" the cue is inside a list of complaints. An "or" shows otherwise.
-    is_item = cue[0].lower() == "no" and text.endswith(", ", 0, cue.start())
+    word = "not" if cue.lastgroup == "contracted" else cue[0].lower()
+    is_item = word == "no" and text.endswith(", ", 0, cue.start())
     is_item = is_item and not ALTERNATIVE.search(text, start, latest)
-    is_weak = cue[0].lower() in WORDS_AFTER
-    reach = WORDS_AFTER.get(cue[0].lower(), WORDS_AFTER_CUE)
+    is_weak = word in WORDS_AFTER
+    reach = WORDS_AFTER.get(word, WORDS_AFTER_CUE)
     while True:
         joint = NEXT_ITEM.search(text, start, latest)
         item_end = joint.start() if joint else latest
@@ -150,12 +164,12 @@ def _end_of_denial(text: str, cue: re.Match[str]) -> int:
         start, reach = joint.end(), WORDS_AFTER_CUE if joint[1] else WORDS_IN_ITEM
 
 
-def _start_of_denial(text: str, cue: re.Match[str]) -> int:
+def _start_of_denial(text: str, cue: re.Match[str], reach: int = WORDS_BEFORE_CUE) -> int:
     start = cue.start()
     earliest = max(0, start - LOOK_AROUND // 3)
     stops = (stop.end() for stop in SCOPE_END.finditer(text, earliest, start) if stop[0][0] != "\n")
     earliest = max(earliest, *stops, *(text.rfind(mark, earliest, start) + 1 for mark in ",\n"))
-    reach = 1 if cue[0].lower() == "free" else WORDS_BEFORE_CUE
+    reach = 1 if cue[0].lower() == "free" else reach
     preceding = list(WORD.finditer(text, earliest, start))[-reach:]
     return preceding[0].start() if preceding else start
 
