@@ -37,6 +37,9 @@ MAPPINGS = """ward,phrase,concept_id
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("editions")
+    quick = folder / "home/conf/experiments/terms/default.yaml"
+    quick.parent.mkdir(parents=True)
+    quick.write_text("method: hybrid\nhybrid:\n  background: {vocabularies: []}\n  latent: {most_steps: 2}\n")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EIGENTERM_HOME", str(folder / "home"))
         for name, concepts in (("2025AA", OLD), ("2025AB", NEW)):
