@@ -55,13 +55,21 @@ def cpap(task: Task) -> dict:
     worth = np.bincount(groups, weights=truth) / truth.sum()
     runs = [ours(task, collection, seed, CPAP_REFIT_SHARE) for seed in SEEDS]
     shown = [np.cumsum(worth[groups[[offer.row for offer in run.offers]]]) for run in runs]
+    reads = [int(np.searchsorted(recall, 0.95)) + 1 for recall in shown]
+    copies = np.unique(task.descriptions, return_inverse=True)[1]
+    harmful = np.bincount(copies, weights=task.labels)
     return {
         "reports": len(task.ids),
         "interesting": int(truth.sum()),
         "cards": runs[0].cards,
         "asreview": [asreview_reads(task, seed, growth=CPAP_REFIT_SHARE) for seed in SEEDS],
         "ours_labelled": [run.reads_to_target for run in runs],
-        "ours_shown": [int(np.searchsorted(recall, 0.95)) + 1 for recall in shown],
+        "ours_shown": reads,
+        "labelled_by_then": [round(float(run.recall[n - 1]), 3) for run, n in zip(runs, reads, strict=True)],
+        # Identical texts carry different codes. This is what reading one of each text would label.
+        "labelled_by_one_of_each_text": round(
+            float((harmful**2 / np.bincount(copies)).sum() / harmful.sum()), 3
+        ),
         "final_recall": [round(float(run.recall[-1]), 3) for run in runs],
     }
 

@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from benchmarks.support.report_tasks import Task
 from eigenterm.building import build_reports
 from eigenterm.home import make_home
-from eigenterm.reports.collection import Collection
+from eigenterm.reports.collection import Collection, load_collection
 
 
 def build_task(
@@ -22,8 +22,6 @@ def build_task(
         columns["manufacturer_narrative"] = pa.array(task.narratives, pa.string())
     source = Path(tempfile.mkdtemp(dir=make_home())) / "reports.parquet"
     pq.write_table(pa.table(columns), source)
-    name = task.name + ("-narratives" if narratives else "")
-    (build,) = build_reports(
-        source, collection=name, experiments=experiment, background=background, fresh=True
-    )
-    return Collection(build)
+    name = f"{task.name}-{'narratives' if narratives else experiment}"
+    build_reports(source, collection=name, experiments=experiment, background=background)
+    return load_collection(name, experiment)

@@ -45,6 +45,12 @@ def test_the_terminal_loop_labels_undoes_and_keeps_text_inert(build, topics, tmp
     assert collection.labels("copy") == {}
 
 
+def test_a_long_narrative_is_cut_until_asked_for(build, topics):
+    build(topics() | {"odd": ("The gizmo broke.", "", "Records were reviewed. " * 50 + "Conclusion.")})
+    assert "Conclusion" not in run("label", "--start", "gizmo", typed="q\n")
+    assert "Conclusion" in run("label", typed="m\nq\n")
+
+
 def test_a_real_build_is_evaluated_and_its_simulation_logged(topics, table):
     reports = table("reports.csv", ["id", "text"], topics().items())
     labels = table("labels.csv", ["report_id", "label"], [(id, id.startswith("air")) for id in topics()])

@@ -51,6 +51,13 @@ def test_an_example_seeds_the_queue_and_the_card_says_why(build):
     assert card.report["description"][start:end].startswith(telling.word)
 
 
+def test_a_word_that_every_report_holds_is_no_reason(build, topics):
+    screening = build({id: f"voluntary {text}" for id, text in topics().items()}).screen()
+    screening.start_from("voluntary air")
+    words = [word.word for word in screening.next_card().words]
+    assert "air" in words and "voluntary" not in words
+
+
 def test_a_maude_report_links_to_fda(build, tmp_path):
     source = tmp_path / "foitext.txt"
     header = "MDR_REPORT_KEY|MDR_TEXT_KEY|TEXT_TYPE_CODE|PATIENT_SEQUENCE_NUMBER|DATE_REPORT|FOI_TEXT\n"

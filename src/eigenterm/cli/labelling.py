@@ -18,9 +18,17 @@ if TYPE_CHECKING:
     from eigenterm.reports.subsets import Subset
     from eigenterm.store.labels import Decision
 
-KEYS = {"y": "interesting", "i": "interesting", "n": "uninteresting", "s": "unsure", "u": "undo", "q": "quit"}
-PROMPT = "[y] interesting  [n] uninteresting  [s] unsure  [u] undo  [q] quit > "
-EXCERPT_CHARACTERS = 110
+KEYS = {
+    "y": "interesting",
+    "i": "interesting",
+    "n": "uninteresting",
+    "s": "unsure",
+    "m": "more",
+    "u": "undo",
+    "q": "quit",
+}
+PROMPT = "[y] interesting  [n] uninteresting  [s] unsure  [m] more  [u] undo  [q] quit > "
+EXCERPT_CHARACTERS, NARRATIVE_CHARACTERS = 110, 400
 DETAILS = ("event_type", "date_received", "brand", "product_code")
 
 
@@ -70,7 +78,8 @@ class Session:
         card = self._next()
         while card:
             self._show(card)
-            answer = self._ask()
+            while (answer := self._ask()) == "more":
+                self._show(card, whole=True)
             if answer == "quit":
                 return
             if answer != "undo":
@@ -105,7 +114,7 @@ class Session:
             if answer in KEYS.values():
                 return answer
 
-    def _show(self, card: "Card") -> None:
+    def _show(self, card: "Card", whole: bool = False) -> None:
         say, report = self.console.print, card.report
         title = [card.report_id + (f" ×{card.count}" if card.duplicates else "")]
         title += [str(report[detail]) for detail in DETAILS if report[detail]]
@@ -113,7 +122,10 @@ class Session:
         self.console.rule(Text(printable("  ".join(title)), "bold"), align="left")
         say(_marked(card, "description"))
         if report["manufacturer_narrative"]:
-            say(Text("\nManufacturer: ", "bold") + _marked(card, "manufacturer_narrative"))
+            narrative = _marked(card, "manufacturer_narrative")
+            if len(narrative) > NARRATIVE_CHARACTERS and not whole:
+                narrative = narrative[:NARRATIVE_CHARACTERS] + Text("... [m] shows the rest", "dim")
+            say(Text("\nManufacturer: ", "bold") + narrative)
         score = "" if card.score is None else f" Score {card.score:+.2f} (uncalibrated)."
         lines = [
             ("Why", card.reason + score),

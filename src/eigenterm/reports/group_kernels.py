@@ -92,6 +92,8 @@ def follow_leaders(
             for band in range(buckets.shape[1]):
                 older[text, band] = newest[buckets[text, band]]
                 newest[buckets[text, band]] = text
+        else:
+            newest[buckets[text, 0]] = leaders[text]  # the first band holds whole texts: copies follow too
     return leaders
 
 

@@ -17,6 +17,7 @@ from eigenterm.text.tokens import tokenise
 FDA_RECORD = "https://www.accessdata.fda.gov/scripts/cdrh/cfdocs/cfmaude/detail.cfm?mdrfoi__id={}"
 TEXTS = ("description", "manufacturer_narrative")
 WORDS_FOR, WORDS_AGAINST, MOST_VARIANTS, DUPLICATES_COMPARED = 6, 3, 12, 200
+UBIQUITOUS_SHARE = 0.9  # a word in more of the descriptions than this explains nothing
 PIECE = re.compile(r"[^\W_]+")
 
 REASONS = {
@@ -72,7 +73,9 @@ class CardMaker:
     def __init__(self, collection: Collection) -> None:
         self.collection, self.features = collection, collection.features
         tokens = collection.build.stages["report_tokens"]
-        self._vocabulary, self._rule = read_words(tokens)["word"], read_rule(tokens)
+        words, self._rule = read_words(tokens), read_rule(tokens)
+        self._vocabulary = words["word"]
+        self._everywhere = words["reports"].to_numpy() > UBIQUITOUS_SHARE * self.features.has_text.sum()
 
     def make(
         self, chooser: Chooser, row: int, how: str, duplicates: np.ndarray, label: str | None, changed: bool
@@ -98,7 +101,7 @@ class CardMaker:
         )
 
     def _telling_words(self, report: dict[str, Any], weights: dict[int, float]) -> list[Word]:
-        ordered = sorted(weights, key=weights.__getitem__)
+        ordered = sorted((word for word in weights if not self._everywhere[word]), key=weights.__getitem__)
         chosen = [word for word in ordered[::-1][:WORDS_FOR] if weights[word] > 0]
         chosen += [word for word in ordered[:WORDS_AGAINST] if weights[word] < 0]
         spans = self._spans(report)
