@@ -93,6 +93,12 @@ def test_held_out_reports_and_their_twins_are_not_trained_on(reports_stage):
         models.compare({"X": "code:X"}, held_out="code:Y")
 
 
+def test_a_class_that_cannot_be_compared_is_named(reports_stage):
+    models = ReportModels(Build("unlabelled", "default", {"reports": reports_stage(["a b", "c d"])}), {})
+    with pytest.raises(UserError, match="The interesting class"):
+        models.compare()
+
+
 def test_an_empty_subset_is_named_without_its_text(models):
     with pytest.raises(UserError, match=r"The subset \(search\) holds no report") as raised:
         models.model("patientname")

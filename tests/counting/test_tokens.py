@@ -54,6 +54,12 @@ def test_the_table_grows_past_65535_words_and_keeps_their_ids():
     assert table.find(pa.array(["x", "w69999 new w3"]).slice(1)).ids.tolist() == [69_999, -1, 3]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
+def test_a_word_list_reads_alike_however_it_was_saved(tmp_path, encoding):
+    (file := tmp_path / "list.txt").write_text("# Ménière’s own\nPump valve  # and no more\n", encoding)
+    assert report_tokens.read_word_lists([file]) == ["pump", "valve"]
+
+
 def test_lemmas_stop_words_and_numbers():
     found = words_of(["The pumps were alarming 12 times—v2"], ["the"], lemmas=True, numbers="drop")
     assert found[0][:2] == ["pump", "be"] and found[0][-2:] == ["time", "v2"]

@@ -25,6 +25,7 @@ from eigenterm.text.tokens import (
     rewrite_non_ascii,
     tokenise,
 )
+from eigenterm.text.word_files import listed_lines
 
 Field = Literal["description", "narrative"]
 
@@ -96,7 +97,7 @@ def known_ids(texts: pa.Array, rule: Rule, vocabulary: pa.Array) -> Documents:
 
 def read_word_lists(lists: Sequence[Path]) -> list[str]:
     """The words of some files, spelt as reports' words are. A # begins a comment."""
-    lines = [line.partition("#")[0] for path in lists for line in path.read_text("utf-8-sig").splitlines()]
+    lines = [line for path in lists for _, line in listed_lines(path)]
     return sorted(tokenise(pa.array(lines, pa.string()), word_rule(TokenSettings()))[0].to_pylist())
 
 

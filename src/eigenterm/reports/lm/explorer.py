@@ -160,20 +160,22 @@ class ReportModels:
     ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
         groups, random = self._texts.groups, np.random.default_rng(seed)
         # Messages number the subsets, as a name may be the text that was searched for.
-        chosen = {name: self._rows(x, f"Subset {i}") for i, (name, x) in enumerate(subsets.items(), start=1)}
+        roles = {
+            name: f"The {name} class" if name in CLASSES else f"Subset {number}"
+            for number, (name, subset) in enumerate(subsets.items(), start=1)
+        }
+        chosen = {name: self._rows(subset, roles[name]) for name, subset in subsets.items()}
         if held_out is None:
             tests = {name: hold_out(rows, groups, random) for name, rows in chosen.items()}
         else:
             tests = {"held out": self._rows(held_out, "The held-out subset")}
         held = np.concatenate(list(tests.values()))
         training = {name: apart_from(rows, held, groups) for name, rows in chosen.items()}
-        for number, name in enumerate(chosen, start=1):
+        for name, role in roles.items():
             if not len(training[name]):
-                raise UserError(f"All of subset {number} is held out, so nothing is left to train on.")
+                raise UserError(f"All of {role.lower()} is held out, so nothing is left to train on.")
             if held_out is None and not len(tests[name]):
-                raise UserError(
-                    f"Subset {number} has only one distinct description, so none can be held out."
-                )
+                raise UserError(f"{role} has only one distinct description, so none can be held out.")
         return training, tests
 
     def _current_labels(self) -> Mapping[str, str]:
