@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from eigenterm.numeric.count_files import map_array
 from eigenterm.numeric.ragged import offsets_of_lengths
 from eigenterm.parallel import thread_count
 
@@ -46,7 +47,7 @@ def write_index(
 
 class InvertedIndex:
     def __init__(self, folder: Path) -> None:
-        self._arrays = tuple(np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r")) for name in ARRAYS)
+        self._arrays = tuple(map_array(folder / f"{name}.npy") for name in ARRAYS)
         self._n_features = len(self._arrays[0]) - 1
         self._n_rows = len(self._arrays[-1])
         self._rows_scored = 0

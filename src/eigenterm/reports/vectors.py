@@ -8,6 +8,8 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
+from eigenterm.numeric.count_files import map_array
+
 TINY = 1e-6  # a length below this is rounding noise
 Rows = np.ndarray | slice | list[int]
 
@@ -52,7 +54,7 @@ class Vectors:
 
     @classmethod
     def open(cls, folder: Path, view: str, width: int) -> Self:
-        *words, latent, scale = (_mapped(folder / f"{view}.{name}.npy") for name in _PARTS)
+        *words, latent, scale = (map_array(folder / f"{view}.{name}.npy") for name in _PARTS)
         return cls(sp.csr_array(tuple(words), (len(latent), width)), latent, scale)
 
 
@@ -92,7 +94,7 @@ class Space:
     def open(cls, folder: Path, view: str) -> Self:
         with np.load(folder / f"{view}.space.npz") as saved:
             parts = saved["idf"], saved["centre"], bool(saved["log_counts"])
-        return cls(_mapped(folder / "word_vectors.npy"), *parts)
+        return cls(map_array(folder / "word_vectors.npy"), *parts)
 
 
 def as_lists(matrix: np.ndarray) -> pa.Array:
@@ -106,7 +108,3 @@ def _to_unit_length(matrix: np.ndarray) -> np.ndarray:
     factors = np.divide(1, lengths, out=np.zeros_like(lengths), where=lengths > TINY)
     matrix *= factors[:, None]
     return factors
-
-
-def _mapped(path: Path) -> np.ndarray:
-    return np.asarray(np.load(path, mmap_mode="r"))
