@@ -129,6 +129,20 @@ def test_each_part_has_its_own_negation(linker, phrase, flags):
     assert [part.negated for part in linker.link(phrase)[0].parts] == flags
 
 
+def test_a_qualifier_after_a_comma_is_no_second_concept(build_edition, tmp_path):
+    names = {
+        "A": ["Cell membrane lipid"],
+        "B": ["Cell"],
+        "C": ["Cell membrane lipid droplet"],
+        "D": ["Lipid"],
+    }
+    names |= {"E": ["Plasma membrane lipid droplet"]}
+    linker = Linker(build_edition(write_table(tmp_path, names)))
+    (result,) = linker.link("plasma membrane lipid droplet, lipid")
+    assert (result.best.concept_id, result.parts) == ("E", [])
+    assert len(linker.link("cell, lipid")[0].parts) == 2
+
+
 def test_the_context_settles_an_abbreviation(linker):
     assert first(linker, "MS")[0] == "ambiguous"
     assert first(linker, "MS", "She has mitral stenosis (MS).") == ("matched", "C30")

@@ -17,6 +17,8 @@ Search = Callable[[Sequence[Query]], list[LinkResult]]
 LONG_FORM_HANDICAP = 0.35  # how much better a short form must score than its definition, to be preferred
 SHARED_WORD_BONUS = 0.04  # "breast cancer" and not "breast", where both are names
 SPLIT_MARGIN = 0.15
+# A list is not "matched" while one concept scores more than this for the whole of it.
+RIVAL_TO_CONJUNCTION, RIVAL_TO_COMMAS = 0.85, 0.7
 LACKS = frozenset({"absence", "absent", "unable", "inability", "lack"})
 # A reading set off from the phrase, such as ", 38°", is no part of its meaning.
 VITAL_SIGN = re.compile(r"[,;(] ?\d{2,3}(?:[./]\d+)? ?(?:[°º] ?[CF]?|mmHg|bpm)\)? ?$", re.IGNORECASE)
@@ -74,7 +76,11 @@ def read_closely(queries: Sequence[Query], search: Search, top: int) -> list[Lin
             replace(_best_completion([next(found) for _ in texts]), negated=flag) for texts, flag in pieces
         ]
         if _is_composite(read[at].text, results[at], parts):
-            results[at] = _composite(read[at].text, parts, top)
+            whole, results[at] = results[at], _composite(read[at].text, parts, top)
+            rival = RIVAL_TO_CONJUNCTION if has_conjunction(read[at].text) else RIVAL_TO_COMMAS
+            if results[at].status == "matched" and _whole_score(whole) > rival:
+                results[at].status, results[at].confidence = "uncertain", 0.5
+                results[at].reason += f", or else {whole.matches[0].concept_id} as a whole"
     return results
 
 
@@ -114,8 +120,9 @@ def _is_composite(phrase: str, whole: LinkResult, parts: list[LinkResult]) -> bo
     if len({part.matches[0].concept_id for part in parts if part.matches}) < 2:
         return False
     weakest = min(map(score, parts))
+    clearly_better = weakest > _whole_score(whole) + SPLIT_MARGIN
     # A comma alone more often brings a qualifier ("pneumonia, bacterial") than another concept.
-    return weakest == 1 or (weakest > _whole_score(whole) + SPLIT_MARGIN and has_conjunction(phrase))
+    return (weakest == 1 or clearly_better) if has_conjunction(phrase) else (weakest == 1 and clearly_better)
 
 
 def _composite(phrase: str, parts: list[LinkResult], top: int) -> LinkResult:
