@@ -23,6 +23,12 @@ def test_an_alias_applies_at_once_and_to_every_reading(edition, linker, curator)
     assert first(Linker(edition, curated=False), "NSTEMI-2") == ("no_match", None)
 
 
+def test_an_alias_does_not_hide_a_negation(linker, curator):
+    curator.decide("alias", "no headache", "C19")
+    curator.decide("alias", "no breath", "C39")
+    assert [result.negated for result in linker.link(["no headache", "no breath"])] == [True, False]
+
+
 def test_a_preferred_name_overrides_the_edition(linker, curator):
     curator.decide("prefer", "Zoster", "C17")
     assert linker.link("herpes zoster")[0].best.name == linker.concept("C17").name == "Zoster"

@@ -12,6 +12,7 @@ from eigenterm.cli.output import Format, FormatOption, emit
 from eigenterm.errors import UserError
 from eigenterm.export import write_file
 from eigenterm.progress import say, track
+from eigenterm.writing import refuse_to_replace
 
 if TYPE_CHECKING:
     from eigenterm.terms.results import LinkResult
@@ -60,10 +61,7 @@ def link(
         raise UserError("--column, --context-column and --sheet need --file.")
     if context and context_column:
         raise UserError("Give either --context or --context-column.")
-    if file and output and output.exists() and file.exists() and output.samefile(file):
-        raise UserError(
-            "--output would replace --file, and lose its other sheets and formats. Choose another name."
-        )
+    refuse_to_replace(file, "--file", output)
     linker = load_linker(edition, experiment)
     texts, contexts = phrases or [], None
     columns, rows = ["phrase"], [{"phrase": phrase} for phrase in texts]

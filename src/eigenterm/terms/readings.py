@@ -45,43 +45,57 @@ def read_closely(queries: Sequence[Query], search: Search, top: int) -> list[Lin
     """The best reading of each phrase. A phrase that is a name as it stands is never taken apart."""
     read = [Query(_expanded(query), query.context, query.vetoed) for query in queries]
     results = search(read)
+    _try_short_forms(queries, results, search)
+    _try_negations(read, results, search)
+    _try_lists(read, results, search, top)
+    return results
 
-    def unsettled() -> list[int]:
-        return [at for at, result in enumerate(results) if score(result) < 1]
 
-    shortened = [at for at in unsettled() if read[at].text != queries[at].text]
-    for at, result in zip(shortened, search([queries[at] for at in shortened]), strict=True):
+def _try_short_forms(queries: Sequence[Query], results: list[LinkResult], search: Search) -> None:
+    places = [
+        at for at, result in enumerate(results) if result.phrase != queries[at].text and score(result) < 1
+    ]
+    for at, result in zip(places, search([queries[at] for at in places]), strict=True):
         if score(result) > score(results[at]) + LONG_FORM_HANDICAP:
-            if result.matches[0].source != CURATOR:  # the context may mean something else by it
-                result.status, result.reason = (
-                    "uncertain",
-                    "its definition in the context is not a known name",
-                )
-                result.confidence = min(result.confidence or 0, 0.5)
+            if result.matches[0].source != CURATOR:
+                _doubt(result, "its definition in the context is not a known name")
             results[at] = result
 
-    cued = (at for at in unsettled() if TRIGGER.search(read[at].text))
-    denied = {at: part for at in cued if (part := affirmed_part(read[at].text))}
-    affirmed = search([read[at]._replace(text=part) for at, part in denied.items()])
-    for at, result in zip(denied, affirmed, strict=True):
-        if score(result) >= score(results[at]) or not _names_a_lack(results[at]):
-            results[at] = replace(result, negated=True)
 
-    lists = {at: _pieces(read[at].text) for at, result in enumerate(results) if _whole_score(result) < 1}
-    lists = {at: pieces for at, pieces in lists.items() if pieces}
-    options = [read[at]._replace(text=text) for at in lists for texts, _ in lists[at] for text in texts]
-    found = iter(search(options))
+def _try_negations(queries: Sequence[Query], results: list[LinkResult], search: Search) -> None:
+    cued = (at for at, query in enumerate(queries) if TRIGGER.search(query.text))
+    denied = {at: part for at in cued if (part := affirmed_part(queries[at].text))}
+    found = search([queries[at]._replace(text=part) for at, part in denied.items()])
+    for at, affirmed in zip(denied, found, strict=True):
+        whole = results[at]
+        if score(whole) == 1:
+            # An alias or an example may give "no headache" to the concept that it denies.
+            same = affirmed.best is not None and affirmed.best.concept_id == whole.matches[0].concept_id
+            whole.negated = same and score(affirmed) == 1
+        elif score(affirmed) >= score(whole) or not _names_a_lack(whole):
+            results[at] = replace(affirmed, negated=True)
+
+
+def _try_lists(queries: Sequence[Query], results: list[LinkResult], search: Search, top: int) -> None:
+    divisible = (at for at, result in enumerate(results) if _whole_score(result) < 1)
+    lists = {at: pieces for at in divisible if (pieces := _pieces(queries[at].text))}
+    found = iter(
+        search([queries[at]._replace(text=text) for at in lists for texts, _ in lists[at] for text in texts])
+    )
     for at, pieces in lists.items():
+        phrase, whole = queries[at].text, results[at]
         parts = [
             replace(_best_completion([next(found) for _ in texts]), negated=flag) for texts, flag in pieces
         ]
-        if _is_composite(read[at].text, results[at], parts):
-            whole, results[at] = results[at], _composite(read[at].text, parts, top)
-            rival = RIVAL_TO_CONJUNCTION if has_conjunction(read[at].text) else RIVAL_TO_COMMAS
-            if results[at].status == "matched" and _whole_score(whole) > rival:
-                results[at].status, results[at].confidence = "uncertain", 0.5
-                results[at].reason += f", or else {whole.matches[0].concept_id} as a whole"
-    return results
+        if _is_composite(phrase, whole, parts):
+            results[at] = composite = _composite(phrase, parts, top)
+            rival = RIVAL_TO_CONJUNCTION if has_conjunction(phrase) else RIVAL_TO_COMMAS
+            if composite.status == "matched" and _whole_score(whole) > rival:
+                _doubt(composite, f"{composite.reason}, or else {whole.matches[0].concept_id} as a whole")
+
+
+def _doubt(result: LinkResult, reason: str) -> None:
+    result.status, result.reason, result.confidence = "uncertain", reason, min(result.confidence or 0, 0.5)
 
 
 def _expanded(query: Query) -> str:

@@ -9,6 +9,7 @@ from pyarrow import csv
 
 from eigenterm.home import CONF, conf_layers
 from eigenterm.terms.hybrid.settings import BackgroundSettings
+from eigenterm.text.word_files import listed_lines
 
 SCHEMA = pa.schema(
     [("group", pa.string()), *((name, pa.string()) for name in ("name", "kind", "source", "code"))]
@@ -28,8 +29,7 @@ def background_files(settings: BackgroundSettings) -> tuple[list[Path], list[Pat
 def listed_groups(files: Sequence[Path]) -> Iterator[tuple[str, list[str]]]:
     """The kind and the entries of each line: `|` joins synonyms, and `~` words that are only alike."""
     for file in files:
-        for line in file.read_text(encoding="utf-8-sig", errors="replace").splitlines():
-            line = line.partition("#")[0]
+        for _, line in listed_lines(file):
             if entries := [entry.strip() for entry in line.replace("~", "|").split("|") if entry.strip()]:
                 yield "alike" if "~" in line else "listed", entries
 
