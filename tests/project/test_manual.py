@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -39,23 +40,22 @@ def shell(tmp_path_factory):
     }
     environment = kept | {
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.defpath]),
-        "EIGENTERM_HOME": str(folder / "home"),
         "PYTHONPATH": str(folder),
         "CONNECTIONS": str(folder / "connections"),
     }
 
-    def run(language, code):
+    def run(language, code, home=folder / "home"):
         program = ["bash", "-euc"] if language == "sh" else [sys.executable, "-c"]
         return subprocess.run(
             [*program, code],
             cwd=folder,
-            env=environment,
+            env=environment | {"EIGENTERM_HOME": str(home)},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
         )
 
-    run.connections = folder / "connections"
+    run.home, run.connections = folder / "home", folder / "connections"
     run.demo = run("sh", "eigenterm demo")
     return run
 
@@ -77,11 +77,12 @@ def test_the_demo_answers_and_opens_no_connection(shell):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.stem
 )
-def test_the_examples_run(shell, page):
+def test_the_examples_run(shell, page, home):
+    shutil.copytree(shell.home, home)
     examples = EXAMPLE.findall(page.read_text())
     for language in ("sh", "python"):
         if code := "\n".join(code for kind, code in examples if kind == language):
-            done = shell(language, code)
+            done = shell(language, code, home)
             assert done.returncode == 0, done.stderr
     assert shell.connections.read_text() == ""
 

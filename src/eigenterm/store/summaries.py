@@ -10,11 +10,12 @@ REASONS_SHOWN = 5
 
 
 def main_table(output: Output) -> str | None:
-    """The table named as its stage is, else the longest."""
-    if output.stage in output.rows:
-        return output.stage
+    """The table named as its stage is, else that of its concepts or names, else the longest."""
+    for table in (output.stage, "concepts", "selected_names"):
+        if table in output.rows:
+            return table
     tables = [table for table in output.rows if table != "accounting"]
-    return "concepts" if "concepts" in tables else max(tables, key=output.rows.__getitem__, default=None)
+    return max(tables, key=output.rows.__getitem__, default=None)
 
 
 def accounting_summary(output: Output) -> list[str]:
