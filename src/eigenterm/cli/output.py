@@ -12,6 +12,9 @@ from eigenterm.export import Row, flatten, write_csv, write_jsonl
 # Escape codes in users' text would otherwise drive the terminal.
 _CONTROL_TO_SPACE = dict.fromkeys([*range(32), *range(127, 160)], " ")
 
+MOST_WRAPPED_ROWS = 500  # Rich lays out about 3,000 rows a second
+WIDEST_PADDING = 80
+
 
 class Format(StrEnum):
     table = "table"
@@ -44,15 +47,25 @@ def printable(value: Any) -> str:
 
 
 def _print_table(columns: Sequence[str], rows: Iterable[Row]) -> None:
+    header = [printable(column) for column in columns]
+    cells = [[printable(row.get(column)) for column in columns] for row in rows]
+    # A pipe has no width to fit, and wrapped cells would defeat grep.
+    if sys.stdout.isatty() and len(cells) <= MOST_WRAPPED_ROWS:
+        return _print_wrapped(header, cells)
+    widths = [min(max(map(len, column)), WIDEST_PADDING) for column in zip(header, *cells, strict=True)]
+    lines = (header, ["-" * width for width in widths], *cells)
+    return sys.stdout.writelines("   ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
+
+
+def _print_wrapped(header: list[str], cells: list[list[str]]) -> None:
     from rich import box
     from rich.console import Console
     from rich.table import Table
     from rich.text import Text
 
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    for column in columns:
-        table.add_column(Text(printable(column)), overflow="fold")
-    for row in rows:
-        table.add_row(*(Text(printable(row.get(column))) for column in columns))
-    # A pipe has no width to fit, and wrapped cells would defeat grep.
-    Console(width=None if sys.stdout.isatty() else 10_000).print(table)
+    for title in header:
+        table.add_column(Text(title), overflow="fold")
+    for line in cells:
+        table.add_row(*map(Text, line))
+    Console().print(table)
