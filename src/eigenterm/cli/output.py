@@ -51,10 +51,15 @@ def _print_table(columns: Sequence[str], rows: Iterable[Row]) -> None:
     cells = [[printable(row.get(column)) for column in columns] for row in rows]
     # A pipe has no width to fit, and wrapped cells would defeat grep.
     if sys.stdout.isatty() and len(cells) <= MOST_WRAPPED_ROWS:
-        return _print_wrapped(header, cells)
+        _print_wrapped(header, cells)
+    else:
+        _print_padded(header, cells)
+
+
+def _print_padded(header: list[str], cells: list[list[str]]) -> None:
     widths = [min(max(map(len, column)), WIDEST_PADDING) for column in zip(header, *cells, strict=True)]
     lines = (header, ["-" * width for width in widths], *cells)
-    return sys.stdout.writelines("   ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
+    sys.stdout.writelines("   ".join(map(str.ljust, line, widths)).rstrip() + "\n" for line in lines)
 
 
 def _print_wrapped(header: list[str], cells: list[list[str]]) -> None:
