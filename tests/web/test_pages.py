@@ -229,6 +229,7 @@ def test_reviewing_a_spreadsheet(page):
     row.get_by_role("listitem").filter(has_text="cold sensation").get_by_role("button").first.press("v")
     expect(page.get_by_text("Nothing is left to review.")).to_be_visible()
     page.get_by_role("link", name="No match").click()
+    page.wait_for_url(re.compile("no_match"))
     page.get_by_label("Another wording or a concept id").fill("C10")
     page.get_by_role("button", name="Use this").click()
     expect(page.get_by_role("link", name="Matched")).to_contain_text("4")
