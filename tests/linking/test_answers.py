@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from eigenterm.errors import UserError
+from eigenterm.terms.hybrid.settings import Weights
 from eigenterm.terms.linker import Linker
 from tests.linking.editions import NAMES, first, ranking, write_table, write_umls
 
@@ -153,6 +154,29 @@ def test_the_context_settles_an_abbreviation(linker):
 
 def test_a_mined_pair_finds_what_spelling_cannot(linker):
     assert first(linker, "renal abscess")[1] == "C05"
+
+
+@pytest.mark.parametrize(
+    ("phrase", "name", "shared"),
+    [
+        ("dizzy", "Dizziness", True),
+        ("ischemic", "Ischemia", True),
+        ("hyperopia", "Hypertension", False),
+    ],
+)
+def test_words_of_one_stem_are_alike_but_not_matched(build_edition, tmp_path, phrase, name, shared):
+    linker = Linker(build_edition(write_table(tmp_path, {"A": [f"Chronic {name}"], "B": ["Fever"]})))
+    (result,) = linker.link(f"chronic {phrase}", explain=True)
+    assert (result.status, result.best.concept_id) == ("uncertain", "A")
+    # "Chronic" is half of the name, and a stem gives 0.8 of the other half.
+    assert (result.best.explanation["name_covered"] >= round(0.9 * Weights().name_covered, 3)) is shared
+
+
+def test_a_shared_word_is_worth_a_doubtful_answer_among_unknown_ones(build_edition, tmp_path):
+    names = {"A": ["Battery depletion problem"], "B": ["Occlusion"], "C": ["Leak"]}
+    (result,) = Linker(build_edition(write_table(tmp_path, names))).link("battery ran flat again last night")
+    assert (result.status, result.best.concept_id) == ("uncertain", "A")
+    assert result.confidence < 0.5
 
 
 def test_a_compound_is_read_in_plain_words(linker):

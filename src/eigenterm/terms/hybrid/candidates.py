@@ -34,9 +34,10 @@ UNUSED_WORD_WEIGHT = 0.6  # a word that no name uses has the highest idf, and le
 PAIR_TO_LIKENESS = 1.8
 PAIR_IN_SEARCH = 0.7
 COMMON_WORD = 30  # names
-LOOK_ALIKES = 5
+LOOK_ALIKES = 16
 LOOK_ALIKE_FLOOR = 0.35
-LOOK_ALIKE_IN_SEARCH = 0.55
+UNUSED_LOOK_ALIKE_FLOOR = 0.1  # a word that no name uses has little else to be found by
+LOOK_ALIKE_IN_SEARCH = 0.9
 MASS_TEMPERATURE = 0.15
 
 
@@ -166,17 +167,16 @@ class Retriever:
     ) -> np.ndarray:
         """The names of highest tf-idf cosine, each word standing also for its pairs and its look-alikes."""
         index = self.index
+        uses = np.where(phrases.rows >= 0, index.word_names[phrases.rows], 0)
         # A word that many names use needs no look-alikes.
-        rare = np.flatnonzero(
-            ((phrases.rows < 0) | (index.word_names[phrases.rows] < COMMON_WORD)) & (own.markers == 0)
-        )
+        rare = np.flatnonzero((uses < COMMON_WORD) & (own.markers == 0))
         gram_offsets, places = take_rows(own.gram_offsets, rare)
         gram_weights = index.gram_idf[own.grams[places]] ** 2
         alike, cosines = index.words_by_trigram.search(
             gram_offsets, own.grams[places], gram_weights, LOOK_ALIKES
         )
         cosines /= np.sqrt(row_sums(gram_offsets, gram_weights))[:, None]
-        close = cosines > LOOK_ALIKE_FLOOR
+        close = cosines > np.where(uses[rare], LOOK_ALIKE_FLOOR, UNUSED_LOOK_ALIKE_FLOOR)[:, None]
         known = np.flatnonzero(phrases.rows >= 0)
         words = np.concatenate((phrases.rows[known], phrases.pairs, index.used_words[alike[close]]))
         strengths = np.concatenate(

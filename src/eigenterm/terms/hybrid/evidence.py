@@ -17,6 +17,8 @@ from eigenterm.terms.hybrid.markers import DENIAL
 MOST_WORDS = 32  # of a phrase; they are the bits of a mask
 SAME_WORDS, SAME_LETTERS = 1, 2
 CHANCE = 0.2  # the overlap of trigrams, or the cosine, that unrelated words reach
+SHORTEST_STEM, LONGEST_ENDING = 4, 2  # letters
+STEM_LIKENESS = 0.8  # below `status.ALIKE`: prednisone and prednisolone share a stem too
 EVEN_BITS = 0x1555555555555555
 
 
@@ -111,6 +113,11 @@ def weigh(
                         dice = 2 * shared[i] / (grams + own.gram_offsets[word + 1] - own.gram_offsets[word])
                         cosine = product / (own.norms[word] * words.norms[other])
                         likeness = min(0.9, (max(dice, cosine) - CHANCE) / (1 - CHANCE))
+                        if shared[i] >= SHORTEST_STEM - 1 and _share_stem(
+                            own.grams[own.gram_offsets[word] : own.gram_offsets[word + 1]],
+                            words.grams[words.gram_offsets[other] : words.gram_offsets[other + 1]],
+                        ):
+                            likeness = max(likeness, STEM_LIKENESS)
                         for at in range(phrases.pair_offsets[word], phrases.pair_offsets[word + 1]):
                             if phrases.pairs[at] == other:
                                 likeness = max(likeness, phrases.pair_likeness[at])
@@ -199,6 +206,15 @@ def _dot(vectors: np.ndarray, row: int, others: np.ndarray, other: int) -> np.in
     for column in range(vectors.shape[1]):
         product = np.int32(product + np.int32(vectors[row, column]) * np.int32(others[other, column]))
     return product
+
+
+@njit(cache=True, nogil=True)
+def _share_stem(grams: np.ndarray, others: np.ndarray) -> bool:
+    """Whether one word, but for a short ending, opens the other. Each has a trigram for every letter."""
+    shorter, same = min(len(grams), len(others)), 0
+    while same < shorter and grams[same] == others[same]:
+        same += 1
+    return same + 1 >= max(SHORTEST_STEM, shorter - LONGEST_ENDING)
 
 
 @njit(cache=True, nogil=True)

@@ -25,7 +25,7 @@ MOST_BUCKETS = 1 << 19
 SIZE_EXPONENT = 0.75
 BACKGROUND_CHANCE = 0.5
 LISTED_CHANCE = 4
-BACKGROUND_PER_NAME = 100  # caps the training that a small edition pays for
+BACKGROUND_PER_NAME = 1000  # caps the training that a small edition pays for
 
 
 def train_space(out: Path, name_words: Path, settings: LatentSettings) -> dict[str, Any]:

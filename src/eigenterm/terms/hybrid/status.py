@@ -15,6 +15,7 @@ from eigenterm.terms.results import LinkResult, Status
 MATCHED_CONFIDENCE = 0.92
 WIDEST_MARGIN = 0.25
 LOWEST_SCORE = 0.28
+LOWEST_SCORE_WITH_SHARED_WORD = 0.2
 LOWEST_SCORE_WITH_UNKNOWN_WORD = 0.35
 LOWEST_SCORE_BY_SPELLING_ALONE = 0.55
 ALIKE = 0.85  # the likeness from which two words count as the same
@@ -72,6 +73,7 @@ def judge(results: Sequence[LinkResult], leaders: Leaders) -> None:
     exact, unknown = best[f.EXACT] > 0, leaders.unknown_share > 0
     confidence = confidences(leaders).round(2)
     floor = np.where(unknown, LOWEST_SCORE_WITH_UNKNOWN_WORD, LOWEST_SCORE)
+    floor[(best[f.STRONGEST_WORD] == 1) & ~leaders.reworded] = LOWEST_SCORE_WITH_SHARED_WORD
     floor[(leaders.unknown_share == 1) & ~leaders.reworded] = LOWEST_SCORE_BY_SPELLING_ALONE
     word_for_word = (np.minimum(best[f.WEAKEST_WORD], best[f.NAME_COVERED]) >= ALIKE) & ~leaders.reworded
     conditions = [
