@@ -1,7 +1,5 @@
 """Each pipeline has one partition per edition or collection, and experiment."""
 
-from typing import cast
-
 import dagster as dg
 
 from eigenterm.store.catalog import KINDS, Kind
@@ -18,5 +16,5 @@ def partition_key(kind: Kind, name: str, experiment: str) -> dg.MultiPartitionKe
 
 
 def name_and_experiment(kind: Kind, context: dg.AssetExecutionContext) -> tuple[str, str]:
-    keys = cast(dg.MultiPartitionKey, context.partition_key).keys_by_dimension
+    keys = PARTITIONS[kind].get_partition_key_from_str(context.partition_key).keys_by_dimension
     return keys[kind], keys["experiment"]

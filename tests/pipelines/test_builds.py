@@ -2,6 +2,7 @@ import pytest
 
 import eigenterm
 from eigenterm.errors import UserError
+from eigenterm.pipelines.definitions import definitions
 from eigenterm.pipelines.instance import open_instance
 from eigenterm.resources.tracker import open_client
 from eigenterm.sources.reports.generated import write_demo_reports
@@ -67,6 +68,15 @@ def test_gold_is_scored_tracked_linked_both_ways_and_never_logged(source, tmp_pa
 
     logs = [file for folder in ("dagster", "mlflow") for file in (home / folder).rglob("*") if file.is_file()]
     assert logs and not any(b"zzyzxpatient" in file.read_bytes() for file in logs)
+
+
+def test_dagsters_ui_builds_every_asset_from_the_stored_recipe(source):
+    eigenterm.build_terms(source, experiments="lsi")
+    write_vocabulary(source, {**CONCEPTS, "C99": "bone injury"})
+    with open_instance() as instance:
+        job = definitions().resolve_job_def("build_terms")
+        assert job.execute_in_process(instance=instance, tags={"dagster/partition": "organs|lsi"}).success
+    assert eigenterm.load_linker().link(["bone injury"])[0].best.concept_id == "C99"
 
 
 def test_a_librarys_error_message_stays_out_of_dagsters_log(source, home, monkeypatch):
