@@ -9,6 +9,7 @@ import time
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import psutil
 from filelock import FileLock, Timeout
@@ -45,7 +46,7 @@ class Service:
 
 def run_services(dagster_port: int | None = None, mlflow_port: int | None = None) -> None:
     """Run until interrupted, or until one of them stops."""
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    _on_stop_signals(signal.default_int_handler)
     with ExitStack() as stack:
         try:
             stack.enter_context(FileLock(make_home() / "ui.lock", blocking=False))
@@ -62,6 +63,14 @@ def run_services(dagster_port: int | None = None, mlflow_port: int | None = None
             for service in services:
                 running[service.name] = _start(service)
             _watch(services, running)
+
+
+def _on_stop_signals(handler: Any) -> None:
+    for stop in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(stop, handler)
+    # A closed terminal stops them too, unless nohup says otherwise.
+    if hasattr(signal, "SIGHUP") and signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+        signal.signal(signal.SIGHUP, handler)
 
 
 def _services(dagster_port: int | None, mlflow_port: int | None) -> list[Service]:
@@ -144,6 +153,7 @@ def _answers(port: int) -> bool:
 
 def _stop(running: dict[str, subprocess.Popen]) -> None:
     """Ask each service to stop, then end whatever they leave behind, such as code servers and runs."""
+    _on_stop_signals(signal.SIG_IGN)  # a second Ctrl-C must not leave half of them running
     descendants = psutil.Process().children(recursive=True)
     for process in running.values():
         process.terminate()

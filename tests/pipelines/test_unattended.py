@@ -48,6 +48,8 @@ def test_the_daemon_promotes_a_second_edition_and_refuses_a_damaged_third(home, 
             started = psutil.Process(ui.pid).children(recursive=True)
         finally:
             ui.send_signal(signal.SIGINT)
+            time.sleep(0.2)
+            ui.send_signal(signal.SIGTERM)
     assert ui.returncode == 0
     assert not [process for process in started if process.is_running() and process.status() != "zombie"]
 
