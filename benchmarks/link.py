@@ -14,7 +14,6 @@ from benchmarks.support.link_peers import quickumls_concepts
 from benchmarks.support.linking_sets import LinkingSet
 from benchmarks.support.measure import require
 from benchmarks.support.quickumls_runs import DEFAULT_THRESHOLD, run_quickumls
-from eigenterm.terms.hybrid.word_parts import plain_words
 from eigenterm.terms.linker import load_linker
 from eigenterm.text.normal import normal_form
 
@@ -35,7 +34,6 @@ def run(data: Path, options: list[str]) -> dict:
 
     def seconds() -> float:
         normal_form.cache_clear()  # so that a repeat is no easier than new phrases
-        plain_words.cache_clear()
         start = time.perf_counter()
         linker.link(phrases)
         return time.perf_counter() - start

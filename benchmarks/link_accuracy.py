@@ -32,13 +32,12 @@ def _unweighted(*evidence: str) -> dict[str, Any]:
     return {"scoring": {"weights": dict.fromkeys(evidence, 0)}}
 
 
-NO_BACKGROUND = {"background": {"vocabularies": [], "word_lists": False}, "scoring": {"word_parts": False}}
+NO_BACKGROUND = {"background": {"vocabularies": [], "word_lists": False}}
 ABLATIONS = {
     "bundled vocabularies": {"background": {"vocabularies": []}},
     "borrowed synonyms": {"index": {"borrow_synonyms": False}},
     "training of the latent space": {"latent": {"epochs": 0}},
     "word pairs": {"pairs": {"per_word": 0}},
-    "word parts": {"scoring": {"word_parts": False}},
     "exact match": _unweighted("exact", "as_written"),
     "spelling cosine": _unweighted("spelling"),
     "latent cosine": _unweighted("latent"),

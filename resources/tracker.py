@@ -1,6 +1,7 @@
 """Logging evaluations to MLflow. Runs carry parameters, figures and ids, never users' text."""
 
 import logging
+import os
 import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -19,6 +20,10 @@ if TYPE_CHECKING:
     from mlflow import MlflowClient
 
 PARAMETER_CHARACTERS = 500
+CLIENT_DEFAULTS = {
+    "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "2",  # MLflow's own would hold a build for minutes on a dead server
+    "MLFLOW_SUPPRESS_PRINTING_URL_TO_STDOUT": "true",  # standard output is for results
+}
 # Without this, MLflow's UI opens an experiment on its pages for generative models.
 EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
@@ -41,6 +46,8 @@ def tracking_uri() -> str:
 
 def open_client() -> "MlflowClient":
     switch_off_telemetry()
+    for name, value in CLIENT_DEFAULTS.items():
+        os.environ.setdefault(name, value)
     from mlflow import MlflowClient
 
     logging.getLogger("mlflow").setLevel(logging.WARNING)

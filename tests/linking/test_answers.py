@@ -179,10 +179,6 @@ def test_a_shared_word_is_worth_a_doubtful_answer_among_unknown_ones(build_editi
     assert result.confidence < 0.5
 
 
-def test_a_compound_is_read_in_plain_words(linker):
-    assert first(linker, "hepatotoxicity") == ("uncertain", "C37")
-
-
 def test_a_match_shows_its_name_source_code_and_types(linker):
     match = linker.link("heart attack", target_source="msh")[0].best
     assert (match.name, match.matched_name) == ("Myocardial Infarction", "Heart attack")

@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eigenterm.terms.hybrid.spelling import slips
-from eigenterm.terms.hybrid.word_parts import plain_words
 from eigenterm.text.abbreviations import definitions, expand, long_forms
 from eigenterm.text.normal import phrase_key, tokens, words
 
@@ -97,16 +96,3 @@ def test_expansion_leaves_ordinary_words_and_repeats_nothing():
 )
 def test_slips(typed, word, count):
     assert slips(typed, word) == count
-
-
-@pytest.mark.parametrize(
-    ("word", "plain"),
-    [
-        ("nephrotoxicity", "kidney toxicity"),
-        ("cardiomyopathy", "heart muscle disease"),
-        ("carditis", "heart inflammation"),
-        ("nostalgia", ""),
-    ],
-)
-def test_word_parts(word, plain):
-    assert " ".join(plain_words(word)) == plain

@@ -8,7 +8,7 @@ from eigenterm.resources.tracker import open_client
 from eigenterm.sources.reports.generated import write_demo_reports
 from eigenterm.store.outputs import Output, stages_root
 from eigenterm.store.recipes import ReportsRecipe, TermsRecipe
-from tests.support import CONCEPTS, write_vocabulary
+from tests.support import CONCEPTS, free_port, write_vocabulary
 
 
 def stored():
@@ -155,3 +155,11 @@ def test_a_sweep_shares_stages_nests_its_runs_and_publishes_nothing(tmp_path):
     assert parent.data.metrics["auc"] == max(run.data.metrics["auc"] for run in children)
     assert len(children) == 2
     assert [entry.experiment for entry in eigenterm.status()] == ["glsa"]
+
+
+def test_a_tracking_server_that_is_down_does_not_stop_a_build(source, home, capsys):
+    (home / "conf").mkdir()
+    (home / "conf" / "settings.yaml").write_text(f"tracking_uri: http://127.0.0.1:{free_port()}")
+    eigenterm.build_terms(source, experiments="lsi")
+    assert "Not logged to MLflow" in capsys.readouterr().err
+    assert eigenterm.status()[0].current

@@ -75,6 +75,7 @@ def warm_up() -> None:
     with suppress(Exception):
         first = page_screening("", "", "")
         first.next_card()
+        first.collection.embed_sentence("warm up")
         if finder := annotator_of(first.collection.build):
             finder.annotate("warm up")
     with suppress(Exception):

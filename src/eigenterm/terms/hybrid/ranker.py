@@ -41,7 +41,7 @@ def fit_ranker(
     pq.write_table(
         pa.table({"evidence": list(weights), "weight": list(weights.values())}), out / "name_ranker.parquet"
     )
-    scoring = Scoring(weights, settings.candidates, settings.word_parts)
+    scoring = Scoring(weights, settings.candidates)
     facts: dict[str, Any] = {"ranker": False}
     if examples and settings.fit_ranker:
         concepts = Concepts(concept_catalog)

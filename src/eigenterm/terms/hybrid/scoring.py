@@ -30,7 +30,6 @@ class Network:
 class Scoring:
     weights: dict[str, float]  # in the order of the features
     candidates: int
-    word_parts: bool
     network: Network | None = None
 
     @property
@@ -50,4 +49,4 @@ class Scoring:
         network = stored["network"] and Network(
             **{name: np.array(array) for name, array in stored["network"].items()}
         )
-        return cls(stored["weights"], stored["candidates"], stored["word_parts"], network)
+        return cls(stored["weights"], stored["candidates"], network)

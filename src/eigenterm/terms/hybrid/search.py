@@ -15,7 +15,6 @@ from eigenterm.terms.hybrid.layout import ACRONYM
 from eigenterm.terms.hybrid.scoring import Scoring
 from eigenterm.terms.hybrid.spelling import corrections
 from eigenterm.terms.hybrid.status import Leaders, judge
-from eigenterm.terms.hybrid.word_parts import plain_words
 from eigenterm.terms.mapped import pick
 from eigenterm.terms.method import Query
 from eigenterm.terms.results import LinkResult, Match
@@ -123,7 +122,7 @@ class HybridMethod:
     def _rewordings(
         self, readings: Sequence[Reading], places: list[int], unknown: set[str]
     ) -> Iterator[tuple[int, Reading]]:
-        """Further readings of some phrases, with slips corrected or compounds in plain words."""
+        """Further readings of some phrases, with slips corrected."""
         corrected = corrections(self.index, sorted(unknown)) if unknown else {}
         for at in places:
             reading = readings[at]
@@ -132,9 +131,6 @@ class HybridMethod:
                 for rank in range(max(map(len, choices))):
                     respelt = [each[min(rank, len(each) - 1)] for each in choices]
                     yield at, reading._replace(words=respelt)
-            if self.scoring.word_parts and any(map(plain_words, reading.words)):
-                plain = [part for word in reading.words for part in plain_words(word) or (word,)]
-                yield at, reading._replace(words=plain)
 
     def _matches(self, ranked: Ranked, top: int, explain: bool) -> list[list[Match]]:
         shown = np.where(ranked.features[..., f.EXACT] > 0, 1, np.clip(ranked.scores, 0, BELOW_EXACT))

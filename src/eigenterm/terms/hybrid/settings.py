@@ -60,7 +60,6 @@ class Weights(Settings):
 class ScoringSettings(Settings):
     candidates: int = Field(24, ge=1, le=1000)  # names that are retrieved and scored
     weights: Weights = Weights()
-    word_parts: bool = True  # also read Greek and Latin compounds in plain words
     fit_ranker: bool = True  # on the examples; it is kept only if it wins under cross-validation
     seed: int = 0
 

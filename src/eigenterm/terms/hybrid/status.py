@@ -40,7 +40,7 @@ class Leaders(NamedTuple):
 
     scores: np.ndarray
     features: np.ndarray
-    reworded: np.ndarray  # whether the best came through a corrected spelling or a compound's parts
+    reworded: np.ndarray  # whether the best came through a corrected spelling
     acronym: np.ndarray  # whether the best name is an acronym
     unknown_share: np.ndarray  # of the phrase's words
 
