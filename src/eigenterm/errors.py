@@ -17,6 +17,8 @@ def explain(error: BaseException) -> str | None:
     # Arrow, DuckDB and SQLite each report a full disk in an error type of their own.
     if any(sign in str(error) for sign in ("No space left on device", "database or disk is full")):
         return "The disk is full. Nothing built is lost: free some space (`eigenterm clean`) and try again."
+    if "disk I/O error" in str(error):  # all that SQLite says when it has no room for its own bookkeeping
+        return "The disk is full or failing. Free some space (`eigenterm clean`) and try again."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return None

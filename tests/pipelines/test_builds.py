@@ -163,3 +163,13 @@ def test_a_tracking_server_that_is_down_does_not_stop_a_build(source, home, caps
     eigenterm.build_terms(source, experiments="lsi")
     assert "Not logged to MLflow" in capsys.readouterr().err
     assert eigenterm.status()[0].current
+
+
+def test_a_failed_check_stops_the_build_before_it_is_published(source):
+    write_vocabulary(
+        source, {key: "" if number > 4 else name for number, (key, name) in enumerate(CONCEPTS.items())}
+    )
+    with pytest.raises(UserError, match="rows_set_aside stopped the build at thesaurus"):
+        eigenterm.build_terms(source, experiments="lsi")
+    assert [entry.built_at for entry in eigenterm.status()] == [None]
+    assert {folder.parent.name for folder in stored()} == {"thesaurus"}
