@@ -40,6 +40,8 @@ def run(data: Path, options: list[str]) -> dict:
 def _command_line(sample: Sample) -> dict[str, float]:
     folder, name = sample.folder, sample.name
     edition, collection = ["--edition", f"{name}-new"], ["--collection", name]
+    concept_id = sample.column("new/concepts", "id")[0]
+    (grid := folder / "grid.yaml").write_text("pipeline: reports\ngrid: {word_vectors.dimensions: [25, 50]}")
     commands = {
         "build terms": ["build", "terms", folder / "old", "--edition", f"{name}-old", "--family", name],
         "build terms, next edition": ["build", "terms", folder / "new", *edition, "--family", name],
@@ -63,6 +65,9 @@ def _command_line(sample: Sample) -> dict[str, float]:
         "lm compare": ["lm", "compare", *collection, "--subset", "pump", "--subset", "catheter"],
         "sql": ["sql", COUNT_WORDS.format(name)],
         "status": ["status"],
+        "simulate": ["simulate", *collection, "--labels", folder / "truth.csv", "--runs", 1],
+        "sweep": ["sweep", grid, *collection],
+        "curate": ["curate", "alias", "our shorthand", concept_id, *edition],
     }
     return {f"{feature} / cli": eigenterm(*words, quiet=True).seconds for feature, words in commands.items()}
 

@@ -15,7 +15,7 @@ LABELS = 40
 @dataclass(frozen=True)
 class Sample:
     name: str
-    folder: Path  # old/ and new/ editions, phrases.csv, texts.csv, reports.csv and labels.csv
+    folder: Path  # old/ and new/ editions, phrases.csv, texts.csv, reports.csv, labels.csv and truth.csv
 
     def column(self, table: str, name: str) -> list[str]:
         with (self.folder / f"{table}.csv").open(encoding="utf-8", newline="") as stream:
@@ -49,4 +49,5 @@ def _queries(size: dict[str, int]) -> dict[str, str]:
         "reports": f"SELECT report_id, description {reports} LIMIT {size['reports']}",
         # Any labels will do for a timing.
         "labels": f"SELECT report_id, description LIKE '%PT%' AS label {reports} LIMIT {LABELS}",
+        "truth": f"SELECT report_id, description LIKE '%PT%' AS label {reports} LIMIT {size['reports']}",
     }
