@@ -2,11 +2,7 @@
 
 import shutil
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
-
-from filelock import Timeout
 
 from eigenterm.errors import UserError
 from eigenterm.home import home
@@ -16,22 +12,10 @@ from eigenterm.store.families import families, family_file
 from eigenterm.store.outcomes import problems, record_problem
 from eigenterm.store.outputs import stages_root
 from eigenterm.store.recipes import RECIPES
-from eigenterm.store.stages import store_lock
+from eigenterm.store.stages import no_build_running
 from eigenterm.store.status import disk_use
 
 DAY_SECONDS = 86_400
-
-
-@contextmanager
-def _no_build_running() -> Iterator[None]:
-    with closing(store_lock()) as lock:
-        try:
-            lock.acquire_write(blocking=False)
-        except Timeout:
-            raise UserError(
-                "A build is running, and may need any stored file. Try again when it ends."
-            ) from None
-        yield
 
 
 def unreferenced() -> list[Path]:
@@ -53,7 +37,7 @@ def _is_old(path: Path) -> bool:
 
 def clean(dry_run: bool = False) -> int:
     """Delete what nothing refers to, and return its size in bytes."""
-    with _no_build_running():
+    with no_build_running():
         paths = unreferenced()
         size = sum(map(disk_use, paths))
         for path in [] if dry_run else paths:
@@ -69,7 +53,7 @@ def clean(dry_run: bool = False) -> int:
 
 def forget(kind: Kind, name: str, experiment: str | None = None) -> None:
     """Unpublish an edition or collection, or one experiment of it, so that `clean` can free its outputs."""
-    with _no_build_running():
+    with no_build_running():
         folder = catalog.folder_of(kind, name)
         if not folder.exists():
             raise UserError(f"There is no {kind} named {name}.")

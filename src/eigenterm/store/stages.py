@@ -6,7 +6,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
-from contextlib import AbstractContextManager, closing
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +14,7 @@ import pyarrow.parquet as pq
 from filelock import FileLock, ReadWriteLock, Timeout
 
 from eigenterm import progress
+from eigenterm.errors import UserError
 from eigenterm.home import make_home
 from eigenterm.memory import PeakMemory
 from eigenterm.store.checks import Check
@@ -28,11 +29,24 @@ def store_lock() -> ReadWriteLock:
     return ReadWriteLock(make_home() / "store.lock", is_singleton=False)
 
 
+@contextmanager
+def no_build_running() -> Iterator[None]:
+    """Keep builds out while the block runs, or refuse if one is running."""
+    with closing(store_lock()) as lock:
+        try:
+            lock.acquire_write(blocking=False)
+        except Timeout:
+            raise UserError(
+                "A build is running, and may need any stored file. Try again when it ends."
+            ) from None
+        yield
+
+
 def build_is_running() -> bool:
     try:
-        with closing(store_lock()) as lock, lock.write_lock(blocking=False):
+        with no_build_running():
             return False
-    except Timeout:
+    except UserError:
         return True
 
 

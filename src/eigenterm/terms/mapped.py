@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from eigenterm.numeric.count_files import map_array
+
 
 def save_arrays(folder: Path, **arrays: np.ndarray) -> None:
     for name, array in arrays.items():
@@ -13,7 +15,7 @@ def save_arrays(folder: Path, **arrays: np.ndarray) -> None:
 
 
 def load_array(folder: Path, name: str) -> np.ndarray:
-    return np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
+    return map_array(folder / f"{name}.npy")
 
 
 def save_table(path: Path, table: pa.Table) -> None:
