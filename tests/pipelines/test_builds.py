@@ -70,6 +70,12 @@ def test_gold_is_scored_tracked_linked_both_ways_and_never_logged(source, tmp_pa
     assert logs and not any(b"zzyzxpatient" in file.read_bytes() for file in logs)
 
 
+def test_an_experiment_answers_under_the_path_that_built_it(source, tmp_path):
+    (file := tmp_path / "my trial.yaml").write_text("extends: lsi")
+    eigenterm.build_terms(source, experiments=file)
+    assert eigenterm.load_linker("organs", str(file)).build.experiment == "my-trial"
+
+
 def test_dagsters_ui_builds_every_asset_from_the_stored_recipe(source):
     eigenterm.build_terms(source, experiments="lsi")
     write_vocabulary(source, {**CONCEPTS, "C99": "bone injury"})

@@ -8,7 +8,7 @@ from eigenterm.errors import UserError
 from eigenterm.home import home
 from eigenterm.store.families import default_family
 from eigenterm.store.outputs import stage_folder
-from eigenterm.store.records import read_record, valid_name, write_record
+from eigenterm.store.records import name_from, read_record, valid_name, write_record
 
 Kind = Literal["edition", "collection"]
 KINDS: tuple[Kind, ...] = ("edition", "collection")
@@ -80,7 +80,7 @@ def open_build(kind: Kind, name: str, experiment: str | None = None) -> Build:
             )
         experiment = built[0] if len(built) == 1 else DEFAULT_EXPERIMENT
     elif experiment.endswith((".yaml", ".yml")):
-        experiment = Path(experiment).stem
+        experiment = name_from(Path(experiment).stem)
     if experiment not in built:
         raise UserError(
             f"The {kind} {name} has no experiment {experiment}; it has {', '.join(built)}. "
