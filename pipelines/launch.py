@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 
 import dagster as dg
+from dagster._core.errors import DagsterAssetCheckFailedError
 
 from eigenterm import progress
 from eigenterm.assets.partitions import EXPERIMENTS, NAMES, partition_key
@@ -50,10 +51,8 @@ def materialize(
             raise failure.error from None
         except dg.DagsterExecutionInterruptedError:
             raise KeyboardInterrupt from None
-        except dg.DagsterError:
-            problem = problems(kind, recipe.name).get(experiment, "")
-            if not problem.startswith(FAILED):
-                raise
+        except DagsterAssetCheckFailedError:
+            problem = problems(kind, recipe.name)[experiment]
             raise UserError(problem.removeprefix(f"{FAILED}: ")) from None
     return _outputs(result.get_asset_materialization_events())
 
