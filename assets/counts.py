@@ -2,9 +2,9 @@
 
 from eigenterm.assets.reports import reports
 from eigenterm.assets.wiring import reports_asset
-from eigenterm.home import conf_layers
-from eigenterm.reports.cooccurrence import PAIRS, count_cooccurrence
-from eigenterm.reports.tokens import TOKENS, WORDS, tokenise_reports
+from eigenterm.core.home import conf_layers
+from eigenterm.reports.vectors.cooccurrence import PAIRS, count_cooccurrence
+from eigenterm.reports.vectors.tokens import TOKENS, WORDS, tokenise_reports
 from eigenterm.resources.store import ReportsRun
 from eigenterm.store.checks import schema
 from eigenterm.store.outputs import Output

@@ -2,12 +2,12 @@
 
 from eigenterm.assets.terms import thesaurus
 from eigenterm.assets.wiring import terms_asset
+from eigenterm.builds.editions import previous_edition
 from eigenterm.resources.store import TermsRun
 from eigenterm.store.checks import schema
 from eigenterm.store.outputs import Output
 from eigenterm.terms.diff.changes import SCHEMA
 from eigenterm.terms.diff.report import compare_editions
-from eigenterm.terms.editions import previous_edition
 
 
 @terms_asset(deps=[thesaurus], kinds={"duckdb", "parquet"}, checks=[schema({"edition_diff": SCHEMA})])

@@ -3,9 +3,14 @@
 from eigenterm.assets.ranking import evaluation_labels, given_labels, report_groups
 from eigenterm.assets.reports import reports
 from eigenterm.assets.wiring import reports_asset
-from eigenterm.reports.lm.evaluation import PERPLEXITIES, evaluate_language_models
-from eigenterm.reports.lm.stages import COUNTS, MODELS, count_report_ngrams, estimate_report_models
-from eigenterm.reports.lm.vocabulary import TokenForm
+from eigenterm.ngrams.vocabulary import TokenForm
+from eigenterm.reports.language_models.evaluation import PERPLEXITIES, evaluate_language_models
+from eigenterm.reports.language_models.stages import (
+    COUNTS,
+    MODELS,
+    count_report_ngrams,
+    estimate_report_models,
+)
 from eigenterm.resources.store import ReportsRun
 from eigenterm.store.checks import schema
 from eigenterm.store.outputs import Output

@@ -4,13 +4,13 @@ from eigenterm.assets.terms import selection, thesaurus
 from eigenterm.assets.wiring import terms_asset
 from eigenterm.resources.store import TermsRun
 from eigenterm.store.outputs import Output
-from eigenterm.terms.concept_catalog import catalog_concepts
-from eigenterm.terms.hybrid.background import background_files
-from eigenterm.terms.hybrid.index import index_names
-from eigenterm.terms.hybrid.latent import train_space
-from eigenterm.terms.hybrid.names import split_names
-from eigenterm.terms.hybrid.pairs import mine_pairs
-from eigenterm.terms.hybrid.ranker import fit_ranker
+from eigenterm.terms.index.background import background_files
+from eigenterm.terms.index.building import index_names
+from eigenterm.terms.index.concept_catalog import catalog_concepts
+from eigenterm.terms.index.latent import train_space
+from eigenterm.terms.index.names import split_names
+from eigenterm.terms.index.pairs import mine_pairs
+from eigenterm.terms.linking.ranker import fit_ranker
 
 HYBRID = {"hybrid"}
 

@@ -6,11 +6,11 @@ from eigenterm.resources.store import TermsRun
 from eigenterm.store.checks import RESIDUAL, schema
 from eigenterm.store.outputs import Output
 from eigenterm.terms.lsi.index import build_index
+from eigenterm.terms.lsi.lexicon import misnamed_lists, word_lists
 from eigenterm.terms.lsi.matrix import build_matrix
 from eigenterm.terms.lsi.schemas import CANONICAL_WORDS, TERM_INDEX, TERM_MATRIX, TERM_SPACE
 from eigenterm.terms.lsi.space import decompose
 from eigenterm.terms.lsi.words import canonicalise
-from eigenterm.text.lexicon import misnamed_lists, word_lists
 
 LSI = {"lsi"}
 

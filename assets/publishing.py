@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 import dagster as dg
 
-from eigenterm import progress
 from eigenterm.assets.wiring import reports_asset, terms_asset
+from eigenterm.builds.outcomes import HELD, record_problem
+from eigenterm.builds.promotion import consider
+from eigenterm.builds.publishing import publish
+from eigenterm.core import progress
 from eigenterm.resources.store import ReportsRun, Run, TermsRun
 from eigenterm.store.catalog import Build
 from eigenterm.store.fingerprints import digest
-from eigenterm.store.outcomes import HELD, record_problem
 from eigenterm.store.outputs import Output
-from eigenterm.store.publishing import publish
-from eigenterm.terms.promotion import consider
 
 AGAINST_CURRENT = (
     "against_current",

@@ -1,16 +1,16 @@
 """From co-occurrence counts to report vectors, near-duplicate groups and the evaluation of the ranking."""
 
-from eigenterm import progress
 from eigenterm.assets.counts import cooccurrence, report_tokens
 from eigenterm.assets.reports import reports
 from eigenterm.assets.wiring import reports_asset
-from eigenterm.home import CONF, conf_layers
-from eigenterm.reports.association import ASSOCIATION, associate
-from eigenterm.reports.evaluation import EVALUATION, evaluate_ranking
+from eigenterm.core import progress
+from eigenterm.core.home import CONF, conf_layers
 from eigenterm.reports.given_labels import GIVEN_LABELS, keep_labels, read_given_labels
-from eigenterm.reports.groups import DISEASE_NAMES, GROUPS, group_reports
-from eigenterm.reports.report_vectors import REPORT_VECTORS, embed_reports
-from eigenterm.reports.word_vectors import WORD_VECTORS, decompose
+from eigenterm.reports.groups.grouping import DISEASE_NAMES, GROUPS, group_reports
+from eigenterm.reports.rankers.evaluation import EVALUATION, evaluate_ranking
+from eigenterm.reports.vectors.association import ASSOCIATION, associate
+from eigenterm.reports.vectors.report_vectors import REPORT_VECTORS, embed_reports
+from eigenterm.reports.vectors.word_vectors import WORD_VECTORS, decompose
 from eigenterm.resources.store import ReportsRun
 from eigenterm.store.checks import RESIDUAL, schema
 from eigenterm.store.labels import LabelLog

@@ -6,13 +6,13 @@ from typing import Any
 import dagster as dg
 import pyarrow.parquet as pq
 
-from eigenterm import progress
+from eigenterm.builds.summaries import accounting_summary, main_table
+from eigenterm.core import progress
+from eigenterm.core.settings import site_settings
 from eigenterm.resources.store import Run, data_version, materializations
 from eigenterm.resources.tracker import Tracker
-from eigenterm.site_settings import site_settings
 from eigenterm.store.checks import Check
 from eigenterm.store.outputs import Output
-from eigenterm.store.summaries import accounting_summary, main_table
 
 
 def report_progress(output: Output, computed: bool) -> None:

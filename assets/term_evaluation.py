@@ -4,7 +4,7 @@ from eigenterm.assets import linker, lsi, terms
 from eigenterm.assets.wiring import assets_in, terms_asset
 from eigenterm.resources.store import TermsRun
 from eigenterm.store.outputs import Output
-from eigenterm.terms.evaluation import evaluate
+from eigenterm.terms.linking.evaluation import evaluate
 
 INDEX = assets_in([terms, linker, lsi])
 

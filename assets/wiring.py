@@ -12,13 +12,13 @@ import dagster as dg
 
 from eigenterm.assets.partitions import PARTITIONS, name_and_experiment
 from eigenterm.assets.results import check_results, describe_output, failed_check, report_progress, track
-from eigenterm.errors import explain
+from eigenterm.builds.outcomes import FAILED, record_problem
+from eigenterm.core.errors import explain
 from eigenterm.resources.compute import Compute
 from eigenterm.resources.store import UNUSED, Run, Store
 from eigenterm.resources.tracker import Tracker
 from eigenterm.store.catalog import Kind
 from eigenterm.store.checks import Check
-from eigenterm.store.outcomes import FAILED, record_problem
 from eigenterm.store.outputs import Output
 
 GROUPS = {"edition": "terms", "collection": "reports"}

@@ -14,7 +14,7 @@ from benchmarks.support.annotation_sets import build_annotator
 from benchmarks.support.report_collections import build_task
 from benchmarks.support.report_tasks import Task, development_tasks, reported_tasks
 from benchmarks.triage import SIZES, mean_aucs, ours
-from eigenterm.home import CONF
+from eigenterm.core.home import CONF
 from eigenterm.reports.concepts.mentions import ancestors_of
 from eigenterm.terms.annotation.annotator import Annotator, Mention
 

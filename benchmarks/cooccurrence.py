@@ -14,11 +14,11 @@ import pyarrow.parquet as pq
 
 from benchmarks.support.corpus import background_lines
 from benchmarks.support.measure import measure, require
-from eigenterm.home import home
-from eigenterm.parallel import open_executor, thread_count
-from eigenterm.reports.cooccurrence import count_cooccurrence
-from eigenterm.reports.count_settings import CooccurrenceSettings, TokenSettings
-from eigenterm.reports.tokens import tokenise_reports
+from eigenterm.core.home import home
+from eigenterm.core.parallel import open_executor, thread_count
+from eigenterm.reports.vectors.cooccurrence import count_cooccurrence
+from eigenterm.reports.vectors.count_settings import CooccurrenceSettings, TokenSettings
+from eigenterm.reports.vectors.tokens import tokenise_reports
 
 SETTINGS = CooccurrenceSettings(window=5, max_words=50_000, min_count=1)
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from benchmarks.support.commands import eigenterm, figures
 from benchmarks.support.corpus import generate, write_corpus
 from benchmarks.support.measure import require
-from eigenterm.home import home
-from eigenterm.reports.lm.api import load_counts, load_model
+from eigenterm.core.home import home
+from eigenterm.ngrams.api import load_counts, load_model
 from eigenterm.store.catalog import open_collection
 from eigenterm.store.outputs import Output
 

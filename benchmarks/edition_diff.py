@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.support.measure import measure, require
+from eigenterm.files.duck import connect
 from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
-from eigenterm.store.duck import connect
 from eigenterm.terms.diff.changes import count_changes, find_changes
 
 # One concept in a hundred gets a new id, one goes, and one is renamed.

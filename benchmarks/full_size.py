@@ -12,11 +12,11 @@ from benchmarks.support.commands import eigenterm, figures
 from benchmarks.support.generated_umls import write_edition
 from benchmarks.support.maude_files import FIRST_KEY, PUMP_CODE, PUMP_EVERY, write_maude_files
 from benchmarks.support.measure import require
-from eigenterm.home import home
+from eigenterm.core.home import home
+from eigenterm.files.duck import connect
 from eigenterm.store.catalog import Build, open_collection, open_edition
-from eigenterm.store.duck import connect
 from eigenterm.store.outputs import Output
-from eigenterm.terms.evaluation import perturb
+from eigenterm.terms.linking.evaluation import perturb
 
 CONCEPTS = 3_400_000
 COMPLEX_CONCEPTS = 150_000

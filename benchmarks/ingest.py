@@ -17,9 +17,9 @@ import pyarrow.parquet as pq
 
 from benchmarks.support.generated_umls import write_edition
 from benchmarks.support.measure import Measured, measure, require
+from eigenterm.files.duck import connect
 from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
 from eigenterm.sources.vocabularies.umls import COLUMNS
-from eigenterm.store.duck import connect
 
 FILES = ("MRREL", "MRCONSO", "MRSTY")
 PEER_LINKS = """

@@ -11,9 +11,9 @@ from pathlib import Path
 
 from benchmarks.support.maude_files import PUMP_CODE, PUMP_EVERY, write_maude_files
 from benchmarks.support.measure import Measured, measure, require
+from eigenterm.files.duck import connect
 from eigenterm.sources.reports.ingest import ingest_reports
 from eigenterm.sources.reports.settings import ReportOptions
-from eigenterm.store.duck import connect
 
 COMPARED = "report_id, description, manufacturer_narrative, date_received::DATE, product_code, brand"
 

@@ -14,8 +14,8 @@ from benchmarks.support.commands import eigenterm
 from benchmarks.support.measure import measure, require
 from benchmarks.support.samples import Sample, write_samples
 from benchmarks.support.workbench import connect, running_workbench
-from eigenterm.home import home
-from eigenterm.progress import say
+from eigenterm.core.home import home
+from eigenterm.core.progress import say
 
 ONE_PHRASE = "kidney cancr"
 COUNT_WORDS = "SELECT count(*) FROM reports WHERE collection = '{}' AND description LIKE '%PUMP%'"

@@ -14,7 +14,7 @@ from benchmarks.support.link_peers import quickumls_concepts
 from benchmarks.support.linking_sets import LinkingSet
 from benchmarks.support.measure import require
 from benchmarks.support.quickumls_runs import DEFAULT_THRESHOLD, run_quickumls
-from eigenterm.terms.linker import load_linker
+from eigenterm.terms.linking.linker import load_linker
 from eigenterm.text.normal import normal_form
 
 REPEATS = 3

@@ -15,10 +15,10 @@ import numpy as np
 import eigenterm
 from benchmarks.support import link_peers
 from benchmarks.support.linking_sets import HELD_OUT, SETS, LinkingSet, Mention, hold_out_synonyms
-from eigenterm.home import home
-from eigenterm.progress import say
-from eigenterm.terms.evaluation import gold_rank
-from eigenterm.terms.linker import Linker
+from eigenterm.core.home import home
+from eigenterm.core.progress import say
+from eigenterm.terms.linking.evaluation import gold_rank
+from eigenterm.terms.linking.linker import Linker
 from eigenterm.terms.results import LinkResult
 
 PARTS = ("peers", "lsi", "examples", "ablation")

@@ -13,10 +13,10 @@ import pyarrow.parquet as pq
 from benchmarks.support.measure import measure
 from benchmarks.support.report_tasks import all_reports, reported_tasks
 from eigenterm import build_reports
-from eigenterm.export import write_file
-from eigenterm.home import home
-from eigenterm.reports.lm.explorer import ReportModels
-from eigenterm.reports.lm.settings import LmSettings
+from eigenterm.core.home import home
+from eigenterm.files.export import write_file
+from eigenterm.ngrams.settings import LmSettings
+from eigenterm.reports.language_models.explorer import ReportModels
 
 LABELS = 400
 INTERESTING = "label:interesting"

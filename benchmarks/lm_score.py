@@ -10,9 +10,9 @@ from pathlib import Path
 from benchmarks.support.commands import eigenterm
 from benchmarks.support.kenlm import AGREEMENT, kenlm, lmplz, query, split_background
 from benchmarks.support.measure import measure, require
-from eigenterm.home import home
-from eigenterm.reports.lm.api import load_model, score_corpus, train_corpus_model
-from eigenterm.reports.lm.settings import ModelSettings
+from eigenterm.core.home import home
+from eigenterm.ngrams.api import load_model, score_corpus, train_corpus_model
+from eigenterm.ngrams.settings import ModelSettings
 
 REPEATS = 5
 

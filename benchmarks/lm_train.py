@@ -10,9 +10,9 @@ from typing import get_args
 
 from benchmarks.support.kenlm import AGREEMENT, kenlm, lmplz, query_words, split_background
 from benchmarks.support.measure import measure, require
-from eigenterm.home import home
-from eigenterm.reports.lm.api import score_corpus, train_corpus_model
-from eigenterm.reports.lm.settings import ModelSettings, Smoothing
+from eigenterm.core.home import home
+from eigenterm.ngrams.api import score_corpus, train_corpus_model
+from eigenterm.ngrams.settings import ModelSettings, Smoothing
 
 SETTINGS = ModelSettings(order=3, smoothing="kneser-ney", keep_case=True)
 

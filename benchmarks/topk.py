@@ -16,9 +16,9 @@ from scipy.sparse.linalg import norm
 
 from benchmarks.support.measure import measure, require
 from benchmarks.support.peers import peer_python
+from eigenterm.core.parallel import thread_count
 from eigenterm.numeric.ragged import offsets_of_lengths, ranges
 from eigenterm.numeric.topk import InvertedIndex, write_index
-from eigenterm.parallel import thread_count
 
 NAMES, QUERIES, K = 1_000_000, 2_000, 10
 LETTERS = b" abcdefghijklmnopqrstuvwxyz0123456789"

@@ -18,7 +18,7 @@ from benchmarks.support.measure import require
 from benchmarks.support.report_collections import build_task
 from benchmarks.support.report_tasks import Task, all_reports, development_tasks, reported_tasks
 from eigenterm.reports.collection import Collection
-from eigenterm.reports.evaluation import area_under_curve
+from eigenterm.reports.rankers.evaluation import area_under_curve
 
 SIZES = (10, 20, 40, 80)
 DRAWS = 40

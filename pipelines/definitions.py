@@ -2,10 +2,10 @@
 
 import dagster as dg
 
+from eigenterm.core.privacy import switch_off_telemetry
 from eigenterm.pipelines.graphs import JOBS, graph
 from eigenterm.pipelines.schedules import follow_maude, follow_umls
 from eigenterm.pipelines.sensors import inbox, killed_builds, newer_concepts
-from eigenterm.privacy import switch_off_telemetry
 from eigenterm.resources.compute import Compute
 from eigenterm.resources.store import Store
 from eigenterm.resources.tracker import Tracker

@@ -11,9 +11,9 @@ from eigenterm import assets
 from eigenterm.assets.partitions import PARTITIONS
 from eigenterm.assets.publishing import collection_publisher, edition_publisher
 from eigenterm.assets.wiring import GROUPS, assets_in
+from eigenterm.builds.recipes import Recipe
 from eigenterm.resources.store import serves
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, KINDS, Kind
-from eigenterm.store.recipes import Recipe
 
 PUBLISHERS = {"edition": edition_publisher, "collection": collection_publisher}
 

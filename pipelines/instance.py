@@ -7,10 +7,10 @@ import dagster as dg
 import yaml
 from filelock import FileLock
 
-from eigenterm.configuration import overlay, read_yaml
-from eigenterm.home import conf_layers, make_home
-from eigenterm.privacy import switch_off_telemetry
-from eigenterm.writing import whole_file
+from eigenterm.core.home import conf_layers, make_home
+from eigenterm.core.privacy import switch_off_telemetry
+from eigenterm.files.writing import whole_file
+from eigenterm.files.yaml_files import overlay, read_yaml
 
 
 def dagster_home() -> Path:

@@ -6,18 +6,18 @@ from functools import cache
 import dagster as dg
 from dagster._core.errors import DagsterAssetCheckFailedError
 
-from eigenterm import progress
 from eigenterm.assets.partitions import EXPERIMENTS, NAMES, partition_key
 from eigenterm.assets.wiring import StageFailure
-from eigenterm.errors import UserError
+from eigenterm.builds.outcomes import FAILED, problems
+from eigenterm.builds.recipes import Recipe
+from eigenterm.core import progress
+from eigenterm.core.errors import UserError
 from eigenterm.pipelines.definitions import definitions
 from eigenterm.pipelines.graphs import JOBS, in_build_order, needed_keys, run_config
 from eigenterm.pipelines.instance import open_instance
 from eigenterm.store import catalog
 from eigenterm.store.catalog import Build, Kind
-from eigenterm.store.outcomes import FAILED, problems
 from eigenterm.store.outputs import Output, stage_folder
-from eigenterm.store.recipes import Recipe
 
 
 def build(recipe: Recipe) -> list[Build]:

@@ -2,9 +2,9 @@
 
 import dagster as dg
 
-from eigenterm.site_settings import site_settings
-from eigenterm.store.inbox import inbox_folder
-from eigenterm.store.records import valid_name
+from eigenterm.builds.inbox import inbox_folder
+from eigenterm.core.settings import site_settings
+from eigenterm.files.json_files import valid_name
 
 RUNNING = dg.DefaultScheduleStatus.RUNNING
 

@@ -7,14 +7,14 @@ from datetime import date
 import dagster as dg
 
 from eigenterm.assets.partitions import EXPERIMENTS, NAMES, partition_key
-from eigenterm.errors import UserError
+from eigenterm.builds.inbox import drops
+from eigenterm.builds.outcomes import FAILED, record_problem
+from eigenterm.builds.recipes import Recipe, ReportsRecipe
+from eigenterm.core.errors import UserError
+from eigenterm.core.settings import site_settings
 from eigenterm.pipelines.graphs import BUILD_TAG, JOBS, in_build_order, needed_keys, run_config
 from eigenterm.reports.concepts.mentions import edition_changed
-from eigenterm.site_settings import site_settings
 from eigenterm.store import catalog
-from eigenterm.store.inbox import drops
-from eigenterm.store.outcomes import FAILED, record_problem
-from eigenterm.store.recipes import Recipe, ReportsRecipe
 from eigenterm.store.stages import build_is_running
 
 STARTING_SECONDS = 30  # a run is marked as started just before it takes the store's lock

@@ -14,14 +14,14 @@ from typing import Any
 import psutil
 from filelock import FileLock, Timeout
 
-from eigenterm import progress
-from eigenterm.errors import UserError
-from eigenterm.home import home, make_home
+from eigenterm.builds.inbox import inbox_folder
+from eigenterm.core import progress
+from eigenterm.core.errors import UserError
+from eigenterm.core.home import home, make_home
+from eigenterm.core.settings import site_settings
 from eigenterm.pipelines.instance import dagster_home
 from eigenterm.resources.tracker import open_client, tracking_folder, tracking_uri
-from eigenterm.site_settings import site_settings
 from eigenterm.store.catalog import KINDS
-from eigenterm.store.inbox import inbox_folder
 
 LOOPBACK = "127.0.0.1"
 STOP_SECONDS = 15

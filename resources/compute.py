@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager
 
 import dagster as dg
 
-from eigenterm.parallel import open_executor
-from eigenterm.site_settings import site_settings
+from eigenterm.core.parallel import open_executor
+from eigenterm.core.settings import site_settings
 
 
 class Compute(dg.ConfigurableResource):

@@ -9,14 +9,14 @@ from typing import Any, Generic, Self, TypeVar, cast
 
 import dagster as dg
 
-from eigenterm.errors import UserError
-from eigenterm.experiments import TermsExperiment, parameters_of
+from eigenterm.builds.experiments import TermsExperiment, parameters_of
+from eigenterm.builds.recipes import RECIPES, ReportsRecipe, TermsRecipe
+from eigenterm.core.errors import UserError
 from eigenterm.reports.settings import ReportsExperiment
 from eigenterm.resources.compute import Compute
 from eigenterm.store.catalog import BUILD_COMMANDS, Kind
 from eigenterm.store.checks import Check
 from eigenterm.store.outputs import Output, stage_folder
-from eigenterm.store.recipes import RECIPES, ReportsRecipe, TermsRecipe
 from eigenterm.store.stages import run_stage, store_lock
 
 RecipeType = TypeVar("RecipeType", TermsRecipe, ReportsRecipe)

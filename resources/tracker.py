@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Any
 import dagster as dg
 from filelock import FileLock
 
-from eigenterm.configuration import dotted
-from eigenterm.home import make_home
-from eigenterm.privacy import switch_off_telemetry
-from eigenterm.site_settings import site_settings
+from eigenterm.core.home import make_home
+from eigenterm.core.privacy import switch_off_telemetry
+from eigenterm.core.settings import site_settings
+from eigenterm.files.yaml_files import dotted
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

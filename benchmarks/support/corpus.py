@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from numba import njit, uint64
 
-from eigenterm.parallel import run_in_threads
+from eigenterm.core.parallel import run_in_threads
 from eigenterm.sources.corpora import read_corpus
 
 BLOCK_WORDS = 1_000_000

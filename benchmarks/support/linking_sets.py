@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from eigenterm.home import CONF
+from eigenterm.core.home import CONF
 from eigenterm.text.abbreviations import expand, long_forms
 from eigenterm.text.normal import words
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
-from eigenterm.memory import PeakMemory
+from eigenterm.core.memory import PeakMemory
 
 T = TypeVar("T")
 

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from benchmarks.support.report_tasks import Task
-from eigenterm.building import build_reports
-from eigenterm.home import make_home
+from eigenterm.api.building import build_reports
+from eigenterm.core.home import make_home
 from eigenterm.reports.collection import Collection, load_collection
 
 

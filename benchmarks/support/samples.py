@@ -4,9 +4,9 @@ import csv
 from dataclasses import dataclass
 from pathlib import Path
 
-from eigenterm.home import CONF, home
+from eigenterm.core.home import CONF, home
+from eigenterm.files.duck import connect
 from eigenterm.sources.reports.ingest import ingest_reports
-from eigenterm.store.duck import connect
 
 SMALL = {"concepts": 2_390, "phrases": 500, "texts": 500, "reports": 2_700}
 LABELS = 40

@@ -9,18 +9,18 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from eigenterm.parallel import open_executor
-from eigenterm.reports.cooccurrence import count_cooccurrence, read_pairs
-from eigenterm.reports.count_settings import CooccurrenceSettings, TokenSettings
-from eigenterm.reports.tokens import tokenise_reports
+from eigenterm.core.parallel import open_executor
+from eigenterm.reports.vectors.cooccurrence import count_cooccurrence, read_pairs
+from eigenterm.reports.vectors.count_settings import CooccurrenceSettings, TokenSettings
+from eigenterm.reports.vectors.tokens import tokenise_reports
 from eigenterm.sources.reports.ingest import ingest_reports
 from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
+from eigenterm.terms.lsi.lexicon import word_lists
 from eigenterm.terms.lsi.matrix import build_matrix, read_matrix
 from eigenterm.terms.lsi.settings import MatrixSettings
 from eigenterm.terms.lsi.words import canonicalise
 from eigenterm.terms.selection import select
 from eigenterm.terms.settings import SelectionSettings
-from eigenterm.text.lexicon import word_lists
 
 
 def zipf_matrix(words: int, concepts: int, per_concept: int, seed: int = 0) -> sparse.csc_array:

@@ -9,15 +9,15 @@ import pytest
 from typer.testing import CliRunner
 
 import eigenterm
+from eigenterm.builds.cleaning import forget
+from eigenterm.builds.status import status
 from eigenterm.cli.main import app
 from eigenterm.pipelines.definitions import definitions
 from eigenterm.reports.concepts.enrichment import _compared
 from eigenterm.reports.concepts.mentions import edition_changed
-from eigenterm.reports.subsets import Subset, select_rows
+from eigenterm.reports.search.subsets import Subset, select_rows
 from eigenterm.store.catalog import open_collection
-from eigenterm.store.cleaning import forget
-from eigenterm.store.status import status
-from eigenterm.terms.curation import load_curator
+from eigenterm.terms.mapping.curation import load_curator
 
 FINDINGS = {
     "FRN": ["SUBARACHNOID HEMORRHAGE"] * 3 + ["BLEEDING"] * 3 + ["NO BLEEDING", "PAIN", "PAIN", "NOTHING"],

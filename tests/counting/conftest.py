@@ -2,8 +2,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from eigenterm.core.parallel import open_executor
 from eigenterm.numeric import counting
-from eigenterm.parallel import open_executor
 from eigenterm.sources.schemas import COLLECTION
 from eigenterm.text import shards
 

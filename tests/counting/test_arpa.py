@@ -4,9 +4,9 @@ from typing import get_args
 
 import pytest
 
-from eigenterm.errors import UserError
-from eigenterm.reports.lm.api import load_model, save_model, train_model
-from eigenterm.reports.lm.settings import ModelSettings, Smoothing
+from eigenterm.core.errors import UserError
+from eigenterm.ngrams.api import load_model, save_model, train_model
+from eigenterm.ngrams.settings import ModelSettings, Smoothing
 
 # As the CMU-Cambridge toolkit writes it, and pruned: "in line" is the context of a trigram but no bigram.
 PRUNED = """This file is in the \\data\\ format

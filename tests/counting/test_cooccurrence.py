@@ -5,12 +5,12 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from eigenterm.errors import UserError
-from eigenterm.reports import cooccurrence
-from eigenterm.reports import tokens as report_tokens
-from eigenterm.reports.cooccurrence import count_cooccurrence, read_pairs
-from eigenterm.reports.count_settings import CooccurrenceSettings, TokenSettings
-from eigenterm.reports.tokens import tokenise_reports
+from eigenterm.core.errors import UserError
+from eigenterm.reports.vectors import cooccurrence
+from eigenterm.reports.vectors import tokens as report_tokens
+from eigenterm.reports.vectors.cooccurrence import count_cooccurrence, read_pairs
+from eigenterm.reports.vectors.count_settings import CooccurrenceSettings, TokenSettings
+from eigenterm.reports.vectors.tokens import tokenise_reports
 
 
 def sentences(seed, count, words=80):

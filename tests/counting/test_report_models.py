@@ -10,14 +10,18 @@ from scipy.stats import chi2_contingency
 from typer.testing import CliRunner
 
 from eigenterm.cli.lm import app
-from eigenterm.errors import UserError
-from eigenterm.reports.lm.api import train_model
-from eigenterm.reports.lm.evaluation import evaluate_language_models
-from eigenterm.reports.lm.explorer import ReportModels
-from eigenterm.reports.lm.ratio import LikelihoodRatio
-from eigenterm.reports.lm.settings import LmSettings, ModelSettings
-from eigenterm.reports.lm.stages import count_report_ngrams, estimate_report_models, open_report_model
-from eigenterm.reports.lm.vocabulary import TokenForm
+from eigenterm.core.errors import UserError
+from eigenterm.ngrams.api import train_model
+from eigenterm.ngrams.settings import LmSettings, ModelSettings
+from eigenterm.ngrams.vocabulary import TokenForm
+from eigenterm.reports.language_models.evaluation import evaluate_language_models
+from eigenterm.reports.language_models.explorer import ReportModels
+from eigenterm.reports.language_models.ratio import LikelihoodRatio
+from eigenterm.reports.language_models.stages import (
+    count_report_ngrams,
+    estimate_report_models,
+    open_report_model,
+)
 from eigenterm.store.catalog import Build, publish
 from eigenterm.store.outputs import stage_folder
 

@@ -12,18 +12,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from benchmarks.support.corpus import generate
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
+from eigenterm.core.parallel import open_executor
+from eigenterm.ngrams import corpus as corpus_module
+from eigenterm.ngrams.api import load_model, train_corpus_model, train_model
+from eigenterm.ngrams.settings import ModelSettings
 from eigenterm.numeric.count_index import PairIndex, pack
 from eigenterm.numeric.counting import merge, tally
-from eigenterm.parallel import open_executor
-from eigenterm.reports import cooccurrence
-from eigenterm.reports import tokens as report_tokens
-from eigenterm.reports.cooccurrence import count_cooccurrence
-from eigenterm.reports.count_settings import CooccurrenceSettings, TokenSettings
-from eigenterm.reports.lm import corpus as corpus_module
-from eigenterm.reports.lm.api import load_model, train_corpus_model, train_model
-from eigenterm.reports.lm.settings import ModelSettings
-from eigenterm.reports.tokens import tokenise_reports
+from eigenterm.reports.vectors import cooccurrence
+from eigenterm.reports.vectors import tokens as report_tokens
+from eigenterm.reports.vectors.cooccurrence import count_cooccurrence
+from eigenterm.reports.vectors.count_settings import CooccurrenceSettings, TokenSettings
+from eigenterm.reports.vectors.tokens import tokenise_reports
 
 BOTH = CooccurrenceSettings(corpus="both", window=3)
 FILES = 12

@@ -11,13 +11,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigenterm.numeric import count_files
-from eigenterm.reports.lm import smoothing as smoothing_module
-from eigenterm.reports.lm.api import count_texts, train_model
-from eigenterm.reports.lm.mixture import Mixture, best_weight, fit_model
-from eigenterm.reports.lm.settings import ModelSettings, Smoothing
-from eigenterm.reports.lm.smoothing import estimate
-from eigenterm.reports.lm.vocabulary import START, TokenForm, Vocabulary
+from eigenterm.files import arrays as count_files
+from eigenterm.ngrams import smoothing as smoothing_module
+from eigenterm.ngrams.api import count_texts, train_model
+from eigenterm.ngrams.mixture import Mixture, best_weight, fit_model
+from eigenterm.ngrams.settings import ModelSettings, Smoothing
+from eigenterm.ngrams.smoothing import estimate
+from eigenterm.ngrams.vocabulary import START, TokenForm, Vocabulary
 
 SMOOTHINGS = get_args(Smoothing)
 

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from eigenterm.reports.lm.listing import most_distinctive, most_frequent
-from eigenterm.reports.lm.settings import ModelSettings
-from eigenterm.reports.lm.subset_counts import SubsetCounter
-from eigenterm.reports.lm.texts import ReportTexts
-from eigenterm.reports.lm.vocabulary import TokenForm
+from eigenterm.ngrams.listing import most_distinctive, most_frequent
+from eigenterm.ngrams.settings import ModelSettings
+from eigenterm.ngrams.vocabulary import TokenForm
+from eigenterm.reports.language_models.subset_counts import SubsetCounter
+from eigenterm.reports.language_models.texts import ReportTexts
 
 CHANCE = random.Random(0)
 TEXTS = [None, *(" ".join(CHANCE.choices("abcde", k=CHANCE.randint(1, 8))) for _ in range(40))]

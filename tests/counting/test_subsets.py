@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from eigenterm.errors import UserError
-from eigenterm.reports.subsets import Subset, select_rows
+from eigenterm.core.errors import UserError
+from eigenterm.reports.search.subsets import Subset, select_rows
 
 LABELS = {"R0": "interesting", "R1": "uninteresting", "R2": "unsure", "gone": "interesting"}
 

@@ -7,9 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigenterm.reports import tokens as report_tokens
-from eigenterm.reports.count_settings import TokenSettings
-from eigenterm.reports.tokens import count_matrix, read_words, text_matrix, tokenise_reports, word_rule
+from eigenterm.reports.vectors import tokens as report_tokens
+from eigenterm.reports.vectors.count_settings import TokenSettings
+from eigenterm.reports.vectors.tokens import (
+    count_matrix,
+    read_words,
+    text_matrix,
+    tokenise_reports,
+    word_rule,
+)
 from eigenterm.text.tokens import WordTable, split_lines, tokenise
 
 

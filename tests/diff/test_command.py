@@ -6,7 +6,7 @@ import pytest
 import eigenterm
 from eigenterm.cli.diff import diff
 from eigenterm.cli.output import Format
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.store.catalog import open_edition
 from eigenterm.terms.diff.editions import diff_editions
 

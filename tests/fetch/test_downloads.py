@@ -10,7 +10,7 @@ import pytest
 from typer.testing import CliRunner
 
 from eigenterm.cli.fetch import app
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.sources.fetch import medgen
 from eigenterm.sources.fetch.fda_files import fetch_fda_files
 from eigenterm.sources.fetch.umls import fetch_new_release, find_release

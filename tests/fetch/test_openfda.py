@@ -8,7 +8,7 @@ import pytest
 from typer.testing import CliRunner
 
 from eigenterm.cli.fetch import app
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.sources.fetch.openfda import fetch_reports
 from eigenterm.sources.reports.ingest import ingest_reports
 

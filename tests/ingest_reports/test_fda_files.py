@@ -4,10 +4,10 @@ from datetime import date
 
 import pytest
 
-from eigenterm.errors import UserError
+from eigenterm.api.demo_reports import NOTICE, write_demo_reports
+from eigenterm.core.errors import UserError
 from eigenterm.sources.labels import read_labels
 from eigenterm.sources.reports import chunks
-from eigenterm.sources.reports.generated import NOTICE, write_demo_reports
 
 
 def lines(*rows):

@@ -7,8 +7,8 @@ from unittest.mock import patch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigenterm.sources.accounting import Ledger
-from eigenterm.sources.files import bytes_file, line_blocks
+from eigenterm.files.accounting import Ledger
+from eigenterm.files.archives import bytes_file, line_blocks
 from eigenterm.sources.reports import pipe_records
 from eigenterm.sources.reports.dates import read_date
 from eigenterm.sources.reports.fda_layouts import Layout

@@ -9,8 +9,8 @@ import pyarrow.parquet as pq
 import pytest
 import xlsxwriter
 
-from eigenterm.errors import UserError
-from eigenterm.export import write_file
+from eigenterm.core.errors import UserError
+from eigenterm.files.export import write_file
 
 LEAK, ALARM = "The pump leaked at the door.", "It alarmed all night, loudly."
 EXPORT = [

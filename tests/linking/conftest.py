@@ -4,15 +4,15 @@ import pytest
 
 from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
 from eigenterm.store.catalog import Build
-from eigenterm.terms.concept_catalog import catalog_concepts
-from eigenterm.terms.hybrid.background import background_files
-from eigenterm.terms.hybrid.index import index_names
-from eigenterm.terms.hybrid.latent import train_space
-from eigenterm.terms.hybrid.names import split_names
-from eigenterm.terms.hybrid.pairs import mine_pairs
-from eigenterm.terms.hybrid.ranker import fit_ranker
-from eigenterm.terms.hybrid.settings import HybridSettings
-from eigenterm.terms.linker import Linker
+from eigenterm.terms.index.background import background_files
+from eigenterm.terms.index.building import index_names
+from eigenterm.terms.index.concept_catalog import catalog_concepts
+from eigenterm.terms.index.latent import train_space
+from eigenterm.terms.index.names import split_names
+from eigenterm.terms.index.pairs import mine_pairs
+from eigenterm.terms.index.settings import HybridSettings
+from eigenterm.terms.linking.linker import Linker
+from eigenterm.terms.linking.ranker import fit_ranker
 from eigenterm.terms.selection import select
 from eigenterm.terms.settings import SelectionSettings
 from tests.linking.editions import NO_BACKGROUND, write_umls

@@ -4,9 +4,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from eigenterm.errors import UserError
-from eigenterm.terms.hybrid.settings import Weights
-from eigenterm.terms.linker import Linker
+from eigenterm.core.errors import UserError
+from eigenterm.terms.index.settings import Weights
+from eigenterm.terms.linking.linker import Linker
 from tests.linking.editions import NAMES, first, ranking, write_table, write_umls
 
 PHRASES = ["renal abscess", "cold", "chron's disease", "breast and ovarian cancer", "no hedache", "zorblimab"]

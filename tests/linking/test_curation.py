@@ -1,10 +1,10 @@
 import pytest
 
-from eigenterm.errors import UserError
-from eigenterm.export import write_file
+from eigenterm.core.errors import UserError
+from eigenterm.files.export import write_file
 from eigenterm.store.catalog import Build
-from eigenterm.terms.curation import COLUMNS, Curator
-from eigenterm.terms.linker import Linker
+from eigenterm.terms.linking.linker import Linker
+from eigenterm.terms.mapping.curation import COLUMNS, Curator
 from tests.linking.editions import NAMES, first, write_umls
 
 

@@ -10,14 +10,15 @@ import pyarrow.parquet as pq
 import pytest
 from scipy.optimize import approx_fprime
 
-from eigenterm.errors import UserError
-from eigenterm.terms.concepts import Concepts
-from eigenterm.terms.hybrid import features, hashing, latent, network
-from eigenterm.terms.hybrid.candidates import reading_of
-from eigenterm.terms.hybrid.search import HybridMethod
-from eigenterm.terms.hybrid.settings import Weights
-from eigenterm.terms.hybrid.vectors import LatentSpace
-from eigenterm.terms.linker import Linker
+from eigenterm.core.errors import UserError
+from eigenterm.terms.index import hashing, latent
+from eigenterm.terms.index.concepts import Concepts
+from eigenterm.terms.index.settings import Weights
+from eigenterm.terms.index.vectors import LatentSpace
+from eigenterm.terms.linking import features, network
+from eigenterm.terms.linking.candidates import reading_of
+from eigenterm.terms.linking.linker import Linker
+from eigenterm.terms.linking.search import HybridMethod
 from eigenterm.text.normal import words
 from tests.linking.editions import first, write_table, write_umls
 

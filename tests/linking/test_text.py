@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigenterm.terms.hybrid.spelling import slips
+from eigenterm.terms.index.spelling import slips
 from eigenterm.text.abbreviations import definitions, expand, long_forms
 from eigenterm.text.normal import phrase_key, tokens, words
 

@@ -7,13 +7,13 @@ import pytest
 
 from eigenterm.sources.schemas import THESAURUS
 from eigenterm.terms.lsi.index import build_index
+from eigenterm.terms.lsi.lexicon import word_lists
 from eigenterm.terms.lsi.matrix import build_matrix
 from eigenterm.terms.lsi.settings import LsiSettings
 from eigenterm.terms.lsi.space import decompose
 from eigenterm.terms.lsi.words import canonicalise
 from eigenterm.terms.selection import select
 from eigenterm.terms.settings import SelectionSettings
-from eigenterm.text.lexicon import word_lists
 
 
 @pytest.fixture

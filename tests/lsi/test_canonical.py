@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigenterm.errors import UserError
-from eigenterm.text.canonical import canonical_words, learn_forms
-from eigenterm.text.lexicon import misnamed_lists, read_word_lists, word_lists
+from eigenterm.core.errors import UserError
+from eigenterm.terms.lsi.canonical import canonical_words, learn_forms
+from eigenterm.terms.lsi.lexicon import misnamed_lists, read_word_lists, word_lists
 
 THESAURUS = "embolus stenosis diagnosis infection varix sarcoma hypoplasia anemia disease crohn abscess"
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.terms.lsi import matrix as matrix_module
 from eigenterm.terms.lsi import search as search_module
 from eigenterm.terms.lsi.matrix import read_matrix

@@ -1,13 +1,13 @@
 import pytest
 
 import eigenterm
-from eigenterm.errors import UserError
+from eigenterm.api.demo_reports import write_demo_reports
+from eigenterm.builds.recipes import ReportsRecipe, TermsRecipe
+from eigenterm.core.errors import UserError
 from eigenterm.pipelines.definitions import definitions
 from eigenterm.pipelines.instance import open_instance
 from eigenterm.resources.tracker import open_client
-from eigenterm.sources.reports.generated import write_demo_reports
 from eigenterm.store.outputs import Output, stages_root
-from eigenterm.store.recipes import ReportsRecipe, TermsRecipe
 from tests.support import CONCEPTS, free_port, write_vocabulary
 
 

@@ -9,7 +9,7 @@ import dagster as dg
 import pytest
 
 import eigenterm
-from eigenterm.errors import UserError, explain
+from eigenterm.core.errors import UserError, explain
 from eigenterm.pipelines.instance import open_instance
 from eigenterm.pipelines.sensors import killed_builds
 from eigenterm.store.outputs import stages_root

@@ -1,10 +1,10 @@
 import pytest
 
 import eigenterm
-from eigenterm.errors import UserError
+from eigenterm.builds.cleaning import forget
+from eigenterm.builds.recipes import TermsRecipe
+from eigenterm.core.errors import UserError
 from eigenterm.store.catalog import open_edition
-from eigenterm.store.cleaning import forget
-from eigenterm.store.recipes import TermsRecipe
 from tests.support import CONCEPTS, write_vocabulary
 
 

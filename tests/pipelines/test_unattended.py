@@ -8,13 +8,13 @@ import psutil
 import pytest
 
 import eigenterm
+from eigenterm.builds.inbox import Drop, inbox_folder
+from eigenterm.builds.outcomes import problems
 from eigenterm.pipelines.definitions import definitions
 from eigenterm.pipelines.instance import open_instance
 from eigenterm.pipelines.schedules import follow_maude, follow_umls
 from eigenterm.pipelines.sensors import inbox, newer_concepts
 from eigenterm.store.catalog import open_edition
-from eigenterm.store.inbox import Drop, inbox_folder
-from eigenterm.store.outcomes import problems
 from tests.support import CONCEPTS, command, free_port, wait_for, write_vocabulary
 
 

@@ -7,16 +7,16 @@ from itertools import count
 
 import pytest
 
-from eigenterm.experiments import parameters_of, resolve
-from eigenterm.home import CONF, conf_layers
-from eigenterm.reports.association import associate
+from eigenterm.builds.experiments import parameters_of, resolve
+from eigenterm.core.home import CONF, conf_layers
 from eigenterm.reports.collection import load_collection
-from eigenterm.reports.cooccurrence import count_cooccurrence
 from eigenterm.reports.given_labels import keep_labels
-from eigenterm.reports.groups import DISEASE_NAMES, group_reports
-from eigenterm.reports.report_vectors import embed_reports
-from eigenterm.reports.tokens import tokenise_reports
-from eigenterm.reports.word_vectors import decompose
+from eigenterm.reports.groups.grouping import DISEASE_NAMES, group_reports
+from eigenterm.reports.vectors.association import associate
+from eigenterm.reports.vectors.cooccurrence import count_cooccurrence
+from eigenterm.reports.vectors.report_vectors import embed_reports
+from eigenterm.reports.vectors.tokens import tokenise_reports
+from eigenterm.reports.vectors.word_vectors import decompose
 from eigenterm.sources.reports.ingest import ingest_reports
 from eigenterm.store.catalog import Build, publish
 from eigenterm.store.outputs import stage_folder

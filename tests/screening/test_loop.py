@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from eigenterm.errors import UserError
-from eigenterm.export import write_file
+from eigenterm.core.errors import UserError
+from eigenterm.files.export import write_file
 from eigenterm.reports.screening.loop import EXPORT_COLUMNS
 from eigenterm.store.labels import LabelLog
 

@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 
-from eigenterm.errors import UserError
-from eigenterm.reports.evaluation import evaluate_ranking, one_per_group, splits
+from eigenterm.core.errors import UserError
+from eigenterm.reports.rankers.evaluation import evaluate_ranking, one_per_group, splits
 from eigenterm.reports.settings import EvaluationSettings
 
 EXPERIMENTS = ["default", "glsa", "tf", "ngram"]

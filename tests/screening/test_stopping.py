@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.stats import hypergeom
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.reports.screening.simulation import replay, simulate, true_labels
 from eigenterm.reports.screening.stopping import StoppingRule, chance_of_escape
 

@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from eigenterm.errors import UserError
-from eigenterm.sources.accounting import Ledger
+from eigenterm.core.errors import UserError
+from eigenterm.files.accounting import Ledger
 from eigenterm.sources.corpora import read_corpus
 from eigenterm.sources.specialist import read_lexicon
 

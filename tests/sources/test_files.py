@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigenterm.errors import UserError
-from eigenterm.sources.files import MAX_LINE_BYTES, MAX_NESTING, bytes_file, line_blocks, walk
+from eigenterm.core.errors import UserError
+from eigenterm.files.archives import MAX_LINE_BYTES, MAX_NESTING, bytes_file, line_blocks, walk
 
 
 def zipped(members):
@@ -79,7 +79,7 @@ def test_an_archive_that_unfolds_past_the_limits_is_refused(tmp_path, monkeypatc
     (tmp_path / "swollen.zip").write_bytes(zipped({"inner.zip": bytes(120_000_000)}))
     with pytest.raises(UserError, match="limit of 100 times"):
         list(walk([tmp_path / "swollen.zip"]))
-    monkeypatch.setattr("eigenterm.sources.files.MAX_MEMBERS", 2)
+    monkeypatch.setattr("eigenterm.files.archives.MAX_MEMBERS", 2)
     (tmp_path / "many.zip").write_bytes(zipped(dict.fromkeys("abc", b"")))
     with pytest.raises(UserError, match="limit of 2 files"):
         list(walk([tmp_path / "many.zip"]))

@@ -1,7 +1,7 @@
 import pytest
 
-from eigenterm.errors import UserError
-from eigenterm.sources.files import bytes_file
+from eigenterm.core.errors import UserError
+from eigenterm.files.archives import bytes_file
 from eigenterm.sources.labels import read_labels
 from eigenterm.sources.phrases import Example, read_examples, read_phrases
 

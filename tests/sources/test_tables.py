@@ -11,11 +11,11 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigenterm.errors import UserError
-from eigenterm.export import write_file
-from eigenterm.sources.accounting import Ledger
-from eigenterm.sources.files import MAX_LINE_BYTES, bytes_file
-from eigenterm.sources.tables import Column, read_table
+from eigenterm.core.errors import UserError
+from eigenterm.files.accounting import Ledger
+from eigenterm.files.archives import MAX_LINE_BYTES, bytes_file
+from eigenterm.files.export import write_file
+from eigenterm.files.tables import Column, read_table
 
 COLUMNS = {"id": Column(("report_id", "id|key"), option="--id-column"), "text": Column(("text",))}
 ROWS = [["007", "Ménière’s, 38°"], ["12", "NA"]]

@@ -1,8 +1,8 @@
 import pytest
 
-from eigenterm.configuration import read_yaml
-from eigenterm.errors import UserError
-from eigenterm.experiments import known_experiments, named_parameters, resolve
+from eigenterm.builds.experiments import known_experiments, named_parameters, resolve
+from eigenterm.core.errors import UserError
+from eigenterm.files.yaml_files import read_yaml
 from eigenterm.store.catalog import KINDS
 
 

@@ -5,8 +5,8 @@ import pytest
 from python_calamine import CalamineWorkbook
 
 from eigenterm.cli.output import printable
-from eigenterm.errors import UserError
-from eigenterm.export import write_file
+from eigenterm.core.errors import UserError
+from eigenterm.files.export import write_file
 
 TEXTS = ["=1+1", "{=SUM(A1)}", "@cmd", "+a", "-b", "-1.5", "http://example.org", "a\rb", "007"]
 

@@ -1,7 +1,7 @@
 import pyarrow.parquet as pq
 import pytest
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
 from eigenterm.terms.selection import select
 from eigenterm.terms.settings import SelectionSettings

@@ -6,11 +6,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
+from eigenterm.files.json_files import read_record, valid_name, write_record
 from eigenterm.store import checks, fingerprints
 from eigenterm.store.database import open_database
 from eigenterm.store.outputs import stages_root
-from eigenterm.store.records import read_record, valid_name, write_record
 from eigenterm.store.stages import run_stage
 
 

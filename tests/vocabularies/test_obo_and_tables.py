@@ -7,8 +7,8 @@ import xlsxwriter
 from hypothesis import given
 from hypothesis import strategies as st
 
-from eigenterm.errors import UserError
-from eigenterm.home import CONF
+from eigenterm.core.errors import UserError
+from eigenterm.core.home import CONF
 from eigenterm.sources.vocabularies.identify import identify
 from eigenterm.sources.vocabularies.obo import plain_value
 

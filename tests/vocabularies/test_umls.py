@@ -10,9 +10,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from benchmarks.support.generated_umls import write_edition
-from eigenterm.errors import UserError
-from eigenterm.sources.accounting import Ledger
-from eigenterm.sources.files import bytes_file
+from eigenterm.core.errors import UserError
+from eigenterm.files.accounting import Ledger
+from eigenterm.files.archives import bytes_file
 from eigenterm.sources.vocabularies.identify import identify
 from eigenterm.sources.vocabularies.rrf import read_rrf
 from eigenterm.sources.vocabularies.umls import expression_words

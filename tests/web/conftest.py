@@ -7,7 +7,7 @@ import pytest
 
 import eigenterm
 from benchmarks.support.workbench import connect, running_workbench
-from eigenterm.sources.reports.generated import write_demo_reports
+from eigenterm.api.demo_reports import write_demo_reports
 from tests.web.examples import NAMES, ODD_REPORTS, PARENTS
 
 QUIET_CHROMIUM = [

@@ -9,7 +9,7 @@ import httpx
 import pytest
 
 from benchmarks.support.workbench import connect, running_workbench
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.reports.collection import load_collection
 from eigenterm.web import library, limits
 from eigenterm.web.access import Access

@@ -10,11 +10,11 @@ from playwright.sync_api import expect
 from python_calamine import CalamineWorkbook
 
 from benchmarks.support.workbench import running_workbench
+from eigenterm.ngrams.settings import LmSettings
 from eigenterm.reports.collection import load_collection
-from eigenterm.reports.lm.explorer import load_report_models
-from eigenterm.reports.lm.settings import LmSettings
+from eigenterm.reports.language_models.explorer import load_report_models
 from eigenterm.store.families import find_family
-from eigenterm.terms.linker import load_linker
+from eigenterm.terms.linking.linker import load_linker
 from tests.web.examples import ODD_REPORTS, SCRIPT
 
 

@@ -7,10 +7,10 @@ import typer
 
 from eigenterm.cli.link import EditionOption, SheetOption
 from eigenterm.cli.output import Format, FormatOption, emit, printable
-from eigenterm.errors import UserError
-from eigenterm.export import write_file
-from eigenterm.progress import say, track
-from eigenterm.writing import refuse_to_replace
+from eigenterm.core.errors import UserError
+from eigenterm.core.progress import say, track
+from eigenterm.files.export import write_file
+from eigenterm.files.writing import refuse_to_replace
 
 
 def annotate(

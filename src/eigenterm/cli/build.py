@@ -40,7 +40,7 @@ def terms(
     fresh: Fresh = False,
 ) -> None:
     """Build an edition of a vocabulary, for `link` and `annotate`."""
-    from eigenterm.building import build_terms
+    from eigenterm.api.building import build_terms
 
     build_terms(
         source or (),
@@ -95,8 +95,8 @@ def reports(
     ] = None,
 ) -> None:
     """Build a collection of reports, for `rank`, `label` and `lm`."""
-    from eigenterm.building import build_reports
-    from eigenterm.progress import say
+    from eigenterm.api.building import build_reports
+    from eigenterm.core.progress import say
 
     build_reports(
         source or (),

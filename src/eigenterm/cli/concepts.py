@@ -27,7 +27,7 @@ def concepts(
     format: FormatOption = Format.table,
 ) -> None:
     """List the conditions that are over-represented in the interesting reports, or in another subset."""
-    from eigenterm.progress import say
+    from eigenterm.core.progress import say
     from eigenterm.reports.collection import load_collection
     from eigenterm.reports.concepts.enrichment import COLUMNS, compare_concepts
 

@@ -7,12 +7,12 @@ import typer
 
 from eigenterm.cli.link import EditionOption, SheetOption
 from eigenterm.cli.output import Format, FormatOption, emit
-from eigenterm.export import write_file
-from eigenterm.progress import say
+from eigenterm.core.progress import say
+from eigenterm.files.export import write_file
 
 if TYPE_CHECKING:
     from eigenterm.store.curation import Action
-    from eigenterm.terms.curation import Curator
+    from eigenterm.terms.mapping.curation import Curator
 
 app = typer.Typer(
     help="Record aliases, preferred names and vetoes. They apply at once, to every edition of the family.",
@@ -22,7 +22,7 @@ Note = Annotated[str, typer.Option(help="Why, for whoever reads the decision lat
 
 
 def _curator(edition: str | None) -> "Curator":
-    from eigenterm.terms.curation import load_curator
+    from eigenterm.terms.mapping.curation import load_curator
 
     return load_curator(edition)
 
@@ -62,7 +62,7 @@ def remove(
 @app.command("list")
 def list_decisions(edition: EditionOption = None, format: FormatOption = Format.table) -> None:
     """Show the decisions, and whether each one's concept is still in the edition."""
-    from eigenterm.terms.curation import COLUMNS
+    from eigenterm.terms.mapping.curation import COLUMNS
 
     emit(COLUMNS, _curator(edition).rows(), format)
 
@@ -70,7 +70,7 @@ def list_decisions(edition: EditionOption = None, format: FormatOption = Format.
 @app.command()
 def export(file: Path, edition: EditionOption = None) -> None:
     """Write the decisions to a .csv, .tsv, .xlsx or .jsonl file."""
-    from eigenterm.terms.curation import COLUMNS
+    from eigenterm.terms.mapping.curation import COLUMNS
 
     rows = _curator(edition).rows()
     write_file(file, COLUMNS, rows)

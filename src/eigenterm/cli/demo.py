@@ -17,9 +17,9 @@ Try next:
 
 def demo() -> None:
     """Build the bundled Mondo vocabulary and some generated reports, and show what they can do."""
+    from eigenterm.api.demo import COLLECTION, EDITION, build_demo
     from eigenterm.cli.link import link
     from eigenterm.cli.screen import rank
-    from eigenterm.demo import COLLECTION, EDITION, build_demo
 
     build_demo()
     print("\nPhrases, linked to the Mondo disease ontology:", flush=True)

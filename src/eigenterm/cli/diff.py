@@ -8,10 +8,10 @@ from typing import Annotated
 import typer
 
 from eigenterm.cli.output import Format, FormatOption, emit
-from eigenterm.errors import UserError
-from eigenterm.export import Row, write_file
-from eigenterm.progress import say
-from eigenterm.writing import refuse_to_replace, whole_file
+from eigenterm.core.errors import UserError
+from eigenterm.core.progress import say
+from eigenterm.files.export import Row, write_file
+from eigenterm.files.writing import refuse_to_replace, whole_file
 
 ROWS_IN_TABLE = 20  # of each kind of change
 VERDICT_COLUMNS = ("change", "action", "new_concept_id", "suggested_id", "reason")

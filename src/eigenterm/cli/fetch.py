@@ -8,9 +8,9 @@ from typing import Annotated
 import typer
 
 from eigenterm.cli.output import Format, FormatOption, emit
-from eigenterm.errors import UserError
-from eigenterm.home import home
-from eigenterm.progress import say
+from eigenterm.core.errors import UserError
+from eigenterm.core.home import home
+from eigenterm.core.progress import say
 
 app = typer.Typer(help="Download UMLS, MedGen or MAUDE reports.", no_args_is_help=True)
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from eigenterm.reports.screening.loop import Screening
     from eigenterm.reports.screening.state import Progress
     from eigenterm.reports.screening.stopping import StoppingRule
-    from eigenterm.reports.subsets import Subset
+    from eigenterm.reports.search.subsets import Subset
     from eigenterm.store.labels import Decision
 
 KEYS = {

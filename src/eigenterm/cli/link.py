@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eigenterm.cli.output import Format, FormatOption, emit
-from eigenterm.errors import UserError
-from eigenterm.export import write_file
-from eigenterm.progress import say, track
-from eigenterm.writing import refuse_to_replace
+from eigenterm.core.errors import UserError
+from eigenterm.core.progress import say, track
+from eigenterm.files.export import write_file
+from eigenterm.files.writing import refuse_to_replace
 
 if TYPE_CHECKING:
     from eigenterm.terms.results import LinkResult
@@ -52,8 +52,8 @@ def link(
     format: FormatOption = Format.table,
 ) -> None:
     """Map phrases to concepts."""
-    from eigenterm.terms import sheets
-    from eigenterm.terms.linker import load_linker
+    from eigenterm.terms.linking import sheets
+    from eigenterm.terms.linking.linker import load_linker
 
     if bool(phrases) == bool(file):
         raise UserError("Give either phrases or --file.")
@@ -77,7 +77,7 @@ def link(
     with ExitStack() as stack:
         executor = None
         if scheduler:
-            from eigenterm.parallel import open_executor
+            from eigenterm.core.parallel import open_executor
 
             executor = stack.enter_context(open_executor(scheduler))
         found = linker.stream(

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from eigenterm.cli.output import Format, FormatOption, emit
-from eigenterm.errors import UserError
-from eigenterm.progress import say
-from eigenterm.reports.lm.settings import MAX_ORDER, Form, LmSettings, ModelSettings, Smoothing
+from eigenterm.core.errors import UserError
+from eigenterm.core.progress import say
+from eigenterm.ngrams.settings import MAX_ORDER, Form, LmSettings, ModelSettings, Smoothing
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from eigenterm.reports.lm.explorer import ReportModels
-    from eigenterm.reports.lm.model import Scorer
+    from eigenterm.ngrams.model import Scorer
+    from eigenterm.reports.language_models.explorer import ReportModels
 
 app = typer.Typer(help="Build, explore and score n-gram language models.", no_args_is_help=True)
 
@@ -56,8 +56,8 @@ def train(
     ] = None,
 ) -> None:
     """Train a model on a corpus or on reports. An interrupted corpus resumes when you run it again."""
-    from eigenterm.reports.lm.api import check_destination, save_model, train_corpus_model
-    from eigenterm.site_settings import site_settings
+    from eigenterm.core.settings import site_settings
+    from eigenterm.ngrams.api import check_destination, save_model, train_corpus_model
 
     _one_source({"a corpus": corpus, "--collection": collection}, subset, labels)
     settings = ModelSettings(order=order, smoothing=smoothing, form=form, keep_case=keep_case)
@@ -94,8 +94,8 @@ def score(
     format: FormatOption = Format.table,
 ) -> None:
     """Score texts, a corpus or reports: perplexity for each, or surprise for each word."""
-    from eigenterm.reports.lm.api import corpus_lines, load_model
-    from eigenterm.reports.lm.model import as_array, summarise
+    from eigenterm.ngrams.api import corpus_lines, load_model
+    from eigenterm.ngrams.model import as_array, summarise
 
     if words and summary:
         raise UserError("Give either --words or --summary.")
@@ -144,8 +144,8 @@ def ngrams(
     format: FormatOption = Format.table,
 ) -> None:
     """List n-grams by frequency, or by how far they set one subset apart from another."""
-    from eigenterm.reports.lm.api import load_counts
-    from eigenterm.reports.lm.listing import most_frequent
+    from eigenterm.ngrams.api import load_counts
+    from eigenterm.ngrams.listing import most_frequent
 
     _one_source({"--model": model, "--collection": collection}, subset or against, labels)
     settings = ModelSettings(form=form, keep_case=keep_case)
@@ -216,7 +216,7 @@ def convert(
     model: Annotated[Path, typer.Argument(help="A model's folder or ARPA file.")], output: Out
 ) -> None:
     """Write a model as ARPA, or an ARPA file as a folder that loads at once."""
-    from eigenterm.reports.lm.api import check_destination, load_model, save_model
+    from eigenterm.ngrams.api import check_destination, load_model, save_model
 
     if check_destination(output).resolve() == model.resolve():
         raise UserError("--output names the model itself. Choose another name.")
@@ -234,7 +234,7 @@ def _one_source(sources: dict[str, Any], subset: str | None, labels: Path | None
 
 
 def _open(collection: str | None, experiment: str | None, labels: Path | None) -> "ReportModels":
-    from eigenterm.reports.lm.explorer import load_report_models
+    from eigenterm.reports.language_models.explorer import load_report_models
 
     if collection is None:
         raise UserError("Name the reports with --collection.")

@@ -23,8 +23,9 @@ from eigenterm.cli import (
     ui,
 )
 from eigenterm.cli.output import printable
-from eigenterm.errors import explain
-from eigenterm.privacy import switch_off_telemetry
+from eigenterm.core.errors import explain
+from eigenterm.core.options import as_flag, spell_options
+from eigenterm.core.privacy import switch_off_telemetry
 
 PANELS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
     "Start here": {"demo": demo.demo, "serve": serve.serve, "build": build.app, "fetch": fetch.app},
@@ -79,6 +80,7 @@ def eigenterm(
 
 def main() -> None:
     switch_off_telemetry()
+    spell_options(as_flag)
     try:
         app(prog_name="eigenterm")
     except Exception as error:

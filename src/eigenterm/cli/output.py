@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from eigenterm.export import Row, flatten, write_csv, write_jsonl
+from eigenterm.files.export import Row, flatten, write_csv, write_jsonl
 
 # Escape codes in users' text would otherwise drive the terminal.
 _CONTROL_TO_SPACE = dict.fromkeys([*range(32), *range(127, 160)], " ")

@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from eigenterm import progress
 from eigenterm.cli.output import Format, FormatOption, emit
-from eigenterm.errors import UserError
+from eigenterm.core import progress
+from eigenterm.core.errors import UserError
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from eigenterm.reports.collection import Collection
-    from eigenterm.reports.subsets import Subset
+    from eigenterm.reports.search.subsets import Subset
 
 TABLE_ROWS = 20
 
@@ -79,7 +79,7 @@ def rank(
 
 
 def _subset(where: str | None, concepts: list[str] | None) -> "Subset":
-    from eigenterm.reports.subsets import Subset
+    from eigenterm.reports.search.subsets import Subset
 
     subset = Subset.parse(where or "")
     return Subset.of(**dict(subset) | {"concepts": [*subset.concepts, *(concepts or ())]})
@@ -130,7 +130,7 @@ def label(
 ) -> None:
     """Read reports one at a time and label them. Each label is saved at once, and chooses the next report."""
     from eigenterm.cli.labelling import Session, describe_decision, print_status
-    from eigenterm.export import write_file
+    from eigenterm.files.export import write_file
     from eigenterm.reports.collection import load_collection
     from eigenterm.reports.screening.loop import EXPORT_COLUMNS
     from eigenterm.reports.screening.stopping import StoppingRule

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from eigenterm.cli.output import Format, FormatOption, emit
-from eigenterm.errors import UserError
-from eigenterm.progress import say
+from eigenterm.core.errors import UserError
+from eigenterm.core.progress import say
 
 TABLE_ROWS = 1000
 
@@ -32,10 +32,10 @@ def status(format: FormatOption = Format.table) -> None:
     """Show what is built, current and stale, and its disk use."""
     from dataclasses import asdict, fields
 
-    from eigenterm.home import home
-    from eigenterm.store.cleaning import unreferenced
-    from eigenterm.store.status import BuildStatus, disk_use, readable_size
-    from eigenterm.store.status import status as read_status
+    from eigenterm.builds.cleaning import unreferenced
+    from eigenterm.builds.status import BuildStatus, disk_use, readable_size
+    from eigenterm.builds.status import status as read_status
+    from eigenterm.core.home import home
 
     entries = read_status()
     if format is not Format.table:
@@ -54,7 +54,7 @@ def status(format: FormatOption = Format.table) -> None:
 
 def promote(edition: str) -> None:
     """Make an edition its family's current one, moving forward or back."""
-    from eigenterm.terms.editions import promote as make_current
+    from eigenterm.builds.editions import promote as make_current
 
     family = make_current(edition)
     say(f"{family.current} is the current edition of the family {family.name}.")
@@ -69,8 +69,8 @@ def clean(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say how much would be freed.")] = False,
 ) -> None:
     """Free the stage outputs that no build refers to. Labels, decisions and sources stay."""
-    from eigenterm.store import cleaning
-    from eigenterm.store.status import readable_size
+    from eigenterm.builds import cleaning
+    from eigenterm.builds.status import readable_size
 
     if experiment and not (edition or collection):
         raise UserError("--experiment needs the --edition or --collection to remove it from.")

@@ -17,7 +17,7 @@ def sweep(
     format: FormatOption = Format.table,
 ) -> None:
     """Evaluate a grid of parameters, log it to MLflow, and print the leaderboard."""
-    from eigenterm import sweeps
+    from eigenterm.api import sweeps
 
     leaderboard = sweeps.sweep(name, edition=edition, collection=collection, gold=gold, labels=labels)
     emit(leaderboard.column_names, leaderboard.to_pylist(), format)

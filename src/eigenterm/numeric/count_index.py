@@ -11,7 +11,7 @@ from llvmlite import ir
 from numba import njit, types, uint64
 from numba.extending import intrinsic
 
-from eigenterm.numeric.count_files import pieces_of, read_only
+from eigenterm.files.arrays import pieces_of, read_only
 
 MAX_ROWS = (1 << 31) - 1
 _SLOTS_PER_ROW = 1.75

@@ -10,8 +10,8 @@ from functools import partial
 import numpy as np
 from scipy import linalg
 
-from eigenterm import progress
-from eigenterm.errors import UserError
+from eigenterm.core import progress
+from eigenterm.core.errors import UserError
 from eigenterm.numeric.basis import Basis
 from eigenterm.numeric.product_kernels import LANES
 from eigenterm.numeric.products import Threads

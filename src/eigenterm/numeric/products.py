@@ -10,8 +10,8 @@ from numpy.typing import DTypeLike
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
+from eigenterm.core.parallel import thread_count
 from eigenterm.numeric.product_kernels import LANES, add_gram_product, multiply
-from eigenterm.parallel import thread_count
 
 T = TypeVar("T")
 

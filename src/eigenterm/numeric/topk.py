@@ -15,9 +15,9 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenterm.numeric.count_files import map_array
+from eigenterm.core.parallel import thread_count
+from eigenterm.files.arrays import map_array
 from eigenterm.numeric.ragged import offsets_of_lengths
-from eigenterm.parallel import thread_count
 
 SHARD = 8192
 ARRAYS = ("feature_runs", "run_shards", "run_starts", "postings", "row_weights")

@@ -10,16 +10,16 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from eigenterm import progress
-from eigenterm.errors import UserError
-from eigenterm.reports.features import Examples, Features
+from eigenterm.core import progress
+from eigenterm.core.errors import UserError
+from eigenterm.files.archives import SourceFile
 from eigenterm.reports.given_labels import match_ids, read_given_labels
 from eigenterm.reports.rankers.choice import Trainer
+from eigenterm.reports.rankers.features import Examples, Features
 from eigenterm.reports.rankers.neighbours import nearest, similarity_blocks
+from eigenterm.reports.search.subsets import Subset, select_rows
 from eigenterm.reports.settings import ReportsExperiment
-from eigenterm.reports.subsets import Subset, select_rows
-from eigenterm.reports.vectors import Vectors
-from eigenterm.sources.files import SourceFile
+from eigenterm.reports.vectors.space import Vectors
 from eigenterm.sources.labels import Label, parse_label, read_labels
 from eigenterm.store import labels as label_store
 from eigenterm.store.catalog import Build, open_collection
@@ -116,7 +116,7 @@ class Collection:
         return Screening(self, question)
 
     def embed_sentence(self, sentence: str) -> Vectors:
-        from eigenterm.reports.tokens import text_matrix
+        from eigenterm.reports.vectors.tokens import text_matrix
 
         return self.features.descriptions.space.embed(
             text_matrix(self.build.stages["report_tokens"], [sentence])

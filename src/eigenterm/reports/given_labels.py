@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.sources.labels import read_labels
 
 GIVEN_LABELS = pa.schema([("report_id", pa.string()), ("label", pa.string())])

@@ -4,9 +4,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from eigenterm.reports.count_settings import CooccurrenceSettings, TokenSettings
-from eigenterm.reports.lm.settings import LmSettings
-from eigenterm.settings import Settings
+from eigenterm.core.parameters import Settings
+from eigenterm.ngrams.settings import LmSettings
+from eigenterm.reports.vectors.count_settings import CooccurrenceSettings, TokenSettings
 
 Method = Literal["linear", "glsa", "tf", "ngram"]
 Measure = Literal["pmi", "pmi_ratio", "chi_squared", "log_likelihood"]

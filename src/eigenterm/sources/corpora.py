@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from eigenterm.errors import UserError
-from eigenterm.sources.accounting import Ledger
-from eigenterm.sources.decoding import encoding_of, text_lines
-from eigenterm.sources.files import BLOCK_BYTES, MAX_LINE_BYTES, SourceFile, line_blocks, walk
+from eigenterm.core.errors import UserError
+from eigenterm.files.accounting import Ledger
+from eigenterm.files.archives import BLOCK_BYTES, MAX_LINE_BYTES, SourceFile, line_blocks, walk
+from eigenterm.files.decoding import encoding_of, text_lines
 
 _PAPERWORK = re.compile(r"(readme|license|licence|copyright)(\..*)?|.*\.(md5|dtd|html?|pdf)", re.IGNORECASE)
 _GIGAWORD_TYPE = re.compile(r'<DOC [^>]{0,200}type="(\w+)"')

@@ -4,9 +4,9 @@ import re
 from pathlib import Path
 from typing import Literal
 
-from eigenterm.errors import UserError
-from eigenterm.sources.files import SourceFile
-from eigenterm.sources.tables import Column, header_key, read_table, yes_or_no
+from eigenterm.core.errors import UserError
+from eigenterm.files.archives import SourceFile
+from eigenterm.files.tables import Column, header_key, read_table, yes_or_no
 
 Label = Literal["interesting", "uninteresting", "unsure"]
 

@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from eigenterm.errors import UserError
-from eigenterm.progress import say
-from eigenterm.sources.delimited import WHOLE_LINE
-from eigenterm.sources.files import SourceFile
-from eigenterm.sources.grids import Grid, grids_of
-from eigenterm.sources.tables import (
+from eigenterm.core.errors import UserError
+from eigenterm.core.progress import say
+from eigenterm.files.archives import SourceFile
+from eigenterm.files.delimited import WHOLE_LINE
+from eigenterm.files.grids import Grid, grids_of
+from eigenterm.files.tables import (
     Column,
     NoSuchColumns,
     Table,

@@ -2,17 +2,10 @@
 
 import pyarrow as pa
 
+from eigenterm.files.accounting import ACCOUNTING
+
 TEXT = pa.string()
 
-ACCOUNTING = pa.schema(
-    [
-        ("file", TEXT),
-        ("outcome", TEXT),  # kept, repaired, filtered_out or set_aside
-        ("reason", TEXT),
-        ("lines", pa.int64()),
-        ("first_line", pa.int64()),
-    ]
-)
 
 THESAURUS = {
     # Live concepts only, under their preferred names.

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from eigenterm.errors import UserError
-from eigenterm.sources.accounting import Ledger
-from eigenterm.sources.files import walk
+from eigenterm.core.errors import UserError
+from eigenterm.files.accounting import Ledger
+from eigenterm.files.archives import walk
 from eigenterm.sources.vocabularies.rrf import read_rrf
 
 _COLUMNS = {

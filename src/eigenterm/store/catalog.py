@@ -2,15 +2,17 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, TypeVar
 
-from eigenterm.errors import UserError
-from eigenterm.home import home
+from eigenterm.core.errors import UserError
+from eigenterm.core.home import home
+from eigenterm.files.json_files import name_from, read_record, valid_name, write_record
+from eigenterm.files.stage_folder import StageFolder
 from eigenterm.store.families import default_family
 from eigenterm.store.outputs import stage_folder
-from eigenterm.store.records import name_from, read_record, valid_name, write_record
 
 Kind = Literal["edition", "collection"]
+Reader = TypeVar("Reader", bound=StageFolder)
 KINDS: tuple[Kind, ...] = ("edition", "collection")
 DEFAULT_EXPERIMENT = "default"
 BUILD_COMMANDS = {"edition": "eigenterm build terms", "collection": "eigenterm build reports"}
@@ -29,6 +31,12 @@ class Build:
     recipe: dict[str, Any] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)  # the hash of each input, to tell when it is stale
     built_at: str = ""
+
+    def has(self, reader: type[StageFolder]) -> bool:
+        return reader.stage in self.stages
+
+    def open(self, reader: type[Reader]) -> Reader:
+        return reader(self.stages[reader.stage])
 
 
 def folder_of(kind: Kind, name: str) -> Path:

@@ -8,7 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from eigenterm.store.duck import connect
+from eigenterm.files.duck import connect
 
 Facts = Mapping[str, Any]
 

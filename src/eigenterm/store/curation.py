@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from eigenterm.home import home
+from eigenterm.core.home import home
 from eigenterm.store.database import open_database
 from eigenterm.text.normal import phrase_key
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from eigenterm.errors import UserError
-from eigenterm.home import make_home
+from eigenterm.core.errors import UserError
+from eigenterm.core.home import make_home
 
 BUSY_SECONDS = 60
 

@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from eigenterm.home import home
-from eigenterm.store.records import read_record, valid_name, write_record
+from eigenterm.core.home import home
+from eigenterm.files.json_files import read_record, valid_name, write_record
 
 DEMO_FAMILY = "demo"
 

@@ -10,12 +10,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from eigenterm import progress
-from eigenterm.errors import UserError
-from eigenterm.home import home
-from eigenterm.sources.files import files_under
+from eigenterm.core import progress
+from eigenterm.core.errors import UserError
+from eigenterm.core.home import home
+from eigenterm.files.archives import files_under
+from eigenterm.files.json_files import read_record, write_record
 from eigenterm.store.outputs import is_stage
-from eigenterm.store.records import read_record, write_record
 
 PACKAGE = Path(__file__).parent.parent
 REMEMBER_FROM_BYTES = 1 << 20  # smaller files are hashed faster than they are looked up

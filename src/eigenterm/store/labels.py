@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.store.database import open_database
 
 DEFAULT_QUESTION = "default"

@@ -4,10 +4,9 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, Self
 
-from eigenterm.home import home
-from eigenterm.store.records import read_record, write_record
-
-MANIFEST = "manifest.json"
+from eigenterm.core.home import home
+from eigenterm.files.json_files import read_record, write_record
+from eigenterm.files.stage_folder import MANIFEST
 
 
 def stages_root() -> Path:

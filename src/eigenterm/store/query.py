@@ -9,11 +9,11 @@ from contextlib import closing, contextmanager
 import duckdb
 import pyarrow as pa
 
-from eigenterm.errors import UserError
-from eigenterm.home import home
+from eigenterm.core.errors import UserError
+from eigenterm.core.home import home
+from eigenterm.files.duck import connect
 from eigenterm.sources.schemas import COLLECTION, THESAURUS
 from eigenterm.store import catalog
-from eigenterm.store.duck import connect
 from eigenterm.store.outputs import Output
 
 # These do not depend on the experiment, so their views show each edition or collection once.

@@ -7,21 +7,23 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager, closing, contextmanager
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import pyarrow.parquet as pq
 from filelock import FileLock, ReadWriteLock, Timeout
 
-from eigenterm import progress
-from eigenterm.errors import UserError
-from eigenterm.home import make_home
-from eigenterm.memory import PeakMemory
+from eigenterm.core import progress
+from eigenterm.core.errors import UserError
+from eigenterm.core.home import make_home
+from eigenterm.core.memory import PeakMemory
+from eigenterm.files.stage_folder import Facts
 from eigenterm.store.checks import Check
 from eigenterm.store.fingerprints import code_version, describe, digest
 from eigenterm.store.outputs import Output, is_stage, stage_folder
 
-StageFunction = Callable[..., Mapping[str, Any]]
+StageFunction = Callable[..., Facts | Mapping[str, Any]]
 
 
 def store_lock() -> ReadWriteLock:
@@ -88,9 +90,10 @@ def run_stage(
         with PeakMemory() as memory, progress.task(stage):
             if open_executor and "executor" in inspect.signature(function).parameters:
                 with open_executor() as executor:
-                    facts = dict(function(draft, *arguments, executor=executor, **keywords))
+                    found = function(draft, *arguments, executor=executor, **keywords)
             else:
-                facts = dict(function(draft, *arguments, **keywords))
+                found = function(draft, *arguments, **keywords)
+            facts = asdict(found) if isinstance(found, Facts) else dict(found)
             measures = {check.name: float(check.measure(draft, facts)) for check in checks}
         Output(
             stage=stage,

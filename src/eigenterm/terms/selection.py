@@ -6,8 +6,8 @@ from typing import Any
 import duckdb
 import pyarrow.parquet as pq
 
-from eigenterm.errors import UserError
-from eigenterm.store.duck import connect
+from eigenterm.core.errors import UserError
+from eigenterm.files.duck import connect
 from eigenterm.terms.schemas import SELECTION
 from eigenterm.terms.settings import SelectionSettings
 

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from eigenterm.settings import Settings
+from eigenterm.core.parameters import Settings
 
 
 class SelectionSettings(Settings):

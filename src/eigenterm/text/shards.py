@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from eigenterm import progress
-from eigenterm.numeric.count_files import map_array, map_texts, save_array, save_texts
-from eigenterm.parallel import run_in_order
+from eigenterm.core import progress
+from eigenterm.core.parallel import run_in_order
+from eigenterm.files.arrays import map_array, map_texts, save_array, save_texts
 from eigenterm.text.tokens import Documents, Rule, WordTable, tokenise
 
 # Small shards at first keep every core busy on a small corpus; large ones later leave less to merge.

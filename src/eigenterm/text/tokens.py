@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numba import int64, njit, uint64
 
-from eigenterm.numeric.count_files import read_only
+from eigenterm.files.arrays import read_only
 
 # Each byte's replacement inside a word, or 0 for a separator.
 WHITE_SPACE = bytes(byte if byte > 32 else 0 for byte in range(256))

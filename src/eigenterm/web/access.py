@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 
 COOKIE = "eigenterm_token"
 TOKEN = re.compile(r"[A-Za-z0-9._~+/=-]{16,256}")

@@ -7,8 +7,8 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
-from eigenterm.errors import UserError, explain
-from eigenterm.progress import say
+from eigenterm.core.errors import UserError, explain
+from eigenterm.core.progress import say
 from eigenterm.web.rendering import render
 
 HANDLED = (UserError, HTTPException, RequestValidationError)

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from fastapi import Depends, Form, Request
 
 from eigenterm.reports.screening.loop import Screening
-from eigenterm.reports.subsets import Subset
+from eigenterm.reports.search.subsets import Subset
 from eigenterm.store import catalog
-from eigenterm.terms.linker import Linker
-from eigenterm.terms.method import LONGEST_PHRASE
+from eigenterm.terms.linking.linker import Linker
+from eigenterm.terms.linking.method import LONGEST_PHRASE
 from eigenterm.web import library
 from eigenterm.web.limits import TEXT_CHARACTERS
 

@@ -3,17 +3,17 @@
 from collections.abc import Mapping
 from contextlib import suppress
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.reports.collection import Collection
 from eigenterm.reports.concepts.mentions import edition_of
-from eigenterm.reports.lm.explorer import ReportModels
+from eigenterm.reports.language_models.explorer import ReportModels
 from eigenterm.reports.screening.loop import Screening
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build, Kind, open_collection, open_edition
 from eigenterm.store.families import default_family
 from eigenterm.store.labels import question_name
 from eigenterm.terms.annotation.annotator import Annotator
-from eigenterm.terms.linker import Linker
+from eigenterm.terms.linking.linker import Linker
 from eigenterm.web.opened import Opened
 
 MOST_REPORTS_COUNTED_UNASKED = 250_000

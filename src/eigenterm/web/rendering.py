@@ -10,9 +10,9 @@ from fastapi import Response
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from eigenterm.export import Row, write_csv, write_xlsx
-from eigenterm.store.records import name_from
-from eigenterm.store.status import readable_size
+from eigenterm.builds.status import readable_size
+from eigenterm.files.export import Row, write_csv, write_xlsx
+from eigenterm.files.json_files import name_from
 from eigenterm.web import limits
 
 FileFormat = Literal["csv", "xlsx"]

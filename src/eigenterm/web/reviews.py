@@ -4,10 +4,10 @@ import secrets
 from collections import Counter, OrderedDict
 from threading import Lock
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.sources.phrases import Phrases
 from eigenterm.store import curation
-from eigenterm.terms.linker import Linker
+from eigenterm.terms.linking.linker import Linker
 from eigenterm.terms.results import LinkResult
 from eigenterm.text.normal import phrase_key
 from eigenterm.web.limits import SHEET_ROWS

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 import uvicorn
 
-from eigenterm.errors import UserError
-from eigenterm.progress import say
+from eigenterm.core.errors import UserError
+from eigenterm.core.progress import say
 from eigenterm.web.access import Access
 from eigenterm.web.app import create_app
 

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from fastapi import UploadFile
 
-from eigenterm.errors import UserError
-from eigenterm.home import make_home
-from eigenterm.store.recipes import ReportsRecipe
-from eigenterm.store.records import name_from, valid_name
+from eigenterm.builds.recipes import ReportsRecipe
+from eigenterm.core.errors import UserError
+from eigenterm.core.home import make_home
+from eigenterm.files.json_files import name_from, valid_name
 
 
 def keep_upload(collection: str, files: Sequence[UploadFile]) -> Path:

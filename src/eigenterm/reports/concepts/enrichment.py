@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
+from eigenterm.files.duck import connect
 from eigenterm.reports.collection import Collection, Labels, load_collection
 from eigenterm.reports.concepts.filter import concepts_stage
-from eigenterm.reports.subsets import Subset, select_rows
+from eigenterm.reports.search.subsets import Subset, select_rows
 from eigenterm.store.catalog import Build
-from eigenterm.store.duck import connect
 
 COLUMNS = ("concept_id", "name", "reports", "share", "other_reports", "other_share", "ratio", "low", "high")
 CONFIDENCE = 0.95

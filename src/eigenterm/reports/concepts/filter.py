@@ -8,10 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.store.catalog import open_edition
 from eigenterm.store.outputs import Output
-from eigenterm.terms.linker import Linker
+from eigenterm.terms.linking.linker import Linker
 
 # Manufacturers' narratives quote the label's list of possible complications, so they are left out.
 AFFIRMED = (pc.field("field") == "description") & ~pc.field("negated")

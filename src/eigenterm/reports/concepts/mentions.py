@@ -10,9 +10,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from eigenterm.errors import UserError
-from eigenterm.parallel import run_in_order
-from eigenterm.progress import task
+from eigenterm.core.errors import UserError
+from eigenterm.core.parallel import run_in_order
+from eigenterm.core.progress import task
 from eigenterm.store import catalog, curation
 from eigenterm.store.catalog import Build
 from eigenterm.store.curation import Decision
@@ -21,7 +21,7 @@ from eigenterm.store.fingerprints import describe, digest
 from eigenterm.store.outputs import Output
 from eigenterm.terms.annotation.annotator import Annotator, stages_of
 from eigenterm.terms.annotation.word_lists import WordLists
-from eigenterm.terms.concepts import Concepts
+from eigenterm.terms.index.concepts import Concepts
 
 TEXT = pa.string()
 FIELDS = ("description", "manufacturer_narrative")

@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 
-from eigenterm.reports.features import Examples, Features
-from eigenterm.reports.lm.settings import LmSettings
+from eigenterm.ngrams.settings import LmSettings
+from eigenterm.reports.rankers.features import Examples, Features
 from eigenterm.reports.rankers.linear import LinearRanker
 from eigenterm.reports.rankers.neighbours import NeighbourRanker
 from eigenterm.reports.settings import Method, RankerSettings
-from eigenterm.reports.vectors import Rows
+from eigenterm.reports.vectors.space import Rows
 
 if TYPE_CHECKING:
-    from eigenterm.reports.lm.ratio import LikelihoodRatio
+    from eigenterm.reports.language_models.ratio import LikelihoodRatio
 
 
 class Ranker(Protocol):
@@ -59,6 +59,6 @@ class Trainer:
 
     @cached_property
     def _language_models(self) -> "LikelihoodRatio":
-        from eigenterm.reports.lm.ratio import LikelihoodRatio
+        from eigenterm.reports.language_models.ratio import LikelihoodRatio
 
         return LikelihoodRatio(self.features.reports["description"], self._model_settings or LmSettings())

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
-from eigenterm.reports.features import Examples, Features, View
+from eigenterm.reports.rankers.features import Examples, Features, View
 from eigenterm.reports.settings import RankerSettings
-from eigenterm.reports.vectors import TINY, Rows, Vectors
+from eigenterm.reports.vectors.space import TINY, Rows, Vectors
 
 NEGATIVE_WORD_SHARE = 0.3  # what is interesting is marked by words more often than what is dull
 INTERESTING_SHARE = 0.67  # of the weight of all labels, as a missed report costs more than a needless read

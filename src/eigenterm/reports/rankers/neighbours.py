@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eigenterm.reports.features import Examples, View
+from eigenterm.reports.rankers.features import Examples, View
 from eigenterm.reports.rankers.linear import Weights
-from eigenterm.reports.vectors import Rows
+from eigenterm.reports.vectors.space import Rows
 
 BLOCK_CELLS = 1 << 22
 

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eigenterm.reports.collection import Collection
-from eigenterm.reports.count_settings import TokenSettings
 from eigenterm.reports.screening.offers import Chooser
-from eigenterm.reports.tokens import read_rule, read_words, word_rule
+from eigenterm.reports.vectors.count_settings import TokenSettings
+from eigenterm.reports.vectors.tokens import read_rule, read_words, word_rule
 from eigenterm.text.tokens import tokenise
 
 FDA_RECORD = "https://www.accessdata.fda.gov/scripts/cdrh/cfdocs/cfmaude/detail.cfm?mdrfoi__id={}"

@@ -7,13 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.reports.collection import Collection, Labels, as_label, as_subset
 from eigenterm.reports.screening.cards import REASONS, Card, CardMaker
 from eigenterm.reports.screening.offers import EARLY_PERIOD
 from eigenterm.reports.screening.state import Progress, State
 from eigenterm.reports.screening.stopping import StoppingRule
-from eigenterm.reports.subsets import Subset, select_rows
+from eigenterm.reports.search.subsets import Subset, select_rows
 from eigenterm.store.labels import Decision, LabelLog, question_name
 
 MAX_SENTENCE_CHARACTERS = 20_000

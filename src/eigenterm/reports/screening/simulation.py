@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenterm.errors import UserError
-from eigenterm.plots import save_figure
+from eigenterm.core.errors import UserError
+from eigenterm.core.plots import save_figure
 from eigenterm.reports.collection import Collection
-from eigenterm.reports.features import Examples
 from eigenterm.reports.rankers.choice import Trainer
+from eigenterm.reports.rankers.features import Examples
 from eigenterm.reports.screening.offers import Chooser, Offer
 from eigenterm.reports.screening.stopping import StoppingRule
 

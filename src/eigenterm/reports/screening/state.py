@@ -6,10 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from eigenterm.reports.collection import Collection
-from eigenterm.reports.features import Examples
+from eigenterm.reports.rankers.features import Examples
 from eigenterm.reports.screening.offers import Chooser
 from eigenterm.reports.screening.stopping import Stopping, StoppingRule, chance_of_escape
-from eigenterm.reports.vectors import Vectors
+from eigenterm.reports.vectors.space import Vectors
 from eigenterm.store.labels import Decision, Snapshot
 
 LABELS = ("interesting", "uninteresting", "unsure")

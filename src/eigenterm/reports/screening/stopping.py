@@ -16,7 +16,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 
 
 @dataclass(frozen=True)

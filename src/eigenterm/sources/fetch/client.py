@@ -10,8 +10,8 @@ from typing import Any, TypeVar
 import httpx
 import tenacity
 
-from eigenterm.errors import UserError
-from eigenterm.progress import say
+from eigenterm.core.errors import UserError
+from eigenterm.core.progress import say
 from eigenterm.sources.fetch.settings import FetchSettings
 
 T = TypeVar("T")

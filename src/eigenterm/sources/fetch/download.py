@@ -12,8 +12,8 @@ from pathlib import Path
 
 import httpx
 
-from eigenterm import progress
-from eigenterm.errors import UserError
+from eigenterm.core import progress
+from eigenterm.core.errors import UserError
 from eigenterm.sources.fetch.client import Client, PassingFault
 
 SIGNATURES = {".zip": b"PK", ".gz": b"\x1f\x8b"}

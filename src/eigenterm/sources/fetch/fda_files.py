@@ -3,8 +3,8 @@
 from datetime import date
 from pathlib import Path
 
-from eigenterm.errors import UserError
-from eigenterm.progress import say
+from eigenterm.core.errors import UserError
+from eigenterm.core.progress import say
 from eigenterm.sources.fetch.client import Client, Refused, open_client
 from eigenterm.sources.fetch.download import download, staging
 from eigenterm.sources.fetch.settings import FetchSettings

@@ -14,8 +14,8 @@ from typing import Any
 
 import httpx
 
-from eigenterm import progress
-from eigenterm.errors import UserError
+from eigenterm.core import progress
+from eigenterm.core.errors import UserError
 from eigenterm.sources.fetch.client import Client, Refused, open_client, read_json
 from eigenterm.sources.fetch.download import staging
 from eigenterm.sources.fetch.settings import FetchSettings

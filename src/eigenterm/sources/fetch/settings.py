@@ -5,8 +5,8 @@ from typing import Self
 
 from pydantic import Field, ValidationError
 
-from eigenterm.errors import UserError
-from eigenterm.settings import Settings
+from eigenterm.core.errors import UserError
+from eigenterm.core.parameters import Settings
 
 
 class FetchSettings(Settings):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.sources.fetch.client import Refused, open_client, read_json
 from eigenterm.sources.fetch.download import NotAnArchive, download, staging
 from eigenterm.sources.fetch.settings import FetchSettings

@@ -7,8 +7,8 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 
-from eigenterm import progress
-from eigenterm.errors import UserError
+from eigenterm.core import progress
+from eigenterm.core.errors import UserError
 
 CHUNK_BYTES = 24 << 20
 MAX_ENTRIES_IN_REPORT = 20_000

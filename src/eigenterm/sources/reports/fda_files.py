@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from eigenterm.errors import UserError
-from eigenterm.sources.accounting import Ledger
-from eigenterm.sources.files import SourceFile
-from eigenterm.sources.grids import grids_of
+from eigenterm.core.errors import UserError
+from eigenterm.files.accounting import Ledger
+from eigenterm.files.archives import SourceFile
+from eigenterm.files.grids import grids_of
 from eigenterm.sources.reports import values
 from eigenterm.sources.reports.dates import read_date
 from eigenterm.sources.reports.fda_layouts import Layout

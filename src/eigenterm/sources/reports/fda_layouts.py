@@ -3,9 +3,9 @@
 import re
 from dataclasses import dataclass
 
-from eigenterm.errors import UserError
-from eigenterm.sources.files import SourceFile
-from eigenterm.sources.tables import header_key
+from eigenterm.core.errors import UserError
+from eigenterm.files.archives import SourceFile
+from eigenterm.files.tables import header_key
 
 # For each kind of file: our name for a column, and FDA's and openFDA's. The first column marks the kind.
 _COLUMNS = {

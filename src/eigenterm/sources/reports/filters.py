@@ -3,7 +3,7 @@
 import duckdb
 import numpy as np
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.sources.reports.settings import ReportOptions
 
 # Each holds alike for an entry and for a merged report.

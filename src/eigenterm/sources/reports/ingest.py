@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 import pyarrow.parquet as pq
 
-from eigenterm import progress
-from eigenterm.errors import UserError
-from eigenterm.home import home
-from eigenterm.sources.accounting import Ledger
+from eigenterm.core import progress
+from eigenterm.core.errors import UserError
+from eigenterm.core.home import home
+from eigenterm.files.accounting import Ledger
+from eigenterm.files.duck import connect
+from eigenterm.files.tables import Table
 from eigenterm.sources.reports import filters
 from eigenterm.sources.reports.fda_files import NOT_SELECTED, read_fda_file, read_problem_labels
 from eigenterm.sources.reports.fda_layouts import Layout
@@ -26,8 +28,6 @@ from eigenterm.sources.reports.summary import summarise
 from eigenterm.sources.reports.table_rows import read_rows
 from eigenterm.sources.reports.web_export import is_export, read_export
 from eigenterm.sources.schemas import COLLECTION
-from eigenterm.sources.tables import Table
-from eigenterm.store.duck import connect
 
 # DuckDB needs memory for each thread, and ours is bounded.
 MAX_THREADS = 2

@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from eigenterm.errors import UserError
-from eigenterm.sources.files import SourceFile, walk
+from eigenterm.core.errors import UserError
+from eigenterm.files.archives import SourceFile, walk
+from eigenterm.files.tables import NoSuchColumns, Table
 from eigenterm.sources.reports.fda_layouts import Layout, fda_layout
 from eigenterm.sources.reports.openfda import Reply, openfda_reply
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.reports.table_columns import report_table
-from eigenterm.sources.tables import NoSuchColumns, Table
 
 _NOT_REPORTS = (
     ".pdf",

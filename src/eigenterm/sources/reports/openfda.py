@@ -9,9 +9,9 @@ from typing import IO, Any
 import ijson
 import numpy as np
 
-from eigenterm.errors import UserError
-from eigenterm.sources.accounting import Ledger
-from eigenterm.sources.files import MAX_LINE_BYTES, SourceFile
+from eigenterm.core.errors import UserError
+from eigenterm.files.accounting import Ledger
+from eigenterm.files.archives import MAX_LINE_BYTES, SourceFile
 from eigenterm.sources.reports import values
 from eigenterm.sources.reports.dates import read_date
 from eigenterm.sources.reports.spool import Spool

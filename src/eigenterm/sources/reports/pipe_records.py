@@ -11,9 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from eigenterm.errors import UserError
-from eigenterm.sources.accounting import Ledger, Outcome
-from eigenterm.sources.files import MAX_LINE_BYTES, SourceFile, line_blocks
+from eigenterm.core.errors import UserError
+from eigenterm.files.accounting import Ledger, Outcome
+from eigenterm.files.archives import MAX_LINE_BYTES, SourceFile, line_blocks
 from eigenterm.sources.reports.fda_layouts import Layout
 
 # A line that goes on with a narrative can start with digits too, so a record needs key, key, type.

@@ -6,7 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from eigenterm.settings import Settings
+from eigenterm.core.parameters import Settings
 
 EventType = Literal["Death", "Injury", "Malfunction", "Other"]
 # Ingestion knows one of the demo's reports by the start of its report number.

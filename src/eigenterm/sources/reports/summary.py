@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from eigenterm.files.duck import connect
 from eigenterm.sources.reports.openfda import Reply
-from eigenterm.store.duck import connect
 
 _COUNTS = """
 SELECT count(*) AS reports,

@@ -3,11 +3,11 @@
 import re
 from dataclasses import replace
 
-from eigenterm.errors import UserError
-from eigenterm.sources.files import SourceFile
-from eigenterm.sources.grids import grids_of
+from eigenterm.core.errors import UserError
+from eigenterm.files.archives import SourceFile
+from eigenterm.files.grids import grids_of
+from eigenterm.files.tables import Column, NoSuchColumns, Table, header_key, read_table
 from eigenterm.sources.reports.settings import ReportOptions
-from eigenterm.sources.tables import Column, NoSuchColumns, Table, header_key, read_table
 
 # In each list the best name comes first.
 FDA_KEYS = "mdr_report_key mdr_key mdrfoi_id web_address mdr_link"

@@ -2,12 +2,12 @@
 
 from datetime import date
 
-from eigenterm.errors import UserError
-from eigenterm.sources.accounting import Ledger
+from eigenterm.core.errors import UserError
+from eigenterm.files.accounting import Ledger
+from eigenterm.files.tables import Table
 from eigenterm.sources.reports.dates import read_date
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.reports.values import unlabelled
-from eigenterm.sources.tables import Table
 
 DATE_FIELDS = ("date_received", "date_of_event")
 

@@ -7,13 +7,13 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from eigenterm.errors import UserError
-from eigenterm.sources.accounting import Ledger
+from eigenterm.core.errors import UserError
+from eigenterm.files.accounting import Ledger
+from eigenterm.files.tables import Table, header_key
 from eigenterm.sources.reports import values
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.reports.spool import Spool
 from eigenterm.sources.reports.table_dates import DATE_FIELDS, TableDates
-from eigenterm.sources.tables import Table, header_key
 
 _LINK = r"(?is)^.*MDRFOI__ID=(\d+).*$"
 # In this case only: narratives are in capitals, and quote these words.

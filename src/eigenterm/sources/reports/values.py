@@ -8,8 +8,8 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from eigenterm.files.tables import header_key
 from eigenterm.sources.schemas import TEXT
-from eigenterm.sources.tables import header_key
 
 TEXTS = pa.list_(TEXT)
 NO_TEXT = pa.scalar(None, TEXT)

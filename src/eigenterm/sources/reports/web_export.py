@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from eigenterm.sources.accounting import Ledger
-from eigenterm.sources.grids import Row
+from eigenterm.files.accounting import Ledger
+from eigenterm.files.grids import Row
+from eigenterm.files.tables import Table, filled, header_key
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.reports.spool import Spool
 from eigenterm.sources.reports.table_rows import read_rows
-from eigenterm.sources.tables import Table, filled, header_key
 
 SEARCH_LIMIT = 500
 

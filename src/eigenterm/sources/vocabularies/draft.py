@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from eigenterm.sources.accounting import Ledger
+from eigenterm.files.accounting import Ledger
 from eigenterm.sources.schemas import THESAURUS
 
 # These tables say something about a concept, so their rows wait until every name has been read.

@@ -8,9 +8,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from eigenterm.files.duck import connect
 from eigenterm.sources.schemas import THESAURUS
 from eigenterm.sources.vocabularies.draft import Draft, parquet_writer, run_starts
-from eigenterm.store.duck import connect
 
 _BATCH_ROWS = 131_072
 _KINDS = ("parent", "broader", "sibling", "related")  # the upward ones first; two bits hold them

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from eigenterm.sources.files import SourceFile, walk
+from eigenterm.files.archives import SourceFile, walk
 from eigenterm.sources.vocabularies.obo import obo_files, stanzas
 from eigenterm.sources.vocabularies.rrf import rrf_files
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import pyarrow.parquet as pq
 
-from eigenterm.errors import UserError
-from eigenterm.sources.files import SourceFile, walk
+from eigenterm.core.errors import UserError
+from eigenterm.files.archives import SourceFile, walk
+from eigenterm.files.tables import read_table
 from eigenterm.sources.schemas import THESAURUS
-from eigenterm.sources.tables import read_table
 from eigenterm.sources.vocabularies import tabular
 from eigenterm.sources.vocabularies.draft import Draft
 from eigenterm.sources.vocabularies.finish import finish

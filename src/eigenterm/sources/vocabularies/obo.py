@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from eigenterm.sources.decoding import encoding_of, text_lines
-from eigenterm.sources.files import SourceFile
+from eigenterm.files.archives import SourceFile
+from eigenterm.files.decoding import encoding_of, text_lines
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 
 # Each pattern takes a value's text, up to a trailing {qualifier} or "! comment".

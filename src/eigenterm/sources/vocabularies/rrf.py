@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from eigenterm.errors import UserError
-from eigenterm.sources.accounting import Ledger, Outcome
-from eigenterm.sources.files import SourceFile, line_blocks
+from eigenterm.core.errors import UserError
+from eigenterm.files.accounting import Ledger, Outcome
+from eigenterm.files.archives import SourceFile, line_blocks
 from eigenterm.sources.vocabularies.draft import Origin
 
 _FILE_NAME = re.compile(r"([A-Z]+)(?: \(\d+\))?\.RRF(?:\.([A-Z]{2}))?(?:\.TXT)?")

@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from eigenterm.errors import UserError
-from eigenterm.sources.files import SourceFile
-from eigenterm.sources.grids import grids_of
-from eigenterm.sources.tables import Column, Table, header_key, listed, read_table, yes_or_no
+from eigenterm.core.errors import UserError
+from eigenterm.files.archives import SourceFile
+from eigenterm.files.grids import grids_of
+from eigenterm.files.tables import Column, Table, header_key, listed, read_table, yes_or_no
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 
 _ID = Column(("concept_id", "id", "cui", "code|concept_code"))

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from eigenterm.sources.files import SourceFile
+from eigenterm.files.archives import SourceFile
 from eigenterm.sources.vocabularies.draft import Draft
 from eigenterm.sources.vocabularies.rrf import Records, read_rrf
 

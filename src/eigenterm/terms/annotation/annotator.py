@@ -7,16 +7,16 @@ from typing import Any
 
 import numpy as np
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.store import curation as stored
 from eigenterm.store.catalog import BUILD_COMMANDS, Build, open_edition
 from eigenterm.terms.annotation.dictionary import Dictionary
 from eigenterm.terms.annotation.reading import read
 from eigenterm.terms.annotation.word_lists import WordLists, list_files
-from eigenterm.terms.concepts import Concepts
-from eigenterm.terms.curation import LiveRules, Rules
-from eigenterm.terms.hybrid.lookup import NameIndex
-from eigenterm.terms.linker import as_texts
+from eigenterm.terms.index.concepts import Concepts
+from eigenterm.terms.index.lookup import NameIndex
+from eigenterm.terms.linking.linker import as_texts
+from eigenterm.terms.mapping.curation import LiveRules, Rules
 from eigenterm.text.negation import negated
 
 STAGES = ("concept_catalog", "name_index")

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from eigenterm.terms.hybrid import layout
+from eigenterm.terms.index import layout
 
 LONGEST_ACRONYM = 8
 SHORTEST_WORD_IN_CAPITALS = 5

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenterm.files.mapped import pick
 from eigenterm.numeric.ragged import offsets_of_lengths, owners_of, ranges
 from eigenterm.terms.annotation.agreement import agreement, joins_alike
 from eigenterm.terms.annotation.candidates import Candidate
@@ -14,12 +15,11 @@ from eigenterm.terms.annotation.kinds import Kind
 from eigenterm.terms.annotation.passages import Passages
 from eigenterm.terms.annotation.spotting import Spots, spot
 from eigenterm.terms.annotation.word_lists import WordLists
-from eigenterm.terms.concepts import Concepts
-from eigenterm.terms.curation import Rules
-from eigenterm.terms.hybrid import hashing
-from eigenterm.terms.hybrid.layout import Keys
-from eigenterm.terms.hybrid.lookup import NameIndex
-from eigenterm.terms.mapped import pick
+from eigenterm.terms.index import hashing
+from eigenterm.terms.index.concepts import Concepts
+from eigenterm.terms.index.layout import Keys
+from eigenterm.terms.index.lookup import NameIndex
+from eigenterm.terms.mapping.curation import Rules
 from eigenterm.text.normal import phrase_key, words
 
 MOST_NAMES = 256  # under one key

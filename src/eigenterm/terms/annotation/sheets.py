@@ -18,9 +18,9 @@ class Texts(NamedTuple):
 
 
 def read_texts(file: Path, column: str | None, sheet: str | None, whole: bool) -> Texts:
-    from eigenterm.sources.decoding import encoding_of
+    from eigenterm.files.decoding import encoding_of
+    from eigenterm.files.tables import table_file
     from eigenterm.sources.phrases import read_phrases
-    from eigenterm.sources.tables import table_file
 
     if whole:
         source = table_file(file)

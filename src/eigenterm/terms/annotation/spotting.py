@@ -13,9 +13,9 @@ from eigenterm.numeric.ragged import offsets_of_lengths, owners_of, ranges, take
 from eigenterm.terms.annotation.kinds import Kind
 from eigenterm.terms.annotation.passages import Passages
 from eigenterm.terms.annotation.variants import Variants, variants_of
-from eigenterm.terms.hybrid import hashing
-from eigenterm.terms.hybrid.layout import Keys
-from eigenterm.terms.hybrid.lookup import NameIndex
+from eigenterm.terms.index import hashing
+from eigenterm.terms.index.layout import Keys
+from eigenterm.terms.index.lookup import NameIndex
 
 MOST_WORDS = 16
 MOST_WORDS_VARIED = 5

@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenterm.files.mapped import pick
 from eigenterm.numeric.ragged import offsets_of_sorted, owners_of, take_rows
 from eigenterm.terms.annotation.kinds import Kind
-from eigenterm.terms.hybrid import hashing
-from eigenterm.terms.hybrid.lookup import NameIndex
-from eigenterm.terms.hybrid.spelling import corrections
-from eigenterm.terms.mapped import pick
+from eigenterm.terms.index import hashing
+from eigenterm.terms.index.lookup import NameIndex
+from eigenterm.terms.index.spelling import corrections
 
 WEAKEST_PAIR = 0.5
 SHORTEST_STEM = 4

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from eigenterm.home import conf_layers
-from eigenterm.terms.hybrid.background import listed_groups
+from eigenterm.core.home import conf_layers
+from eigenterm.terms.index.background import listed_groups
 from eigenterm.text.normal import words
 
 LISTS = ("common_words", "modifier_words", "device_words", "shorthand")

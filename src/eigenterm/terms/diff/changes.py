@@ -6,7 +6,7 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from eigenterm.store.duck import connect
+from eigenterm.files.duck import connect
 
 CHANGES = ("removed", "merged", "reidentified", "renamed", "moved", "added")
 SCHEMA = pa.schema(

@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build
 from eigenterm.terms.diff.changes import find_changes

@@ -9,10 +9,10 @@ from typing import Any, Literal
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from eigenterm.errors import UserError
-from eigenterm.sources.files import SourceFile
+from eigenterm.core.errors import UserError
+from eigenterm.files.archives import SourceFile
+from eigenterm.files.tables import Table, clean, listed, read_table, unguarded
 from eigenterm.sources.phrases import CONCEPT_IDS, PHRASE
-from eigenterm.sources.tables import Table, clean, listed, read_table, unguarded
 from eigenterm.store.catalog import Build
 from eigenterm.terms.diff.changes import find_changes
 from eigenterm.terms.diff.editions import open_pair
@@ -91,7 +91,7 @@ def _links(build: Build, phrases: Iterable[str]) -> dict[str, dict[str, str]]:
     distinct = list(dict.fromkeys(filter(None, phrases)))
     if not distinct:
         return {}
-    from eigenterm.terms.linker import Linker
+    from eigenterm.terms.linking.linker import Linker
 
     return {
         phrase: {part.best.concept_id: part.best.name for part in result.parts or [result] if part.best}

@@ -8,14 +8,14 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from eigenterm import progress
+from eigenterm.core import progress
+from eigenterm.files.mapped import load_array, save_arrays, save_table
 from eigenterm.numeric.products import open_threads, padded, product
 from eigenterm.numeric.svd import PIECE_ROWS
 from eigenterm.terms.lsi.matrix import read_matrix
 from eigenterm.terms.lsi.schemas import TERM_INDEX
 from eigenterm.terms.lsi.settings import IndexSettings
 from eigenterm.terms.lsi.vectors import row_lengths, unit_rows, write_rows
-from eigenterm.terms.mapped import load_array, save_arrays, save_table
 
 
 def build_index(

@@ -15,9 +15,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy import sparse
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
+from eigenterm.files.duck import connect
 from eigenterm.numeric.ragged import offsets_of_sorted, owners_of
-from eigenterm.store.duck import connect
 from eigenterm.terms.lsi.relatives import find_relatives
 from eigenterm.terms.lsi.schemas import TERM_MATRIX
 from eigenterm.terms.lsi.settings import MatrixSettings

@@ -9,9 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from eigenterm.files.mapped import load_array, load_table
+from eigenterm.terms.lsi.canonical import canonical_form, spellings
 from eigenterm.terms.lsi.vectors import row_lengths, unit_rows
-from eigenterm.terms.mapped import load_array, load_table
-from eigenterm.text.canonical import canonical_form, spellings
 
 BATCH_PHRASES = 512
 BATCH_CONCEPTS = 16_384

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from eigenterm.settings import Settings
+from eigenterm.core.parameters import Settings
 
 
 class MatrixSettings(Settings):

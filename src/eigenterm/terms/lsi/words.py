@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from scipy import sparse
 
+from eigenterm.files.duck import connect
 from eigenterm.numeric.ragged import offsets_of_lengths
-from eigenterm.store.duck import connect
+from eigenterm.terms.lsi.canonical import canonical_words, learn_forms, spellings
+from eigenterm.terms.lsi.lexicon import EDITED, read_word_lists
 from eigenterm.terms.lsi.schemas import CANONICAL_WORDS
-from eigenterm.text.canonical import canonical_words, learn_forms, spellings
-from eigenterm.text.lexicon import EDITED, read_word_lists
 from eigenterm.text.tokens import LOWER_ALPHANUMERIC, Documents, WordTable
 
 # Names are first cut into pieces at ASCII punctuation, so that Python sees each distinct piece once.

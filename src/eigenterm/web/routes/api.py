@@ -10,8 +10,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from eigenterm.reports.screening.offers import Strategy
 from eigenterm.reports.screening.state import Progress
 from eigenterm.terms.annotation.annotator import Mention
-from eigenterm.terms.linker import MOST_MATCHES
-from eigenterm.terms.method import LONGEST_PHRASE
+from eigenterm.terms.linking.linker import MOST_MATCHES
+from eigenterm.terms.linking.method import LONGEST_PHRASE
 from eigenterm.terms.results import LinkResult
 from eigenterm.web import library
 from eigenterm.web.limits import API_ITEMS, TEXT_CHARACTERS

@@ -5,11 +5,11 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Request, Response, UploadFile
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
+from eigenterm.files.json_files import name_from, valid_name
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Kind
 from eigenterm.store.families import default_family
-from eigenterm.store.records import name_from, valid_name
 from eigenterm.web.jobs import Job
 from eigenterm.web.rendering import render
 from eigenterm.web.uploads import keep_upload

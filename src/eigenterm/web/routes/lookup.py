@@ -6,7 +6,7 @@ from fastapi import APIRouter, Form, Request, Response
 
 from eigenterm.store import catalog
 from eigenterm.store.curation import Action
-from eigenterm.terms.curation import COLUMNS, Curator
+from eigenterm.terms.mapping.curation import COLUMNS, Curator
 from eigenterm.web import library
 from eigenterm.web.forms import ChosenLinker, Passage, Phrase, Text
 from eigenterm.web.marking import mark

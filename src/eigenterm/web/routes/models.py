@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal, get_args
 
 from fastapi import APIRouter, Depends, Form, Response
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
+from eigenterm.ngrams.settings import MAX_ORDER, LmSettings, Smoothing
+from eigenterm.ngrams.settings import Form as TokenForm
 from eigenterm.reports.concepts.enrichment import over_represented
-from eigenterm.reports.lm.explorer import ReportModels
-from eigenterm.reports.lm.settings import MAX_ORDER, LmSettings, Smoothing
-from eigenterm.reports.lm.settings import Form as TokenForm
-from eigenterm.reports.lm.texts import CLASSES
-from eigenterm.reports.subsets import Subset
+from eigenterm.reports.language_models.explorer import ReportModels
+from eigenterm.reports.language_models.texts import CLASSES
+from eigenterm.reports.search.subsets import Subset
 from eigenterm.store import catalog
 from eigenterm.web import library
 from eigenterm.web.forms import ChosenScreening, Fields, Phrase, choices, subset_of

@@ -8,17 +8,17 @@ from typing import Any
 from fastapi import APIRouter, HTTPException, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse
 
-from eigenterm.errors import UserError
-from eigenterm.site_settings import site_settings
+from eigenterm.builds.editions import promote
+from eigenterm.builds.status import BuildStatus, status
+from eigenterm.builds.summaries import accounting_summary, main_table
+from eigenterm.core.errors import UserError
+from eigenterm.core.settings import site_settings
+from eigenterm.files.json_files import valid_name
 from eigenterm.store import catalog
 from eigenterm.store.catalog import Build, Kind
 from eigenterm.store.families import families
 from eigenterm.store.outputs import Output, stage_folder
-from eigenterm.store.records import valid_name
-from eigenterm.store.status import BuildStatus, status
-from eigenterm.store.summaries import accounting_summary, main_table
 from eigenterm.terms.diff.report import MEANINGS
-from eigenterm.terms.editions import promote
 from eigenterm.web.rendering import render
 
 router = APIRouter()

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Form, Query, Response, UploadFile
 
-from eigenterm.errors import UserError
+from eigenterm.core.errors import UserError
+from eigenterm.files.archives import bytes_file
 from eigenterm.reports.screening.cards import REASONS, TEXTS, Card
 from eigenterm.reports.screening.loop import EXPORT_COLUMNS, Screening
-from eigenterm.sources.files import bytes_file
 from eigenterm.store import catalog
 from eigenterm.web import library
 from eigenterm.web.forms import ChosenScreening, Fields, Text, choices, subset_of

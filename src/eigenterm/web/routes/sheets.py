@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Depends, Request, Response, UploadFile
 
-from eigenterm.errors import UserError
-from eigenterm.sources.files import bytes_file
+from eigenterm.core.errors import UserError
+from eigenterm.files.archives import bytes_file
 from eigenterm.sources.phrases import read_phrases
-from eigenterm.terms.sheets import beside
+from eigenterm.terms.linking.sheets import beside
 from eigenterm.web import library
 from eigenterm.web.forms import ChosenLinker, Phrase, Text
 from eigenterm.web.rendering import FileFormat, download, render

@@ -1,0 +1,1 @@
+"""The verbs that run pipelines: build, sweep and the demo."""

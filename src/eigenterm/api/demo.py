@@ -1,0 +1,35 @@
+"""The demo's edition and collection: the bundled Mondo vocabulary, and generated infusion-pump reports."""
+
+import tempfile
+from pathlib import Path
+
+from eigenterm.api.building import build_reports, build_terms
+from eigenterm.api.demo_reports import write_demo_reports
+from eigenterm.builds.recipes import ReportsRecipe, TermsRecipe
+from eigenterm.core.errors import UserError
+from eigenterm.core.home import CONF, make_home
+from eigenterm.store.families import DEMO_FAMILY
+
+EDITION = "mondo"
+COLLECTION = "demo"
+
+
+def build_demo() -> None:
+    folder = make_home() / "demo"
+    edition, collection = TermsRecipe.find(EDITION), ReportsRecipe.find(COLLECTION)
+    if edition and edition.family != DEMO_FAMILY:
+        raise _name_taken(f"edition {EDITION}")
+    if collection and collection.sources != (folder / "reports",):
+        raise _name_taken(f"collection {COLLECTION}")
+    if not folder.exists():
+        with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
+            write_demo_reports(draft := Path(scratch) / "demo")
+            draft.rename(folder)
+    build_terms(CONF / "vocabularies" / "mondo", edition=EDITION, family=DEMO_FAMILY)
+    build_reports(folder / "reports", collection=COLLECTION, labels=folder / "labels.csv", edition=EDITION)
+
+
+def _name_taken(what: str) -> UserError:
+    return UserError(
+        f"The demo would replace your own {what}. Run it with EIGENTERM_HOME set to another folder."
+    )

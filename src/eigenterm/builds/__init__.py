@@ -1,0 +1,1 @@
+"""What is built, and from what: experiments, recipes, the inbox, status, promotion and cleaning."""

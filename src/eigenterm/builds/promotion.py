@@ -1,0 +1,108 @@
+"""Whether a new build of an edition takes over from its family's current one."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pyarrow.parquet as pq
+
+from eigenterm.builds.editions import editions_of, is_older, make_current, promotion_lock
+from eigenterm.store import catalog
+from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build
+from eigenterm.store.families import Family, find_family
+from eigenterm.store.outputs import Output
+from eigenterm.store.stages import run_stage
+from eigenterm.terms.linking.evaluation import evaluate, share_within
+
+MOST_CONCEPTS_LOST = 0.3
+MOST_ACCURACY_LOST = 0.02
+# Two editions are self-checked on different names, so this allows for sampling error.
+MOST_SELF_CHECK_LOST = 0.15
+LEAST_SELF_CHECK_NAMES = 100
+
+
+@dataclass(frozen=True)
+class Verdict:
+    current: str  # the family's current edition, after the verdict
+    regression: str | None = None  # how the build is worse than the current edition
+    held_because: str | None = None
+
+
+def consider(build: Build, warnings: Sequence[str]) -> Verdict:
+    """Promote a published build if it should be. `warnings` are those of its stages' checks."""
+    with promotion_lock():
+        family = find_family(build.family)
+        current = editions_of(build.family).get(family.current) if family else None
+        if family is None or current is None:
+            return Verdict(make_current(build).current)
+        if family.current == build.name:
+            return Verdict(build.name)
+        if reason := _out_of_turn(build, current, family):
+            return Verdict(family.current, held_because=reason)
+        built = catalog.experiments("edition", current.name)
+        if build.experiment in built:
+            current = catalog.open_edition(current.name, build.experiment)
+        regression = _shrinkage(build, current) or _lost_accuracy(build, current)
+        if reason := regression or next(iter(warnings), None):
+            return Verdict(family.current, regression, reason)
+        return Verdict(make_current(build).current)
+
+
+def _out_of_turn(build: Build, current: Build, family: Family) -> str | None:
+    if is_older(build.recipe, current.recipe):
+        return f"it is older than {current.name}"
+    if build.name in family.passed_over:
+        return f"{current.name} was promoted over it by hand"
+    served = catalog.experiments("edition", current.name)
+    if DEFAULT_EXPERIMENT in served:
+        served = [DEFAULT_EXPERIMENT]
+    if build.experiment not in (*served, DEFAULT_EXPERIMENT):
+        return f"{build.experiment} is a trial: {current.name} is served with {', '.join(served)}"
+    return None
+
+
+def _shrinkage(build: Build, current: Build) -> str | None:
+    new, old = (Output.read(each.stages["selection"]).rows["selected_concepts"] for each in (build, current))
+    if new < (1 - MOST_CONCEPTS_LOST) * old:
+        return f"it has {new:,} concepts, against {old:,} in {current.name}"
+    return None
+
+
+def _lost_accuracy(build: Build, current: Build) -> str | None:
+    gold = build.recipe["gold"] and Path(build.recipe["gold"])
+    # The store already holds this, unless the gold phrases or the code have changed since.
+    index = {
+        stage: current.stages[stage] for stage, _ in Output.read(current.stages["term_evaluation"]).inputs
+    }
+    baseline, _ = run_stage("term_evaluation", evaluate, index, current.settings, gold)
+    folders = (build.stages["term_evaluation"], baseline.folder)
+    new, old = (_ranks(folder, _renumbered(build) if gold else set()) for folder in folders)
+
+    if gold and new and share_within(new, 1) < share_within(old, 1) - MOST_ACCURACY_LOST:
+        measure = "accuracy on the gold phrases"
+    elif min(len(new), len(old)) >= 2 * LEAST_SELF_CHECK_NAMES and (
+        share_within(new, 1) < share_within(old, 1) - MOST_SELF_CHECK_LOST
+    ):
+        measure = "self-check"
+    else:
+        return None
+    return (
+        f"its {measure} is {share_within(new, 1):.1%}, against {share_within(old, 1):.1%} for {current.name}"
+    )
+
+
+def _ranks(evaluation: Path, skipped_ids: set[str]) -> list[int | None]:
+    rows = pq.read_table(evaluation / "term_evaluation.parquet", columns=["gold_ids", "rank"]).to_pylist()
+    return [row["rank"] for row in rows if skipped_ids.isdisjoint(row["gold_ids"])]
+
+
+def _renumbered(build: Build) -> set[str]:
+    """Concepts that live on under another id. Gold phrases that name one say nothing of the new index."""
+    retired = pq.read_table(build.stages["thesaurus"] / "retired.parquet", filters=[("fate", "=", "merged")])
+    ids = set(retired["concept_id"].to_pylist())
+    if diff := build.stages.get("edition_diff"):
+        changes = pq.read_table(
+            diff / "edition_diff.parquet", filters=[("change", "in", ["merged", "reidentified"])]
+        )
+        ids.update(changes["concept_id"].to_pylist())
+    return ids

@@ -1,0 +1,1 @@
+"""What every layer needs: errors, the home folder, settings, progress, privacy and parallel work."""

@@ -1,0 +1,32 @@
+"""The one way to open DuckDB."""
+
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import duckdb
+
+from eigenterm.core.home import make_home
+
+
+@contextmanager
+def connect(*stages: Path, memory_limit: str = "1GB") -> Iterator[duckdb.DuckDBPyConnection]:
+    """An in-memory database with a view over each Parquet file in the given stage folders.
+
+    It downloads no extension, and spills under the home folder, as what it spills may be patient text.
+    """
+    scratch = make_home() / "scratch"
+    scratch.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=scratch) as spill:
+        config: dict = {
+            "autoinstall_known_extensions": False,
+            "temp_directory": spill,
+            "memory_limit": memory_limit,
+        }
+        with duckdb.connect(config=config) as database:
+            database.execute("SET enable_progress_bar = false")
+            for stage in stages:
+                for table in stage.glob("*.parquet"):
+                    database.read_parquet(str(table)).create_view(table.stem)
+            yield database

@@ -1,0 +1,91 @@
+"""Writing tables for people and programs. Users' text stays text: no cell becomes a formula."""
+
+import csv
+import io
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from types import SimpleNamespace
+from typing import IO, Any
+
+from eigenterm.core.errors import UserError
+from eigenterm.files.writing import whole_file
+
+Row = Mapping[str, Any]
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+XLSX_ROWS = 1_048_575
+XLSX_CELL_CHARACTERS = 32_767
+
+
+def flatten(value: Any) -> Any:
+    """A value fit for one cell: a list of scalars is `|`-joined, and anything deeper is JSON."""
+    if isinstance(value, list | tuple) and not any(isinstance(item, dict | list) for item in value):
+        return "|".join(map(str, value))
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return value
+
+
+def _csv_cell(value: Any) -> Any:
+    value = flatten(value)
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, str) and value.startswith(FORMULA_STARTS) and not _is_number(value):
+        return f"'{value}"
+    return value
+
+
+def _is_number(text: str) -> bool:
+    return text[0] in "+-" and text[1:].replace(".", "", 1).isdecimal()
+
+
+def write_csv(stream: IO[str], columns: Sequence[str], rows: Iterable[Row], delimiter: str = ",") -> None:
+    # Told to end its lines with LF alone, the writer would leave a CR inside a cell unquoted.
+    lines = SimpleNamespace(write=lambda line: stream.write(line.removesuffix("\r\n") + "\n"))
+    writer = csv.writer(lines, delimiter=delimiter)
+    writer.writerow(map(_csv_cell, columns))
+    writer.writerows([_csv_cell(row.get(column)) for column in columns] for row in rows)
+
+
+def write_jsonl(stream: IO[str], rows: Iterable[Row]) -> None:
+    stream.writelines(json.dumps(row, ensure_ascii=False, default=str) + "\n" for row in rows)
+
+
+def write_xlsx(stream: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -> None:
+    import xlsxwriter
+
+    options = {
+        "strings_to_formulas": False,
+        "strings_to_urls": False,
+        "nan_inf_to_errors": True,
+        "default_date_format": "yyyy-mm-dd",
+        "remove_timezone": True,
+        "in_memory": True,
+    }
+    with xlsxwriter.Workbook(stream, options) as book:
+        sheet = book.add_worksheet()
+        # Left to itself, XlsxWriter turns "{=...}" into an array formula whatever the options say.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.write_row(0, 0, columns, book.add_format({"bold": True}))
+        sheet.freeze_panes(1, 0)
+        for number, row in enumerate(rows, start=1):
+            if sheet.write_row(number, 0, [flatten(row.get(column)) for column in columns]):
+                raise UserError(
+                    f"Row {number} does not fit a worksheet, which holds {XLSX_ROWS:,} rows and "
+                    f"{XLSX_CELL_CHARACTERS:,} characters a cell. Write a .csv file instead."
+                )
+
+
+def write_file(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:
+    """Write a table in the format that the path's ending names. The file appears whole or not at all."""
+    ending = path.suffix.lower()
+    if ending not in (".csv", ".tsv", ".jsonl", ".xlsx"):
+        raise UserError(f"Cannot write {path}: its name must end in .csv, .tsv, .jsonl or .xlsx.")
+    with whole_file(path) as binary:
+        if ending == ".xlsx":
+            return write_xlsx(binary, columns, rows)
+        with io.TextIOWrapper(binary, encoding="utf-8", newline="") as text:
+            if ending == ".jsonl":
+                return write_jsonl(text, rows)
+            return write_csv(text, columns, rows, "," if ending == ".csv" else "\t")

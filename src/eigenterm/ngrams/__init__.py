@@ -1,0 +1,1 @@
+"""N-gram language models of any corpus, and the ARPA format."""

@@ -1,0 +1,1 @@
+"""Language models of a collection's reports and of its subsets."""

@@ -1,0 +1,236 @@
+"""Language models of any subset of a collection, built on request. The workbench calls these live."""
+
+from collections.abc import Mapping
+from copy import copy
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import pyarrow as pa
+
+from eigenterm.core.errors import UserError
+from eigenterm.ngrams.api import DEFAULTS, Location
+from eigenterm.ngrams.listing import most_distinctive, most_frequent
+from eigenterm.ngrams.mixture import fit_mixture, fit_model
+from eigenterm.ngrams.model import LanguageModel, Scorer, Texts, as_array, summarise
+from eigenterm.ngrams.settings import MAX_ORDER, LmSettings, ModelSettings
+from eigenterm.ngrams.vocabulary import TokenForm, Vocabulary
+from eigenterm.reports.language_models.splits import apart_from, hold_out
+from eigenterm.reports.language_models.stages import open_report_model
+from eigenterm.reports.language_models.subset_counts import SubsetCounter
+from eigenterm.reports.language_models.texts import CLASSES, ReportTexts
+from eigenterm.reports.search.subsets import Subset
+from eigenterm.sources.labels import read_labels
+from eigenterm.store.catalog import Build, open_collection
+from eigenterm.text.tokens import Documents
+
+Chosen = Subset | str  # a subset, or one written as `Subset.parse` reads it
+UNMIXED = LmSettings()
+_SCORES = ("words", "log10_probability", "perplexity")
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Models over one vocabulary, and what they make of the reports that were held out."""
+
+    models: dict[str, Scorer]
+    perplexities: pa.Table  # held_out, model, trained_on, reports, words, perplexity, weight
+    reports: pa.Table  # held_out, model, report_id, words, log10_probability, perplexity
+    notes: list[str]
+
+    def surprise(self, texts: Texts) -> dict[str, pa.Table]:
+        """Each model's surprise at each word."""
+        return {name: model.surprise(texts) for name, model in self.models.items()}
+
+
+class ReportModels:
+    """One collection's language models. A subset's text is its reports' descriptions."""
+
+    def __init__(self, build: Build, labels: Mapping[str, str] | None = None) -> None:
+        """`labels` maps report ids to labels. Without it, each call reads the collection's own."""
+        self.build, self._labels = build, labels
+        self._texts = ReportTexts(build.stages)
+        self._counter = SubsetCounter(self._texts)
+
+    def under(self, labels: Mapping[str, str]) -> Self:
+        """The same reports under other labels. What is already read or counted is shared."""
+        models = copy(self)
+        models._labels = labels
+        return models
+
+    def model(self, subset: Chosen = "", settings: ModelSettings = DEFAULTS) -> LanguageModel:
+        vocabulary, (sentences,) = self._texts.encode(TokenForm.of(settings), self._rows(subset))
+        return fit_model(vocabulary, sentences, settings)
+
+    def built_model(self, label: str) -> Scorer:
+        """The interesting, uninteresting or unlabelled model that the build stored."""
+        if "language_models" not in self.build.stages:
+            raise UserError(
+                f"The experiment {self.build.experiment} has no language models. Use --experiment ngram."
+            )
+        return open_report_model(self.build.stages["language_models"], label)
+
+    def descriptions(self, subset: Chosen = "") -> pa.Table:
+        """`report_id` and `description` of the subset's reports that have one."""
+        return self._listed(self._rows(subset))
+
+    def frequent(
+        self, subset: Chosen = "", n: int = 3, top: int = 30, settings: ModelSettings = DEFAULTS
+    ) -> pa.Table:
+        """`ngram`, `count` and `per_million`."""
+        (counts,) = self._counter.count(TokenForm.of(settings), _length(n), self._rows(subset))
+        return most_frequent(counts, n, top)
+
+    def contrast(
+        self,
+        subset: Chosen,
+        against: Chosen = "",
+        n: int = 3,
+        top: int = 30,
+        settings: ModelSettings = DEFAULTS,
+    ) -> pa.Table:
+        """`ngram`, `count`, `other_count` and `g2`. The other side is `against`, less the subset itself."""
+        rows = self._rows(subset)
+        others = np.setdiff1d(self._rows(against, "The other subset"), rows, assume_unique=True)
+        if not len(others):
+            raise UserError("There is nothing to contrast with: the subset holds all the other reports too.")
+        own, other = self._counter.count(TokenForm.of(settings), _length(n), rows, others)
+        return most_distinctive(own, other, n, top)
+
+    def holding(self, ngram: str, subset: Chosen = "", settings: ModelSettings = DEFAULTS) -> pa.Table:
+        """`report_id`, `description` and `count`, of reports that hold an n-gram as the lists spell it."""
+        rows = self._rows(subset)
+        vocabulary, (sentences,) = self._texts.encode(TokenForm.of(settings), rows)
+        counts = sentences.sums(_starts(sentences, _ids(vocabulary, ngram))).astype(np.int64)
+        order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
+        return self._listed(rows[order]).append_column("count", pa.array(counts[order]))
+
+    def compare(
+        self,
+        subsets: Mapping[str, Chosen] | None = None,
+        held_out: Chosen | None = None,
+        settings: LmSettings = UNMIXED,
+    ) -> Comparison:
+        """Train a model on each named subset (by default the two classes), and score held-out reports.
+
+        Without `held_out`, a seeded quarter of each subset is held out. No model sees them or their twins.
+        """
+        subsets = subsets or {label: Subset.of(labels=label) for label in CLASSES}
+        training, tests = self._split(subsets, held_out, settings.seed)
+        used, unlabelled = np.concatenate([*training.values(), *tests.values()]), np.empty(0, np.int64)
+        if settings.mix_unlabelled:
+            unlabelled = self._texts.unlabelled(
+                self._current_labels(), used, settings.max_unlabelled, settings.seed
+            )
+            if not len(unlabelled):
+                raise UserError(
+                    "No unlabelled report lies outside the subsets, so there is no model to mix in."
+                )
+        form = TokenForm.of(settings)
+        vocabulary, (others, *sets) = self._texts.encode(
+            form, unlabelled, *training.values(), *tests.values()
+        )
+        background = fit_model(vocabulary, others, settings) if len(unlabelled) else None
+        models: dict[str, Scorer] = {}
+        notes = []
+        for (name, rows), sentences in zip(training.items(), sets, strict=False):
+            models[name] = own = fit_model(vocabulary, sentences, settings)
+            notes += [f"Model {len(models)}: {note}" for note in own.notes]
+            if background:
+                models[name] = fit_mixture(own, sentences, self._texts.groups[rows], background, settings)
+        totals, reports = [], []
+        for (test, rows), sentences in zip(tests.items(), sets[len(training) :], strict=True):
+            for name, model in models.items():
+                scores, names = model.score_sentences(sentences), {"held_out": test, "model": name}
+                columns = {key: pa.repeat(value, len(rows)) for key, value in names.items()}
+                columns["report_id"] = self._texts.ids.take(rows)
+                reports.append(pa.table(columns | {key: scores[key] for key in _SCORES}))
+                total = summarise([scores])
+                sizes = {
+                    "trained_on": len(training[name]),
+                    "reports": total["texts"],
+                    "words": total["words"],
+                }
+                totals.append(names | sizes | {"perplexity": total["perplexity"], "weight": model.weight})
+        return Comparison(models, pa.Table.from_pylist(totals), pa.concat_tables(reports), notes)
+
+    def _split(
+        self, subsets: Mapping[str, Chosen], held_out: Chosen | None, seed: int
+    ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
+        groups, random = self._texts.groups, np.random.default_rng(seed)
+        # Messages number the subsets, as a name may be the text that was searched for.
+        roles = {
+            name: f"The {name} class" if name in CLASSES else f"Subset {number}"
+            for number, (name, subset) in enumerate(subsets.items(), start=1)
+        }
+        chosen = {name: self._rows(subset, roles[name]) for name, subset in subsets.items()}
+        if held_out is None:
+            tests = {name: hold_out(rows, groups, random) for name, rows in chosen.items()}
+        else:
+            tests = {"held out": self._rows(held_out, "The held-out subset")}
+        held = np.concatenate(list(tests.values()))
+        training = {name: apart_from(rows, held, groups) for name, rows in chosen.items()}
+        for name, role in roles.items():
+            if not len(training[name]):
+                raise UserError(f"All of {role.lower()} is held out, so nothing is left to train on.")
+            if held_out is None and not len(tests[name]):
+                raise UserError(f"{role} has only one distinct description, so none can be held out.")
+        return training, tests
+
+    def _current_labels(self) -> Mapping[str, str]:
+        if self._labels is not None:
+            return self._labels
+        from eigenterm.reports.collection import Collection
+
+        return Collection(self.build).labels()
+
+    def _rows(self, subset: Chosen, role: str = "The subset") -> np.ndarray:
+        subset = Subset.parse(subset) if isinstance(subset, str) else subset
+        rows = self._texts.select(subset, self._current_labels() if subset.labels else {})
+        if not len(rows):
+            conditions = ", ".join(subset.model_dump(exclude_defaults=True)).replace("_", " ")
+            raise UserError(f"{role} ({conditions or 'everything'}) holds no report with a description.")
+        return rows
+
+    def _listed(self, rows: np.ndarray) -> pa.Table:
+        texts = self._texts
+        return pa.table({"report_id": texts.ids.take(rows), "description": texts.descriptions.take(rows)})
+
+
+def load_report_models(
+    collection: str, experiment: str | None = None, labels: Location | None = None
+) -> ReportModels:
+    """A built collection's language models, under its own labels or those of a file."""
+    build = open_collection(collection, experiment)
+    return ReportModels(build, None if labels is None else read_labels(Path(labels)))
+
+
+def _length(n: int) -> int:
+    if not 1 <= n <= MAX_ORDER:
+        raise UserError(f"The length of an n-gram must be from 1 to {MAX_ORDER}.")
+    return n
+
+
+def _ids(vocabulary: Vocabulary, ngram: str) -> list[int]:
+    """Words that the vocabulary has, such as <number>, stand as they are. Others take the token form."""
+    ids = []
+    for piece in ngram.split():
+        found = vocabulary.table.find(as_array(piece)).ids
+        if (found < 0).any():
+            words, documents = vocabulary.form.tokenise(as_array(piece))
+            found = vocabulary.table.find(words).ids[documents.ids]
+        ids += found.tolist()
+    if not ids:
+        raise UserError("Give an n-gram of at least one word.")
+    return ids
+
+
+def _starts(sentences: Documents, ngram: list[int]) -> np.ndarray:
+    """Whether the n-gram begins at each position."""
+    places = np.flatnonzero(sentences.ids[: max(0, len(sentences.ids) - len(ngram) + 1)] == ngram[0])
+    for step, word in enumerate(ngram[1:], start=1):
+        places = places[sentences.ids[places + step] == word]
+    starts = np.zeros(len(sentences.ids), bool)
+    starts[places] = True
+    return starts

@@ -1,0 +1,90 @@
+"""A built collection as the rankers see it: rows of vectors, in groups of near-duplicates."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from eigenterm.reports.vectors.space import Space, Vectors
+
+REFERENCE_REPORTS = 2000
+
+
+class View:
+    """The descriptions, or the manufacturers' narratives."""
+
+    def __init__(self, space: Space, vectors: Vectors, groups: np.ndarray) -> None:
+        self.space, self.vectors, self._groups = space, vectors, groups
+
+    @classmethod
+    def open(cls, folder: Path, name: str, groups: np.ndarray) -> Self:
+        space = Space.open(folder, name)
+        return cls(space, Vectors.open(folder, name, len(space.idf)), groups)
+
+    @cached_property
+    def reference(self) -> Vectors:
+        """A fixed sample of distinct reports, which stands for the collection when scores are scaled."""
+        rows = np.flatnonzero(self.vectors.has_words)
+        rows = rows[np.unique(self._groups[rows], return_index=True)[1]]
+        return self.vectors[np.sort(np.random.default_rng(0).permutation(rows)[:REFERENCE_REPORTS])]
+
+    @cached_property
+    def average(self) -> Vectors:
+        return self.reference.mean()
+
+
+class Examples(NamedTuple):
+    """What a ranker learns from: labelled rows, and sentences that describe what is interesting."""
+
+    rows: np.ndarray
+    interesting: np.ndarray
+    sentences: Vectors | None = None
+
+
+class Features:
+    """Opened from the stages `reports`, `report_groups` and `report_vectors`. It is read-only."""
+
+    def __init__(self, stages: Mapping[str, Path]) -> None:
+        self.stages = stages
+        groups = pq.read_table(stages["report_groups"] / "report_groups.parquet")
+        self.ids: pa.Array = groups["report_id"].combine_chunks()
+        self.groups: np.ndarray = groups["group"].to_numpy()  # the row of each report's group leader
+        self.text_hashes: np.ndarray = groups["text_hash"].to_numpy()
+        self.has_text: np.ndarray = groups["has_text"].to_numpy()
+        folder = stages["report_vectors"]
+        self.descriptions = View.open(folder, "description", self.groups)
+        has_narratives = (folder / "narrative.space.npz").exists()
+        self.narratives = View.open(folder, "narrative", self.groups) if has_narratives else None
+
+    def __len__(self) -> int:
+        return len(self.ids)
+
+    @cached_property
+    def reports(self) -> pa.Table:
+        return pq.read_table(self.stages["reports"] / "reports.parquet")
+
+    def rows_of(self, report_ids: list[str]) -> np.ndarray:
+        """The rows of distinct ids, with -1 for an id that the collection lacks."""
+        # Hashing the few ids and scanning the many is far quicker than the reverse.
+        places = pc.index_in(self.ids, pa.array(report_ids, pa.string())).fill_null(-1).to_numpy()
+        rows, found = np.full(len(report_ids), -1), np.flatnonzero(places >= 0)
+        rows[places[found]] = found
+        return rows
+
+    def examples(self, labels: Mapping[str, str]) -> Examples:
+        """The reports with text that are labelled interesting or uninteresting, in row order."""
+        rows, said = self.rows_of(list(labels)), np.array(list(labels.values()), dtype=object)
+        usable = np.flatnonzero((rows >= 0) & self.has_text[rows] & (said != "unsure"))
+        usable = usable[np.argsort(rows[usable])]
+        return Examples(rows[usable], said[usable] == "interesting")
+
+    def distinct(self, examples: Examples) -> Examples:
+        """One example for each group and label, so that fifty copies do not count as fifty reports."""
+        keys = 2 * self.groups[examples.rows].astype(np.int64) + examples.interesting
+        first = np.sort(np.unique(keys, return_index=True)[1])
+        return Examples(examples.rows[first], examples.interesting[first], examples.sentences)

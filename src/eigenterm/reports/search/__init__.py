@@ -1,0 +1,1 @@
+"""Choosing reports by their words and fields."""

@@ -1,0 +1,1 @@
+"""From reports to vectors: tokens, co-occurrence, association and the latent space."""

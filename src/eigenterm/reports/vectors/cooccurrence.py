@@ -1,0 +1,184 @@
+"""Stage `cooccurrence`: how often each pair of the reports' words falls within one window."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numba import int64, njit, uint64
+
+from eigenterm.core.errors import UserError
+from eigenterm.files.arrays import map_array, save_array
+from eigenterm.numeric.counting import Run, merge, merge_saved, save_run, tally
+from eigenterm.reports.vectors.count_settings import CooccurrenceSettings
+from eigenterm.reports.vectors.tokens import known_ids, read_rule, read_words
+from eigenterm.sources.corpora import read_corpus
+from eigenterm.text.shards import finish_shards, part, process_texts, resume_folder
+from eigenterm.text.tokens import Documents, split_lines
+
+# Each unordered pair once, sorted, with word_id <= other_id. The symmetric matrix is this plus its transpose.
+PAIRS = pa.schema([("word_id", pa.int32()), ("other_id", pa.int32()), ("count", pa.int64())])
+WORDS = pa.schema(
+    [
+        ("word_id", pa.int32()),  # as in `report_words`, of which these are the first rows
+        ("word", pa.string()),
+        ("count", pa.int64()),  # in the text that was counted
+        ("pairs", pa.int64()),  # the word's row sum in the symmetric matrix
+    ]
+)
+SORT_BYTES = 320 << 20  # the most keys that a thread sorts at once, whatever the window
+
+
+def count_cooccurrence(
+    out: Path, tokens: Path, background: Sequence[Path], settings: CooccurrenceSettings, *, executor: Executor
+) -> dict:
+    """Write `cooccurrence` and `cooccurrence_words`. No window crosses the end of a document."""
+    words, notes = _vocabulary(read_words(tokens), settings), []
+    corpus = settings.corpus
+    if corpus == "background" and not background:
+        notes.append("No --background corpus was given, so word pairs were counted in the reports alone.")
+    corpus = corpus if background else "reports"
+    with resume_folder(out) as work:
+        shards = []
+        if corpus != "background":
+            groups = range(pq.read_metadata(tokens / "report_tokens.parquet").num_row_groups)
+            count = partial(_count_reports, tokens, len(words), settings)
+            shards += finish_shards(
+                count, [work / str(group) for group in groups], executor, "Counting pairs"
+            )
+        if corpus != "reports":
+            texts = map(split_lines, read_corpus(background))
+            count_texts = partial(_count_background, tokens, len(words), settings.window)
+            found = process_texts(
+                count_texts, texts, work / "background", executor, "Counting the background"
+            )
+            if len(words) and not _word_counts(found, len(words)).any():
+                raise UserError("The --background corpus holds none of the reports' words.")
+            shards += found
+        counts = _word_counts(shards, len(words))
+        distinct, pairs = _write_pairs(out, merge_saved(shards, executor), len(words))
+    columns = [words["word_id"], words["word"], counts, pairs]
+    pq.write_table(pa.table(columns, schema=WORDS), out / "cooccurrence_words.parquet")
+    if missing := int((counts == 0).sum() if corpus == "background" else 0):
+        notes.append(f"The background corpus lacks {missing:,} of the reports' {len(words):,} words.")
+    return {
+        "corpus": corpus,
+        "words": len(words),
+        "tokens": int(counts.sum()),
+        "pairs": int(pairs.sum()) // 2,
+        "distinct_pairs": distinct,
+        "notes": notes,
+    }
+
+
+def read_pairs(cooccurrence: Path, rows: int = 1 << 20) -> Iterator[tuple[np.ndarray, ...]]:
+    """Batches of (word_id, other_id, count), in order."""
+    file = pq.ParquetFile(cooccurrence / "cooccurrence.parquet", pre_buffer=False)
+    for batch in file.iter_batches(rows):
+        yield tuple(column.to_numpy() for column in batch.columns)
+
+
+def _vocabulary(words: pa.Table, settings: CooccurrenceSettings) -> pa.Table:
+    frequent = int((words["count"].to_numpy() >= settings.min_count).sum())
+    # In a handful of reports no word may repeat.
+    return words.slice(0, min(frequent or len(words), settings.max_words))
+
+
+def _key_type(size: int) -> np.dtype:
+    """A key is two word ids side by side. Narrow keys sort twice as fast."""
+    return np.dtype(np.uint32 if size <= 1 << 16 else np.uint64)
+
+
+def _count_reports(tokens: Path, size: int, settings: CooccurrenceSettings, shard: Path) -> None:
+    fields = ["description", "narrative"] if settings.narratives else ["description"]
+    group = pq.ParquetFile(tokens / "report_tokens.parquet").read_row_group(int(shard.name), fields)
+    ids, offsets = Documents.from_arrow(
+        pa.concat_arrays([column.combine_chunks() for column in group.columns])
+    )
+    _count(Documents(np.where(ids < size, ids, -1), offsets), size, settings.window, shard)
+
+
+def _count_background(tokens: Path, size: int, window: int, texts: pa.Array, shard: Path) -> None:
+    vocabulary = read_words(tokens)["word"][:size].combine_chunks()
+    _count(known_ids(texts, read_rule(tokens), vocabulary), size, window, shard)
+
+
+def _count(documents: Documents, size: int, window: int, shard: Path) -> None:
+    counts, length = np.zeros(size, np.int64), len(documents.ids)
+    step = SORT_BYTES // (window * _key_type(size).itemsize)
+
+    def run_from(first: int) -> Run:
+        last = min(first + step, length)
+        keys = np.empty((last - first) * window + 1, _key_type(size))
+        return tally(keys[: _emit_pairs(*documents, first, last, window, 4 * keys.itemsize, keys, counts)])
+
+    total = run_from(0)
+    for first in range(step, length, step):
+        total = merge([total, run_from(first)])
+    save_run(shard, total)
+    save_array(part(shard, "frequencies.npy"), counts)
+
+
+def _word_counts(shards: list[Path], size: int) -> np.ndarray:
+    return sum((map_array(part(shard, "frequencies.npy")) for shard in shards), np.zeros(size, np.int64))
+
+
+def _write_pairs(out: Path, runs: Iterable[Run], size: int) -> tuple[int, np.ndarray]:
+    """Return the number of distinct pairs, and each word's row sum."""
+    distinct, sums, bits = 0, np.zeros(size, np.int64), 4 * _key_type(size).itemsize
+    with pq.ParquetWriter(
+        out / "cooccurrence.parquet",
+        PAIRS,
+        use_dictionary=False,
+        column_encoding="DELTA_BINARY_PACKED",
+        compression="none",
+        write_statistics=["word_id"],
+    ) as writer:
+        for keys, counts in runs:
+            first, second = _unpack(keys, counts, bits, sums)
+            writer.write_table(pa.table([first, second, counts], schema=PAIRS))
+            distinct += len(keys)
+    return distinct, sums
+
+
+@njit(cache=True, nogil=True)
+def _emit_pairs(
+    ids: np.ndarray,
+    offsets: np.ndarray,
+    first: int,
+    last: int,
+    window: int,
+    bits: int,
+    keys: np.ndarray,
+    counts: np.ndarray,
+) -> int:
+    """The keys of pairs that begin at positions `first` to `last`. An unknown word (-1) keeps its place."""
+    written = 0
+    for document in range(len(offsets) - 1):
+        start, stop = offsets[document], offsets[document + 1]
+        for i in range(start if start > first else first, stop if stop < last else last):
+            word = int64(ids[uint64(i)])
+            if word >= 0:
+                counts[uint64(word)] += 1
+                for j in range(i + 1, stop if stop <= i + window else i + window + 1):
+                    other = int64(ids[uint64(j)])
+                    low = word if word < other else other
+                    keys[uint64(written)] = low << bits | (word + other - low)
+                    written += other >= 0
+    return written
+
+
+@njit(cache=True, nogil=True)
+def _unpack(
+    keys: np.ndarray, counts: np.ndarray, bits: int, sums: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    first, second = np.empty(len(keys), np.int32), np.empty(len(keys), np.int32)
+    for i in range(len(keys)):
+        low, high = int64(keys[i]) >> bits, int64(keys[i]) & ((1 << bits) - 1)
+        first[i], second[i] = low, high
+        sums[uint64(low)] += counts[i]
+        sums[uint64(high)] += counts[i]
+    return first, second

@@ -1,0 +1,159 @@
+"""Stage `report_tokens`: the words of a collection, and each report as a list of word ids."""
+
+import json
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Executor
+from functools import partial
+from pathlib import Path
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+import scipy.sparse as sp
+
+from eigenterm.reports.vectors.count_settings import TokenSettings
+from eigenterm.text.shards import open_shard, resume_folder, tokenise_shards
+from eigenterm.text.tokens import (
+    LOWER_ALPHANUMERIC,
+    Documents,
+    Rule,
+    WordTable,
+    lemma,
+    look_up,
+    rewrite_non_ascii,
+    tokenise,
+)
+from eigenterm.text.word_lists import listed_lines
+
+Field = Literal["description", "narrative"]
+
+WORDS = pa.schema(
+    [
+        ("word_id", pa.int32()),  # by falling count, then by spelling
+        ("word", pa.string()),
+        ("count", pa.int64()),  # in descriptions and narratives together
+        ("reports", pa.int64()),  # how many descriptions hold the word
+    ]
+)
+TOKENS = pa.schema(
+    [("row", pa.int32()), ("description", pa.list_(pa.int32())), ("narrative", pa.list_(pa.int32()))]
+)
+BATCH_BYTES = 1 << 20
+
+
+def tokenise_reports(
+    out: Path, reports: Path, settings: TokenSettings, stop_lists: Sequence[Path] = (), *, executor: Executor
+) -> dict:
+    """Write `report_words` and `report_tokens`. The stop lists matter only if the settings drop them."""
+    dropped = read_word_lists(stop_lists) if settings.stop_words == "drop" else []
+    (out / "rule.json").write_text(json.dumps({"settings": settings.model_dump(), "stop_words": dropped}))
+    with resume_folder(out) as work:
+        table, counts, shards = tokenise_shards(_both_texts(reports), read_rule(out), work, executor)
+        words = pa.table({"word": table.words(), "count": counts})
+        order = pc.sort_indices(words, [("count", "descending"), ("word", "ascending")]).to_numpy()
+        holders = _write_tokens(out, shards, np.argsort(order).astype(np.int32))
+    columns = [np.arange(len(order)), *words.take(order).columns, holders]
+    pq.write_table(pa.table(columns, names=WORDS.names).cast(WORDS), out / "report_words.parquet")
+    return {"words": len(order), "tokens": int(counts.sum())}
+
+
+def read_words(tokens: Path) -> pa.Table:
+    return pq.read_table(tokens / "report_words.parquet")
+
+
+def read_rule(tokens: Path) -> Rule:
+    """The rule that made a stage's tokens, for other text that must match them."""
+    stored = json.loads((tokens / "rule.json").read_text())
+    return word_rule(TokenSettings(**stored["settings"]), stored["stop_words"])
+
+
+def word_rule(settings: TokenSettings, stop_words: Sequence[str] = ()) -> Rule:
+    return Rule(LOWER_ALPHANUMERIC, partial(_rewrite, settings, tuple(stop_words)))
+
+
+def count_matrix(tokens: Path, field: Field = "description") -> sp.csr_array:
+    """Reports by words: how often each report's text uses each word."""
+    width = pq.read_metadata(tokens / "report_words.parquet").num_rows
+    batches = pq.ParquetFile(tokens / "report_tokens.parquet").iter_batches(columns=[field])
+    blocks = [_matrix(Documents.from_arrow(batch.column(0)), width) for batch in batches]
+    return sp.vstack(blocks, format="csr") if blocks else sp.csr_array((0, width), dtype=np.float32)
+
+
+def text_matrix(tokens: Path, texts: Sequence[str]) -> sp.csr_array:
+    """Rows like those of `count_matrix` for new texts. Words that the collection lacks are left out."""
+    vocabulary = read_words(tokens)["word"].combine_chunks()
+    ids, offsets = known_ids(pa.array(texts, pa.string()), read_rule(tokens), vocabulary)
+    known = ids >= 0
+    return _matrix(Documents(ids[known], np.append(0, np.cumsum(known))[offsets]), len(vocabulary))
+
+
+def known_ids(texts: pa.Array, rule: Rule, vocabulary: pa.Array) -> Documents:
+    """The texts as indices into a vocabulary, with -1 for other words."""
+    documents, numbers = look_up(texts, rule, WordTable.of(vocabulary))
+    return Documents(numbers.take(documents.ids), documents.offsets)
+
+
+def read_word_lists(lists: Sequence[Path]) -> list[str]:
+    """The words of some files, spelt as reports' words are. A # begins a comment."""
+    lines = [line for path in lists for _, line in listed_lines(path)]
+    return sorted(tokenise(pa.array(lines, pa.string()), word_rule(TokenSettings()))[0].to_pylist())
+
+
+def _matrix(documents: Documents, width: int) -> sp.csr_array:
+    ids, offsets = documents
+    shape = (len(offsets) - 1, width)
+    matrix = sp.csr_array((np.ones(len(ids), np.float32), ids, offsets.astype(np.int32)), shape)
+    # Two transpositions sort each row in linear time, which leaves little for `sum_duplicates` to do.
+    matrix = matrix.tocsc()
+    matrix.sum_duplicates()
+    return matrix.tocsr()
+
+
+def _both_texts(reports: Path) -> Iterator[pa.Array]:
+    """Each report's description, then its narrative."""
+    file = pq.ParquetFile(reports / "reports.parquet", pre_buffer=False)
+    for batch in file.iter_batches(2048, columns=["description", "manufacturer_narrative"]):
+        both, order = pa.concat_arrays(batch.columns), np.arange(2 * len(batch)).reshape(2, -1).T
+        for rows in np.array_split(order, min(len(batch), batch.nbytes // BATCH_BYTES + 1)):
+            yield both.take(rows.ravel())
+
+
+def _write_tokens(out: Path, shards: list[Path], ranks: np.ndarray) -> np.ndarray:
+    """Write a row group for each shard, and return how many descriptions hold each word."""
+    holders, done = np.zeros(len(ranks), np.int64), 0
+    with pq.ParquetWriter(out / "report_tokens.parquet", TOKENS, use_dictionary=False) as writer:
+        for shard in shards:
+            (ids, offsets), numbers = open_shard(shard)
+            texts = Documents(ranks[numbers].take(ids), offsets).to_arrow()
+            descriptions, narratives = (texts.take(np.arange(first, len(texts), 2)) for first in (0, 1))
+            rows = np.arange(done, done := done + len(descriptions), dtype=np.int32)
+            writer.write_table(pa.table([rows, descriptions, narratives], schema=TOKENS))
+            held = _matrix(Documents.from_arrow(descriptions), len(ranks)).indices
+            holders += np.bincount(held, minlength=len(ranks))
+    return holders
+
+
+def _rewrite(settings: TokenSettings, stop_words: tuple[str, ...], pieces: pa.Array) -> pa.Array:
+    pieces = rewrite_non_ascii(pieces, _plain_words)
+    if not (stop_words or settings.lemmas or settings.numbers == "drop"):
+        return pieces
+    words = pc.ascii_split_whitespace(pieces)
+    dropped = pc.is_in(words.values, pa.array(stop_words, pieces.type))
+    if settings.numbers == "drop":
+        dropped = pc.or_(dropped, pc.utf8_is_decimal(words.values))
+    kept = pc.if_else(dropped, pa.scalar("", pieces.type), words.values)
+    if settings.lemmas:
+        kept = pa.array(map(lemma, kept.to_numpy(zero_copy_only=False)), pieces.type, size=len(kept))
+    return pc.binary_join(pa.ListArray.from_arrays(words.offsets, kept), pa.scalar(" ", pieces.type))
+
+
+def _plain_words(pieces: pa.Array) -> pa.Array:
+    """Split at Unicode's spaces and symbols, and fold case, accents, ligatures and full-width forms."""
+    pieces = pc.replace_substring_regex(pieces, r"\x{AD}|[\x{200C}\x{200D}\x{2060}]", "")
+    # Symbols go first, or the trade mark sign would become the letters TM on the end of a brand.
+    pieces = pc.replace_substring_regex(pieces, r"[^\pL\pN\pM]+", " ")
+    pieces = pc.replace_substring_regex(pc.utf8_normalize(pieces, "NFKD"), r"[\x{300}-\x{36F}]", "")
+    pieces = pc.replace_substring_regex(pieces, r"[^\pL\pN\pM ]+", " ")
+    return pc.utf8_lower(pc.utf8_normalize(pieces, "NFC"))

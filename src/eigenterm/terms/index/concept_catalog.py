@@ -1,0 +1,45 @@
+"""The `concept_catalog` stage: what every method shows about a concept, laid out for memory-mapping."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from eigenterm.files.mapped import save_table
+from eigenterm.numeric.ragged import offsets_of_sorted
+
+
+def catalog_concepts(out: Path, thesaurus: Path, selection: Path) -> dict[str, Any]:
+    concepts = pq.read_table(selection / "selected_concepts.parquet")
+    names = pq.read_table(selection / "selected_names.parquet", columns=["concept", "name", "source", "code"])
+    codes = pq.read_table(selection / "selected_codes.parquet")
+    parents = pq.read_table(selection / "selected_parents.parquet")
+    children = parents.sort_by([("parent", "ascending"), ("concept", "ascending")])
+
+    def grouped(table: pa.Table, owner: str, column: str) -> pa.Array:
+        offsets = offsets_of_sorted(table[owner].to_numpy(), len(concepts)).astype(np.int32)
+        return pa.ListArray.from_arrays(offsets, table[column].combine_chunks())
+
+    catalog = {name: concepts[name] for name in ("concept_id", "name", "type_ids", "type_names")}
+    catalog["names"] = grouped(names, "concept", "name")
+    preferred = catalog["names"].offsets[:-1]
+    catalog["source"] = pc.fill_null(names["source"].take(preferred), "")
+    catalog["code"] = pc.fill_null(names["code"].take(preferred), "")
+    catalog["code_sources"] = grouped(codes, "concept", "source")
+    catalog["codes"] = grouped(codes, "concept", "code")
+    catalog["parents"] = grouped(parents, "concept", "parent")
+    catalog["children"] = grouped(children, "parent", "concept")
+    save_table(out / "concepts.arrow", pa.table(catalog))
+
+    sizes = {name: pc.list_value_length(catalog[name]) for name in ("names", "codes", "parents", "children")}
+    summary = pa.table({"concept_id": catalog["concept_id"], "name": catalog["name"], **sizes})
+    pq.write_table(summary, out / "concept_catalog.parquet")
+
+    merged = pq.read_table(thesaurus / "retired.parquet").filter(pc.field("fate") == "merged")
+    merged = merged.select(["concept_id", "successor_id"]).drop_null()
+    save_table(out / "merged.arrow", merged.sort_by([(name, "ascending") for name in merged.column_names]))
+    save_table(out / "code_sources.arrow", pa.table({"source": pc.unique(codes["source"]).sort()}))
+    return {"concepts": len(concepts)}

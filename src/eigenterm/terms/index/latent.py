@@ -1,0 +1,125 @@
+"""The `latent_space` stage: vectors for words and n-grams, trained so that two names of a concept meet.
+
+A word is the sum of its features' vectors, and a name the sum of its words'. The loss is the softmax
+cross-entropy of each name's partner among all the names of a batch. The optimiser is row-wise Adagrad.
+"""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from scipy import sparse
+
+from eigenterm.core.progress import track
+from eigenterm.files.mapped import save_arrays
+from eigenterm.numeric.ragged import offsets_of_sorted, take_rows
+from eigenterm.terms.index.hashing import latent_features
+from eigenterm.terms.index.names import Names
+from eigenterm.terms.index.settings import LatentSettings
+from eigenterm.terms.index.vectors import quantise
+
+MOST_BUCKETS = 1 << 19
+# A group's chance of being drawn grows with its size, and depends on where it comes from.
+SIZE_EXPONENT = 0.75
+BACKGROUND_CHANCE = 0.5
+LISTED_CHANCE = 4
+BACKGROUND_PER_NAME = 1000  # caps the training that a small edition pays for
+
+
+def train_space(out: Path, name_words: Path, settings: LatentSettings) -> dict[str, Any]:
+    from eigenterm.terms.index.latent_kernel import descend
+
+    random = np.random.default_rng(settings.seed)
+    names = _training_names(Names.read(name_words), settings, random)
+    used, words = np.unique(names.words, return_inverse=True)
+    buckets = min(MOST_BUCKETS, 1 << int(4 * len(used) + 1024).bit_length())
+    offsets, features = latent_features([names.vocabulary[word] for word in used], buckets)
+    features_of = sparse.csr_array(
+        (np.ones(len(features), np.float32), features, offsets), (len(used), buckets)
+    )
+    frequency = features_of.T @ np.bincount(words)
+    weights = np.maximum(np.log((len(names.groups) + 1) / (frequency + 1)) + 1, 1).astype(np.float32)
+    features_of.data = weights[features]
+    table = random.standard_normal((buckets, settings.dimensions), np.float32) / np.float32(
+        settings.dimensions**0.5
+    )
+
+    sampler = _Sampler(names, random)
+    squares = np.full(buckets, 1e-12, np.float32)
+    losses = []
+    for _ in track(range(sampler.steps(settings)), "Training the latent space"):
+        starts, places = take_rows(names.offsets, sampler.batch(settings.batch))
+        present, columns = np.unique(words[places], return_inverse=True)
+        words_of = sparse.csr_array((np.ones(len(columns), np.float32), columns, starts))
+        active = features_of[present]
+        loss, gradient = _loss(words_of @ (active @ table), settings.temperature)
+        by_feature = active.tocsc()
+        descend(
+            table, squares, by_feature.indptr.astype(np.int64), by_feature.indices.astype(np.int64), weights,
+            words_of.T @ gradient, settings.learning_rate,
+        )  # fmt: skip
+        losses.append(loss)
+
+    table *= weights[:, None]
+    rows, scales = quantise(table)
+    save_arrays(out, feature_vectors=rows, feature_scales=scales)
+    curve = pa.table(
+        {"step": pa.array(range(len(losses)), pa.int32()), "loss": pa.array(losses, pa.float32())}
+    )
+    pq.write_table(curve, out / "latent_space.parquet")
+    return {"training_names": len(names.groups), "steps": len(losses), "features": buckets}
+
+
+def _training_names(names: Names, settings: LatentSettings, random: np.random.Generator) -> Names:
+    """Distinct names: the edition's, sampled by concept if there are too many, and the background's."""
+    distinct = names.first_of_their_words() & ~names.of_kind("expression")
+    own = names.groups < names.concepts
+    share = settings.most_names / max(1, int(np.count_nonzero(distinct & own)))
+    sampled = random.random(names.groups[-1] + 1) < share
+    return names.take(np.flatnonzero(distinct & (~own | sampled[names.groups])))
+
+
+class _Sampler:
+    """Draws two names each from distinct groups."""
+
+    def __init__(self, names: Names, random: np.random.Generator) -> None:
+        self._random = random
+        self._starts = offsets_of_sorted(names.groups, names.groups[-1] + 1)
+        self._sizes = np.diff(self._starts)
+        self._own_names = int(self._starts[min(names.concepts, len(self._sizes))])
+        chance = np.where(self._sizes > 1, self._sizes**SIZE_EXPONENT, 0.0)
+        chance[names.concepts :] *= BACKGROUND_CHANCE
+        chance[np.unique(names.groups[names.of_kind("listed", "alike")])] *= LISTED_CHANCE
+        self._cumulative = np.cumsum(chance)
+
+    def steps(self, settings: LatentSettings) -> int:
+        if np.count_nonzero(self._sizes > 1) < 2:
+            return 0
+        names = min(self._sizes[self._sizes > 1].sum(), self._own_names * BACKGROUND_PER_NAME)
+        return min(settings.most_steps, int(np.ceil(settings.epochs * names / (2 * settings.batch))))
+
+    def batch(self, size: int) -> np.ndarray:
+        """The rows of some names, then the rows of their partners."""
+        draws = self._random.random(size) * self._cumulative[-1]
+        groups = np.unique(np.searchsorted(self._cumulative, draws, side="right"))
+        sizes = self._sizes[groups]
+        first = self._random.integers(sizes)
+        second = (first + self._random.integers(1, sizes)) % sizes
+        return np.concatenate((self._starts[groups] + first, self._starts[groups] + second))
+
+
+def _loss(vectors: np.ndarray, temperature: float) -> tuple[float, np.ndarray]:
+    """The loss in both directions over a batch of names and their partners, and its gradient."""
+    norms = np.linalg.norm(vectors, axis=1, keepdims=True)
+    units = vectors / norms
+    left, right = np.split(units, 2)
+    odds = np.exp((left / temperature) @ right.T - 1 / temperature)
+    by_row, by_column = odds.sum(axis=1), odds.sum(axis=0)
+    loss = np.log(by_row).mean() + np.log(by_column).mean() - 2 * np.log(odds.diagonal()).mean()
+    odds *= 1 / by_row[:, None] + 1 / by_column
+    odds[np.diag_indices(len(odds))] -= 2
+    gradient = np.concatenate((odds @ right, odds.T @ left)) / (temperature * len(odds))
+    gradient -= units * (gradient * units).sum(axis=1, keepdims=True)
+    return float(loss), gradient / norms

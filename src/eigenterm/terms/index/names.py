@@ -1,0 +1,133 @@
+"""The `name_words` stage: every name as a list of words in normal form."""
+
+from array import array
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from eigenterm.core.errors import UserError
+from eigenterm.core.progress import task
+from eigenterm.terms.index.background import read_background
+from eigenterm.terms.index.hashing import bag_keys, word_keys, written_key
+from eigenterm.text.normal import words
+
+TEXT = pa.string()
+BATCH = 1 << 17
+# A group is a concept's row, or from the number of concepts on, a background concept or a line of a list.
+NAME_WORDS = pa.schema(
+    [
+        ("group", pa.int32()),
+        *((name, TEXT) for name in ("name", "kind", "source", "code")),
+        ("words", pa.list_(pa.int32())),
+        ("written_key", pa.uint32()),
+    ]
+)
+WORDS = pa.schema([("word_id", pa.int32()), ("word", TEXT)])
+
+
+class Numbering:
+    """Gives words their ids in order of first use."""
+
+    def __init__(self, known: Sequence[str] = ()) -> None:
+        self.ids: dict[str, int] = defaultdict(count(len(known)).__next__, zip(known, count()))
+
+    def with_words(self, names: pa.Table) -> pa.Table:
+        """Rows of group, name, kind, source and code, completed to `NAME_WORDS`."""
+        texts = names["name"].to_pylist()
+        ids, offsets = array("i"), array("i", [0])
+        number = self.ids.__getitem__
+        for text in texts:
+            ids.extend(map(number, words(text)))
+            offsets.append(len(ids))
+        listed = pa.ListArray.from_arrays(np.asarray(offsets), np.asarray(ids))
+        keys = np.fromiter(map(written_key, texts), np.uint32, len(texts))
+        return pa.table([*names.columns, listed, keys], NAME_WORDS.names).cast(NAME_WORDS)
+
+
+def split_names(
+    out: Path,
+    selection: Path,
+    vocabularies: Sequence[Path],
+    synonyms: Sequence[Path],
+    adjectives: Sequence[Path],
+) -> dict[str, Any]:
+    own = pq.ParquetFile(selection / "selected_names.parquet")
+    concepts = pq.read_metadata(selection / "selected_concepts.parquet").num_rows
+    background = read_background(vocabularies, synonyms, adjectives)
+    groups = pc.index_in(background["group"], pc.unique(background["group"])).to_numpy() + concepts
+    numbering = Numbering()
+    schema = NAME_WORDS.with_metadata({"concepts": str(concepts)})
+    with pq.ParquetWriter(out / "name_words.parquet", schema) as writer:
+        with task("Reading names", own.metadata.num_rows) as advance:
+            for batch in own.iter_batches(BATCH):
+                writer.write_table(numbering.with_words(pa.table(batch)))
+                advance(len(batch))
+        if not (own_words := len(numbering.ids)):
+            raise UserError(
+                "No name of the edition holds a letter or a digit, so there is nothing to link to."
+            )
+        writer.write_table(numbering.with_words(background.set_column(0, "group", pa.array(groups))))
+    vocabulary = pa.table([np.arange(len(numbering.ids), dtype=np.int32), list(numbering.ids)], schema=WORDS)
+    pq.write_table(vocabulary, out / "normal_words.parquet")
+    return {"names": own.metadata.num_rows, "words": own_words, "background_names": len(background)}
+
+
+@dataclass(frozen=True)
+class Names:
+    """The stage as arrays. Names are in order of group, so the edition's own come first."""
+
+    table: pa.Table
+    vocabulary: list[str]
+    concepts: int
+    groups: np.ndarray
+    offsets: np.ndarray
+    words: np.ndarray
+
+    @classmethod
+    def of(cls, table: pa.Table, vocabulary: list[str], concepts: int) -> "Names":
+        listed = table["words"].combine_chunks()
+        offsets = listed.offsets.to_numpy().astype(np.int64)
+        return cls(
+            table,
+            vocabulary,
+            concepts,
+            table["group"].to_numpy(),
+            offsets - offsets[0],
+            listed.flatten().to_numpy(),
+        )
+
+    @classmethod
+    def read(cls, folder: Path, columns: Sequence[str] = ("group", "words", "kind")) -> "Names":
+        table = pq.read_table(folder / "name_words.parquet", columns=list(columns))
+        vocabulary = pq.read_table(folder / "normal_words.parquet")["word"].to_pylist()
+        return cls.of(table, vocabulary, int(table.schema.metadata[b"concepts"]))
+
+    def take(self, rows: np.ndarray) -> "Names":
+        return Names.of(self.table.take(rows), self.vocabulary, self.concepts)
+
+    def of_kind(self, *kinds: str) -> np.ndarray:
+        return pc.is_in(self.table["kind"], pa.array(kinds)).to_numpy()
+
+    def chunks(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The names' words as ragged rows, in pieces that keep temporary arrays small."""
+        for start in range(0, max(len(self.groups), 1), BATCH):
+            offsets = self.offsets[start : start + BATCH + 1]
+            yield offsets - offsets[0], self.words[offsets[0] : offsets[-1]]
+
+    def bag_keys(self) -> np.ndarray:
+        keys = word_keys(self.vocabulary)
+        return np.concatenate([bag_keys(offsets, keys[ids]) for offsets, ids in self.chunks()])
+
+    def first_of_their_words(self) -> np.ndarray:
+        """A mask without the names that only reorder or inflect an earlier name of their group."""
+        mask = np.zeros(len(self.groups), bool)
+        mask[np.unique(self.bag_keys() + self.groups.astype(np.uint64), return_index=True)[1]] = True
+        return mask & (np.diff(self.offsets) > 0)

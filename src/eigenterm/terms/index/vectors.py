@@ -1,0 +1,36 @@
+"""Word vectors from the latent space, at a byte a dimension."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from eigenterm.files.mapped import load_array
+from eigenterm.terms.index.hashing import latent_features
+
+WORDS_AT_ONCE = 1 << 14
+
+
+def quantise(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Rows of int8, and the factor that restores each."""
+    scales = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / np.float32(127)
+    return np.rint(vectors / scales[:, None]).astype(np.int8), scales
+
+
+class LatentSpace:
+    def __init__(self, folder: Path) -> None:
+        self._rows = load_array(folder, "feature_vectors")
+        self._scales = load_array(folder, "feature_scales")
+
+    def word_vectors(self, words: Sequence[str]) -> tuple[np.ndarray, np.ndarray]:
+        """The quantised vector of any word, seen before or not."""
+        vectors = np.empty((len(words), self._rows.shape[1]), np.int8)
+        scales = np.empty(len(words), np.float32)
+        for start in range(0, len(words), WORDS_AT_ONCE):
+            part = slice(start, start + WORDS_AT_ONCE)
+            offsets, features = latent_features(words[part], len(self._rows))
+            present, columns = np.unique(features, return_inverse=True)
+            features_of = sparse.csr_array((self._scales[features], columns, offsets))
+            vectors[part], scales[part] = quantise(features_of @ self._rows[present].astype(np.float32))
+        return vectors, scales

@@ -1,0 +1,128 @@
+"""The `name_ranker` stage: the weights of the evidence, and a ranker if the user's examples earn one.
+
+A ranker does not carry over from one kind of vocabulary to another, so none is shipped.
+"""
+
+import zlib
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from eigenterm.sources.phrases import read_examples
+from eigenterm.terms.index.added_names import Lesson, example_keys, examples_by_concept, lessons
+from eigenterm.terms.index.concepts import Concepts
+from eigenterm.terms.index.settings import ScoringSettings
+from eigenterm.terms.linking import features as f
+from eigenterm.terms.linking.candidates import Retriever, reading_of
+from eigenterm.terms.linking.network import Lists, fit_network
+from eigenterm.terms.linking.scoring import Scoring
+from eigenterm.text.normal import phrase_key
+
+HELD_OUT_PARTS = 10
+FOLDS = 3
+FEWEST_LISTS = 100
+MOST_LISTS = 6000
+LIST_LENGTH = 16
+
+
+def fit_ranker(
+    out: Path,
+    concept_catalog: Path,
+    latent_space: Path,
+    name_index: Path,
+    examples: Path | None,
+    settings: ScoringSettings,
+) -> dict[str, Any]:
+    weights = settings.weights.model_dump()
+    pq.write_table(
+        pa.table({"evidence": list(weights), "weight": list(weights.values())}), out / "name_ranker.parquet"
+    )
+    scoring = Scoring(weights, settings.candidates)
+    facts: dict[str, Any] = {"ranker": False}
+    if examples and settings.fit_ranker:
+        concepts = Concepts(concept_catalog)
+        retriever = Retriever({"name_index": name_index, "latent_space": latent_space}, concepts, scoring)
+        lists, parts = _unseen_lists(retriever, scoring, lessons(read_examples(examples), concepts))
+        if len(parts) < FEWEST_LISTS:
+            facts["notes"] = [
+                f"The examples are indexed as names. A ranker needs {FEWEST_LISTS} different ones."
+            ]
+        else:
+            fixed, fitted = _cross_validate(lists, parts % FOLDS, settings.seed)
+            verdict = "kept" if fitted > fixed else "dropped"
+            note = f"Ranker {verdict}: {fitted:.1%} of held-out examples right with it, {fixed:.1%} without."
+            facts = {
+                "ranker": fitted > fixed,
+                "held_out_with": fitted,
+                "held_out_without": fixed,
+                "notes": [note],
+            }
+            if fitted > fixed:
+                scoring = replace(scoring, network=fit_network(lists, settings.seed))
+    scoring.save(out)
+    return facts
+
+
+def _unseen_lists(retriever: Retriever, scoring: Scoring, taught: list[Lesson]) -> tuple[Lists, np.ndarray]:
+    """The candidates of each example while its part of the examples is hidden from the index, and its part.
+
+    Examples from one text share a part, as a new text brings none of its own.
+    """
+    by_text = len({lesson.context for lesson in taught}) > 5 * HELD_OUT_PARTS
+    parts = [
+        zlib.crc32(((by_text and each.context) or phrase_key(each.phrase)).encode()) % HELD_OUT_PARTS
+        for each in taught
+    ]
+    keys = list(map(example_keys, taught))
+    every_key = list(dict.fromkeys(key for own in keys for key in own))  # the index's last rows
+    found, found_parts = [], []
+    for part in sorted(set(parts)):
+        seen = {key for own, at in zip(keys, parts, strict=True) if at != part for key in own}
+        visible = np.ones(len(retriever.index.names.flags), bool)
+        visible[len(visible) - len(every_key) :] = [key in seen for key in every_key]
+        seen_phrases = {phrase for _, phrase in seen}
+        distinct = {
+            next(iter(own)): lesson
+            for lesson, own, at in zip(taught, keys, parts, strict=True)
+            if at == part and not lesson.is_list
+        }
+        held = [lesson for (_, phrase), lesson in distinct.items() if phrase not in seen_phrases]
+        held = held[:: -(-len(held) * HELD_OUT_PARTS // MOST_LISTS) or 1]
+        if not held:
+            continue
+        candidates = retriever.candidates(
+            [reading_of(each.phrase, each.context) for each in held], scoring.candidates, visible
+        )
+        rest = [lesson for lesson, at in zip(taught, parts, strict=True) if at != part]
+        counts = examples_by_concept(rest, len(retriever.index.concept_examples))
+        candidates.features[..., f.CONCEPT_EXAMPLES] = np.log1p(counts[candidates.concepts])
+        scores = np.where(candidates.concepts >= 0, scoring.scores(candidates.features), -np.inf)
+        best = (
+            np.arange(len(held))[:, None],
+            np.argsort(-scores, axis=1, kind="stable")[:, : min(LIST_LENGTH, scoring.candidates)],
+        )
+        right = np.array(
+            [
+                np.isin(row, lesson.concepts)
+                for row, lesson in zip(candidates.concepts[best], held, strict=True)
+            ]
+        )
+        found.append(Lists(candidates.features[best], scores[best], right))
+        found_parts += [part] * len(held)
+    if not found:
+        return Lists(*np.zeros((3, 0))), np.zeros(0)
+    return Lists(*map(np.concatenate, zip(*found, strict=True))), np.array(found_parts)
+
+
+def _cross_validate(lists: Lists, folds: np.ndarray, seed: int) -> tuple[float, float]:
+    """The share of lists that the fixed weights get right, and that a ranker fitted on the others does."""
+    scores = lists.scores.astype(np.float64)
+    for fold in np.unique(folds):
+        held = folds == fold
+        scores[held] += fit_network(lists.take(~held), seed).correction(lists.features[held])
+    rows = np.arange(len(folds))
+    return float(lists.right[:, 0].mean()), float(lists.right[rows, scores.argmax(axis=1)].mean())

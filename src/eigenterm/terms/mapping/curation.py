@@ -1,0 +1,154 @@
+"""Curators' decisions as they bear on one edition: checking them, applying them, and their table."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, cast
+
+import numpy as np
+
+from eigenterm.core.errors import UserError
+from eigenterm.store import curation as stored
+from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build, experiments, open_edition
+from eigenterm.store.curation import ACTIONS, Action, Decision
+from eigenterm.store.families import default_family
+from eigenterm.terms.index.concepts import Concepts
+from eigenterm.terms.linking.method import LONGEST_PHRASE, Query
+from eigenterm.terms.results import CURATOR, LinkResult
+from eigenterm.text.normal import phrase_key
+
+COLUMNS = ("action", "phrase", "concept_id", "note", "decided_at", "state", "current_id", "name")
+
+
+class Rules:
+    """Decisions resolved to an edition's concepts. They follow merges, and lapse with their concept."""
+
+    def __init__(self, decisions: Sequence[Decision], concepts: Concepts) -> None:
+        self._concepts = concepts
+        self.decisions = decisions
+        self.aliases: dict[str, tuple[int, str]] = {}
+        self.vetoes: dict[str, set[int]] = defaultdict(set)
+        self.names: dict[str, str] = {}
+        # A preferred name also links to its concept, unless an alias says otherwise.
+        for action, phrase, concept_id, _, _ in sorted(decisions, key=lambda each: each.action != "prefer"):
+            row = concepts.row(concept_id)
+            if row is None:
+                continue
+            if action == "veto":
+                self.vetoes[phrase_key(phrase)].add(row)
+                continue
+            self.aliases[phrase_key(phrase)] = row, phrase
+            if action == "prefer":
+                self.names[concepts.table["concept_id"][row].as_py()] = phrase
+
+    def with_vetoes(self, queries: Sequence[Query]) -> Sequence[Query]:
+        if not self.vetoes:
+            return queries
+        return [
+            query._replace(vetoed=query.vetoed.union(self.vetoes.get(phrase_key(query.text), ())))
+            for query in queries
+        ]
+
+    def apply_alias(
+        self, result: LinkResult, vetoed: frozenset[int], top: int, allowed: np.ndarray | None
+    ) -> None:
+        """Put first the concept that a curator gave to the result's phrase, if there is one."""
+        alias = self.aliases.get(phrase_key(result.phrase)) if self.aliases else None
+        if alias is None or alias[0] in vetoed or (allowed is not None and not allowed[alias[0]]):
+            return
+        (match,) = self._concepts.matches(np.array([alias[0]]), [1.0])
+        match.matched_name, match.source, match.code = alias[1], CURATOR, match.concept_id
+        others = [other for other in result.matches if other.concept_id != match.concept_id]
+        result.matches = [match, *others][:top]
+        result.status, result.confidence, result.unknown_words = "matched", 1.0, []
+        result.reason = "a curator's decision"
+
+
+class LiveRules:
+    """A family's rules, read again whenever its decisions have changed. With no family there are none."""
+
+    def __init__(self, family: str | None, concepts: Concepts) -> None:
+        self._family = family
+        self._concepts = concepts
+        self._latest: tuple[tuple[int, ...], Rules] = (0, 0), Rules([], concepts)
+
+    def current(self) -> Rules:
+        if self._family and (revision := stored.revision(self._family)) != self._latest[0]:
+            self._latest = revision, Rules(stored.decisions(self._family), self._concepts)
+        return self._latest[1]
+
+
+class Curator:
+    """Records decisions for an edition's family, after checking them against the edition."""
+
+    def __init__(self, build: Build) -> None:
+        self.edition = build.name
+        self.family = build.family or build.name
+        self._concepts = Concepts(build.stages["concept_catalog"])
+
+    def decide(self, action: Action, phrase: str, concept_id: str, note: str = "") -> None:
+        decision = Decision(action, phrase.strip(), concept_id.strip(), note)
+        if problem := _problem(decision):
+            raise UserError(f"The decision {problem}.")
+        if self._concepts.row(decision.concept_id) is None:
+            raise UserError(f"The edition {self.edition} has no concept {decision.concept_id}.")
+        stored.record(self.family, [decision])
+
+    def withdraw(self, phrase: str, concept_id: str | None = None, action: Action | None = None) -> int:
+        count = stored.withdraw(self.family, phrase, concept_id, action)
+        if not count:
+            raise UserError(f"The family {self.family} has no such decision. See `eigenterm curate list`.")
+        return count
+
+    def rows(self) -> list[dict[str, Any]]:
+        """The decisions in force. `state` is active, moved (its concept was merged) or orphaned."""
+        rows = []
+        for decision in stored.decisions(self.family):
+            row = self._concepts.row(decision.concept_id)
+            current_id, name = (
+                None if row is None else self._concepts.table[column][row].as_py()
+                for column in ("concept_id", "name")
+            )
+            state = "orphaned" if row is None else "active" if current_id == decision.concept_id else "moved"
+            rows.append({**decision._asdict(), "state": state, "current_id": current_id, "name": name})
+        return rows
+
+    def import_table(self, source: Path, sheet: str | None = None) -> tuple[int, int]:
+        """Store every row or none. Returns how many there were, and how many name an absent concept."""
+        from eigenterm.files.tables import Column, read_table
+        from eigenterm.sources.phrases import CONCEPT_IDS, PHRASE
+
+        optional = {"action": "action|decision", "note": "note|comment", "decided_at": "decided_at"}
+        columns = {name: Column((accepted,), required=False) for name, accepted in optional.items()}
+        columns |= {"phrase": Column(("phrase", "alias", *PHRASE.accepted[1:3])), "concept_id": CONCEPT_IDS}
+        table = read_table(source, columns, sheet, "--sheet")
+        decisions = []
+        for line, record in table.records():
+            action = record.pop("action", "alias").lower()
+            decision = Decision(cast(Action, "prefer" if action == "preferred" else action), **record)
+            if problem := _problem(decision):
+                raise UserError(f"Line {line:,} of {table.label} {problem}. Nothing was imported.")
+            decisions.append(decision)
+        stored.record(self.family, decisions)
+        return len(decisions), sum(self._concepts.row(each.concept_id) is None for each in decisions)
+
+
+def load_curator(edition: str | None = None) -> Curator:
+    """The curator of an edition's family; by default, of the default family."""
+    if edition is None and (family := default_family()):
+        edition = family.current
+    # Any experiment will do, where there is no `default`.
+    built = experiments("edition", edition) if edition else []
+    return Curator(open_edition(edition, built[0] if built and DEFAULT_EXPERIMENT not in built else None))
+
+
+def _problem(decision: Decision) -> str | None:
+    if decision.action not in ACTIONS:
+        return "has an action other than alias, prefer or veto"
+    if len(decision.phrase) > LONGEST_PHRASE:
+        return f"has a phrase of over {LONGEST_PHRASE:,} characters"
+    if not phrase_key(decision.phrase):
+        return "has no word in its phrase"
+    if not decision.concept_id or "|" in decision.concept_id:
+        return "needs exactly one concept_id"
+    return None
