@@ -8,9 +8,10 @@ import yaml
 from filelock import FileLock
 
 from eigenterm.core.home import conf_layers, make_home
+from eigenterm.core.parameters import overlay
 from eigenterm.core.privacy import switch_off_telemetry
 from eigenterm.files.writing import whole_file
-from eigenterm.files.yaml_files import overlay, read_yaml
+from eigenterm.files.yaml_files import read_yaml
 
 
 def dagster_home() -> Path:

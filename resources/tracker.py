@@ -12,9 +12,9 @@ import dagster as dg
 from filelock import FileLock
 
 from eigenterm.core.home import make_home
+from eigenterm.core.parameters import dotted
 from eigenterm.core.privacy import switch_off_telemetry
 from eigenterm.core.settings import site_settings
-from eigenterm.files.yaml_files import dotted
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

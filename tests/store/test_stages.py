@@ -7,7 +7,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from eigenterm.core.errors import UserError
-from eigenterm.files.json_files import read_record, valid_name, write_record
+from eigenterm.files.json_files import read_json, valid_name, write_json
 from eigenterm.store import checks, fingerprints
 from eigenterm.store.database import open_database
 from eigenterm.store.outputs import stages_root
@@ -111,9 +111,9 @@ def test_a_name_that_is_no_safe_path_is_refused(name):
 
 
 def test_a_record_from_a_newer_release_is_refused(tmp_path):
-    write_record(tmp_path / "record.json", {"format_version": 99})
+    write_json(tmp_path / "record.json", {"format_version": 99})
     with pytest.raises(UserError, match="newer eigenterm"):
-        read_record(tmp_path / "record.json")
+        read_json(tmp_path / "record.json")
 
 
 def test_a_database_is_migrated_with_its_rows_and_a_newer_one_is_refused():

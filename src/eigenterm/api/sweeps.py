@@ -14,9 +14,9 @@ from eigenterm.builds.recipes import OwnExperiment, Recipe
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import conf_layers
-from eigenterm.core.parameters import Settings
+from eigenterm.core.parameters import Settings, nested, overlay, validate
 from eigenterm.files.json_files import name_from
-from eigenterm.files.yaml_files import nested, overlay, read_yaml, validate
+from eigenterm.files.yaml_files import read_yaml
 from eigenterm.pipelines.launch import materialize
 from eigenterm.resources.tracker import Tracker
 from eigenterm.store import catalog

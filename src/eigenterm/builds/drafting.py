@@ -8,8 +8,9 @@ from eigenterm.builds.experiments import is_path
 from eigenterm.builds.recipes import OwnExperiment, Recipe, ReportsRecipe, TermsRecipe
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import CONF
+from eigenterm.core.parameters import validate
 from eigenterm.files.json_files import name_from, now, valid_name
-from eigenterm.files.yaml_files import read_yaml, validate
+from eigenterm.files.yaml_files import read_yaml
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.vocabularies.identify import Identity, identify
 from eigenterm.store import catalog

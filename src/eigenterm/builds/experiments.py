@@ -8,9 +8,9 @@ from pydantic import model_validator
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import conf_layers
-from eigenterm.core.parameters import Settings
+from eigenterm.core.parameters import Settings, overlay, validate
 from eigenterm.files.json_files import valid_name
-from eigenterm.files.yaml_files import overlay, read_yaml, validate
+from eigenterm.files.yaml_files import read_yaml
 from eigenterm.reports.settings import ReportsExperiment
 from eigenterm.store.catalog import Kind
 from eigenterm.terms.index.settings import HybridSettings

@@ -10,7 +10,7 @@ from pydantic import Field
 from eigenterm.builds.experiments import Experiment, named_parameters, resolve
 from eigenterm.core.home import conf_layers
 from eigenterm.core.parameters import Settings
-from eigenterm.files.json_files import read_record, write_record
+from eigenterm.files.json_files import read_json, write_json
 from eigenterm.files.yaml_files import read_yaml
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.store.catalog import Kind, folder_of
@@ -38,10 +38,10 @@ class Recipe(Settings):
 
     @classmethod
     def find(cls, name: str) -> Self | None:
-        return cls.model_validate(read_record(cls.file(name))) if cls.file(name).exists() else None
+        return cls.model_validate(read_json(cls.file(name))) if cls.file(name).exists() else None
 
     def save(self) -> None:
-        write_record(self.file(self.name), self.model_dump(mode="json"))
+        write_json(self.file(self.name), self.model_dump(mode="json"))
 
     def record_build(self, experiment: str) -> None:
         """Save this recipe with the experiments built so far; one that never worked is not retried."""

@@ -1,10 +1,12 @@
 """Settings of this installation, from `conf/settings.yaml` under the home folder. None changes a result."""
 
+import yaml
 from pydantic import Field
+from pydantic_settings import BaseSettings, SettingsConfigDict
 
-from eigenterm.core.home import conf_layers, home
-from eigenterm.core.parameters import Settings
-from eigenterm.files.yaml_files import overlay, read_yaml, validate
+from eigenterm.core.errors import UserError
+from eigenterm.core.home import home
+from eigenterm.core.parameters import Settings, validate
 
 
 class Following(Settings):
@@ -14,7 +16,11 @@ class Following(Settings):
     maude: dict[str, tuple[str, ...]] = Field(default_factory=dict)  # product codes by collection
 
 
-class SiteSettings(Settings):
+class SiteSettings(BaseSettings):
+    """A setting that the file leaves out may come from the environment, such as EIGENTERM_MLFLOW_PORT."""
+
+    model_config = SettingsConfigDict(frozen=True, env_prefix="EIGENTERM_")
+
     tracking_uri: str | None = None
     scheduler: str | None = None
     dagster_port: int = Field(3000, ge=1, le=65535)
@@ -39,5 +45,9 @@ class SiteSettings(Settings):
 
 
 def site_settings() -> SiteSettings:
-    parameters = overlay(map(read_yaml, conf_layers("settings.yaml")))
-    return validate(SiteSettings, parameters, str(home() / "conf" / "settings.yaml"))
+    path = home() / "conf" / "settings.yaml"
+    try:
+        given = dict((yaml.safe_load(path.read_bytes()) if path.exists() else None) or {})
+    except (yaml.YAMLError, TypeError, ValueError, RecursionError):
+        raise UserError(f"{path} must hold valid YAML, as `name: value` lines in UTF-8.") from None
+    return validate(SiteSettings, given, str(path))

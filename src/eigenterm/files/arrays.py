@@ -1,9 +1,10 @@
-"""Files for counts that outgrow memory or must survive an interruption."""
+"""Storing arrays so that they can be memory-mapped: `.npy` files, and Arrow tables of one batch."""
 
 import mmap
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +12,8 @@ import pyarrow as pa
 from eigenterm.files.writing import whole_file
 
 PIECE = 1 << 20  # long arrays are worked through this many entries at a time
+
+Group = TypeVar("Group", bound=NamedTuple)
 
 
 def save_array(path: Path, array: np.ndarray) -> None:
@@ -22,14 +25,53 @@ def map_array(path: Path) -> np.ndarray:
     return np.asarray(np.load(path, mmap_mode="r"))
 
 
+def save_arrays(folder: Path, **arrays: np.ndarray) -> None:
+    for name, array in arrays.items():
+        save_array(folder / f"{name}.npy", np.ascontiguousarray(array))
+
+
+def load_array(folder: Path, name: str) -> np.ndarray:
+    return map_array(folder / f"{name}.npy")
+
+
+def save_group(folder: Path, prefix: str, arrays: NamedTuple) -> None:
+    """Each field becomes `<prefix>_<field>.npy`."""
+    save_arrays(folder, **{f"{prefix}_{field}": array for field, array in arrays._asdict().items()})
+
+
+def load_group(folder: Path, prefix: str, group: type[Group]) -> Group:
+    return group._make(load_array(folder, f"{prefix}_{field}") for field in group._fields)
+
+
+def save_table(path: Path, table: pa.Table) -> None:
+    columns = [column.combine_chunks() for column in table.columns]
+    with whole_file(path) as stream, pa.ipc.new_file(stream, table.schema) as writer:
+        writer.write_batch(pa.RecordBatch.from_arrays(columns, schema=table.schema))
+
+
+def load_table(path: Path) -> pa.RecordBatch:
+    return pa.ipc.open_file(pa.memory_map(str(path))).get_batch(0)
+
+
 def save_texts(path: Path, texts: pa.Array) -> None:
-    batch = pa.record_batch([texts], names=["text"])
-    with whole_file(path) as stream, pa.ipc.new_file(stream, batch.schema) as writer:
-        writer.write_batch(batch)
+    save_table(path, pa.Table.from_arrays([texts], ["text"]))
 
 
 def map_texts(path: Path) -> pa.Array:
-    return pa.ipc.open_file(pa.memory_map(str(path))).get_batch(0).column(0)
+    return load_table(path).column(0)
+
+
+def pick(column: pa.Array, rows: np.ndarray) -> list[Any]:
+    """The values at some rows. It goes round `pa.array`, which imports pandas and so slows a cold start."""
+    indices = np.ascontiguousarray(rows, np.int64)
+    return column.take(
+        pa.Array.from_buffers(pa.int64(), len(indices), [None, pa.py_buffer(indices)])
+    ).to_pylist()
+
+
+def view(column: pa.Array) -> np.ndarray:
+    """A numeric column without nulls as an array, with no copy and no pandas."""
+    return np.from_dlpack(column)
 
 
 def release(*arrays: np.ndarray) -> None:

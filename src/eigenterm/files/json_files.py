@@ -29,23 +29,25 @@ def name_from(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9._-]+", "-", text).strip("._-")[:100] or "unnamed"
 
 
-def read_record(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, Any]:
     try:
-        record = json.loads(path.read_bytes())
+        content = json.loads(path.read_bytes())
     except ValueError:
         raise UserError(
             f"{path} is damaged. Restore it from a backup, or delete it and build again."
         ) from None
-    if record.pop("format_version") > FORMAT_VERSION:
+    if content.pop("format_version") > FORMAT_VERSION:
         raise UserError(f"{path} was written by a newer eigenterm. Upgrade to read it.")
-    return record
+    return content
 
 
-def write_record(path: Path, record: dict[str, Any]) -> None:
-    """A reader sees the old record or the new one, whatever happens to the writer."""
+def write_json(path: Path, content: dict[str, Any]) -> None:
+    """A reader sees the old content or the new one, whatever happens to the writer."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with whole_file(path) as stream:
-        stream.write(json.dumps({"format_version": FORMAT_VERSION, **record}, indent=1, default=str).encode())
+        stream.write(
+            json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1, default=str).encode()
+        )
         stream.flush()
         os.fsync(stream.fileno())
 

@@ -7,7 +7,7 @@ from typing import ClassVar, Generic, Self, TypeVar, overload
 
 import pyarrow as pa
 
-from eigenterm.files.json_files import read_record
+from eigenterm.files.json_files import read_json
 
 MANIFEST = "manifest.json"
 
@@ -52,7 +52,7 @@ class StageFolder(Generic[StageFacts]):
 
     @cached_property
     def facts(self) -> StageFacts:
-        return self.facts_type(**read_record(self.folder / MANIFEST)["facts"])
+        return self.facts_type(**read_json(self.folder / MANIFEST)["facts"])
 
     @classmethod
     def schemas(cls) -> dict[str, pa.Schema]:

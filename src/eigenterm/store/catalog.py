@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import home
-from eigenterm.files.json_files import name_from, read_record, valid_name, write_record
+from eigenterm.files.json_files import name_from, read_json, valid_name, write_json
 from eigenterm.files.stage_folder import StageFolder
 from eigenterm.store.families import default_family
 from eigenterm.store.outputs import stage_folder
@@ -49,11 +49,11 @@ def pointer(kind: Kind, name: str, experiment: str) -> Path:
 
 def publish(build: Build) -> None:
     fingerprints = {stage: folder.name for stage, folder in build.stages.items()}
-    write_record(pointer(build.kind, build.name, build.experiment), {**asdict(build), "stages": fingerprints})
+    write_json(pointer(build.kind, build.name, build.experiment), {**asdict(build), "stages": fingerprints})
 
 
 def _read(path: Path) -> Build:
-    record = read_record(path)
+    record = read_json(path)
     stages = {stage: stage_folder(stage, fingerprint) for stage, fingerprint in record["stages"].items()}
     return Build(**{**record, "stages": stages})
 

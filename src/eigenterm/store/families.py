@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from eigenterm.core.home import home
-from eigenterm.files.json_files import read_record, valid_name, write_record
+from eigenterm.files.json_files import read_json, valid_name, write_json
 
 DEMO_FAMILY = "demo"
 
@@ -18,7 +18,7 @@ class Family:
     passed_over: list[str]
 
     def save(self) -> None:
-        write_record(family_file(self.name), asdict(self))
+        write_json(family_file(self.name), asdict(self))
 
 
 def family_file(name: str) -> Path:
@@ -27,12 +27,12 @@ def family_file(name: str) -> Path:
 
 def find_family(name: str) -> Family | None:
     file = family_file(name)
-    return Family(**read_record(file)) if file.exists() else None
+    return Family(**read_json(file)) if file.exists() else None
 
 
 def families() -> list[Family]:
     """Every family, in the order that the user started them, the demo's last."""
-    found = [Family(**read_record(file)) for file in (home() / "families").glob("*.json")]
+    found = [Family(**read_json(file)) for file in (home() / "families").glob("*.json")]
     return sorted(found, key=lambda family: (family.name == DEMO_FAMILY, family.created_at))
 
 

@@ -14,7 +14,7 @@ from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import home
 from eigenterm.files.archives import files_under
-from eigenterm.files.json_files import read_record, write_record
+from eigenterm.files.json_files import read_json, write_json
 from eigenterm.store.outputs import is_stage
 
 PACKAGE = Path(__file__).parent.parent
@@ -55,11 +55,11 @@ def _file_hash(file: Path) -> str:
         return hashlib.sha256(file.read_bytes()).hexdigest()
     stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns]
     memo = home() / "hashes" / f"{digest(file.resolve())}.json"
-    if memo.exists() and (known := read_record(memo))["stamp"] == stamp:
+    if memo.exists() and (known := read_json(memo))["stamp"] == stamp:
         return known["hash"]
     with progress.task(f"Fingerprinting {file.name}"), file.open("rb") as stream:
         found = hashlib.file_digest(stream, "sha256").hexdigest()
-    write_record(memo, {"stamp": stamp, "hash": found})
+    write_json(memo, {"stamp": stamp, "hash": found})
     return found
 
 

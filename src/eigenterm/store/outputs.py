@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from eigenterm.core.home import home
-from eigenterm.files.json_files import read_record, write_record
+from eigenterm.files.json_files import read_json, write_json
 from eigenterm.files.stage_folder import MANIFEST
 
 
@@ -39,10 +39,10 @@ class Output:
 
     @classmethod
     def read(cls, folder: Path) -> Self:
-        return cls(**read_record(folder / MANIFEST))
+        return cls(**read_json(folder / MANIFEST))
 
     def write(self, folder: Path) -> None:
-        write_record(folder / MANIFEST, asdict(self))
+        write_json(folder / MANIFEST, asdict(self))
 
     @property
     def folder(self) -> Path:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenterm.files.mapped import pick
+from eigenterm.files.arrays import pick
 from eigenterm.numeric.ragged import offsets_of_lengths, owners_of, ranges
 from eigenterm.terms.annotation.agreement import agreement, joins_alike
 from eigenterm.terms.annotation.candidates import Candidate

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenterm.files.mapped import pick
+from eigenterm.files.arrays import pick
 from eigenterm.numeric.ragged import offsets_of_sorted, owners_of, take_rows
 from eigenterm.terms.annotation.kinds import Kind
 from eigenterm.terms.index import hashing

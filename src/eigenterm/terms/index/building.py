@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from scipy import sparse
 
 from eigenterm.core.errors import UserError
-from eigenterm.files.mapped import save_arrays, save_table
+from eigenterm.files.arrays import save_arrays, save_table
 from eigenterm.numeric.ragged import offsets_of_sorted, owners_of, row_sums, take_rows
 from eigenterm.numeric.topk import write_index
 from eigenterm.sources.phrases import read_examples

@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from eigenterm.files.mapped import save_table
+from eigenterm.files.arrays import save_table
 from eigenterm.numeric.ragged import offsets_of_sorted
 
 

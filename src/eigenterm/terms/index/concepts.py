@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eigenterm.core.errors import UserError
-from eigenterm.files.mapped import load_table, pick, view
+from eigenterm.files.arrays import load_table, pick, view
 from eigenterm.numeric.ragged import owners_of, take_rows
 from eigenterm.terms.results import Concept, Match
 

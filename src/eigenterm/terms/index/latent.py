@@ -13,7 +13,7 @@ import pyarrow.parquet as pq
 from scipy import sparse
 
 from eigenterm.core.progress import track
-from eigenterm.files.mapped import save_arrays
+from eigenterm.files.arrays import save_arrays
 from eigenterm.numeric.ragged import offsets_of_sorted, take_rows
 from eigenterm.terms.index.hashing import latent_features
 from eigenterm.terms.index.names import Names

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from eigenterm.files.mapped import load_array, save_arrays
+from eigenterm.files.arrays import load_array, save_arrays
 
 PREFERRED, ACRONYM, INEXACT, BORROWED, EXAMPLE = 1, 2, 4, 8, 16
 

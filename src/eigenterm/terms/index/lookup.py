@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenterm.files.mapped import load_array, load_table
+from eigenterm.files.arrays import load_array, load_table
 from eigenterm.numeric.topk import InvertedIndex
 from eigenterm.terms.index import hashing, layout
 from eigenterm.terms.index.layout import Keys, NameArrays, Pairs, WordArrays

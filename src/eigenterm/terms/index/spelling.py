@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eigenterm.files.mapped import pick
+from eigenterm.files.arrays import pick
 from eigenterm.numeric.ragged import owners_of, ranges
 from eigenterm.terms.index import hashing
 from eigenterm.terms.index.lookup import NameIndex

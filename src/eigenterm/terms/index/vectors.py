@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 from scipy import sparse
 
-from eigenterm.files.mapped import load_array
+from eigenterm.files.arrays import load_array
 from eigenterm.terms.index.hashing import latent_features
 
 WORDS_AT_ONCE = 1 << 14

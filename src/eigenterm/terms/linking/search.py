@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenterm.files.mapped import pick
+from eigenterm.files.arrays import pick
 from eigenterm.numeric.ragged import offsets_of_sorted
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.layout import ACRONYM

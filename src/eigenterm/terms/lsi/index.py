@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from eigenterm.core import progress
-from eigenterm.files.mapped import load_array, save_arrays, save_table
+from eigenterm.files.arrays import load_array, save_arrays, save_table
 from eigenterm.numeric.products import open_threads, padded, product
 from eigenterm.numeric.svd import PIECE_ROWS
 from eigenterm.terms.lsi.matrix import read_matrix

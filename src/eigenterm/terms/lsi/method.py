@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenterm.files.mapped import load_array
+from eigenterm.files.arrays import load_array
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.linking.method import Query
 from eigenterm.terms.lsi.search import LsiSearch

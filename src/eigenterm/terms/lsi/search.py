@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from eigenterm.files.mapped import load_array, load_table
+from eigenterm.files.arrays import load_array, load_table
 from eigenterm.terms.lsi.canonical import canonical_form, spellings
 from eigenterm.terms.lsi.vectors import row_lengths, unit_rows
 
