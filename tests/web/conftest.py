@@ -34,16 +34,24 @@ def build_edition(folder, edition, names):
 
 @pytest.fixture(scope="session")
 def built_home(tmp_path_factory):
+    """Two editions of the family `clinic`. A test that needs reports also asks for `pumps`."""
     folder = tmp_path_factory.mktemp("workbench")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EIGENTERM_HOME", str(folder / "home"))
         build_edition(folder, "first", {id: names for id, names in NAMES.items() if id != "C9"})
         build_edition(folder, "second", NAMES)
+    return folder / "home"
+
+
+@pytest.fixture(scope="session")
+def pumps(built_home):
+    folder = built_home.parent
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EIGENTERM_HOME", str(built_home))
         write_demo_reports(folder, count=200)
         odd = write_table(folder / "odd.csv", ["report_id", "description"], ODD_REPORTS.items())
         sources = [folder / "reports", odd]
         eigenterm.build_reports(sources, collection="pumps", labels=folder / "labels.csv", edition="clinic")
-    return folder / "home"
 
 
 @pytest.fixture(autouse=True)

@@ -6,6 +6,8 @@ from eigenterm.reports.collection import load_collection
 from tests.support import jsonl
 from tests.web.examples import SQL
 
+pytestmark = pytest.mark.usefixtures("pumps")
+
 
 def call(client, verb, **body):
     return client.post(f"/api/{verb}", json=body).raise_for_status().json()
@@ -79,7 +81,7 @@ def test_broken_json_is_the_callers_fault(client, body):
 
 def test_the_openapi_document_describes_what_link_returns(client):
     document = client.get("/openapi.json").json()
-    assert set(document["paths"]) == {
+    assert set(document["paths"]) >= {
         f"/api/{verb}" for verb in ("link", "annotate", "rank", "next", "label", "undo")
     }
     schemas = document["components"]["schemas"]

@@ -11,7 +11,7 @@ from eigenterm.store.catalog import open_edition
 CLIENTS = 20
 
 
-def test_twenty_clients_lose_nothing_during_a_rebuild(address):
+def test_twenty_clients_lose_nothing_during_a_rebuild(address, pumps):
     features = load_collection("pumps").features
     ids = features.ids.take(np.unique(features.groups, return_index=True)[1]).to_pylist()
     chosen = {"collection": "pumps", "question": "crowd"}

@@ -18,6 +18,8 @@ from eigenterm.web.server import run_workbench
 
 TOKEN = "a-token-for-these-tests"
 
+pytestmark = pytest.mark.usefixtures("pumps")
+
 
 @pytest.mark.parametrize("host", ["localhost:9", "LOCALHOST", "127.0.0.1:80", "[::1]:8765"])
 def test_loopback_names_are_answered(client, host):

@@ -15,7 +15,8 @@ from eigenterm.web.jobs import Jobs
 from eigenterm.web.library import warm_up
 from eigenterm.web.limits import REQUEST_BYTES
 from eigenterm.web.reviews import Reviews
-from eigenterm.web.routes import api, builds, lookup, models, overview, screen, sheets, sign_in
+from eigenterm.web.routes import builds, lookup, models, overview, screen, sheets, sign_in
+from eigenterm.web.routes.api import screening, terms
 
 
 @asynccontextmanager
@@ -41,7 +42,8 @@ def create_app(access: Access | None = None) -> FastAPI:
     app.add_middleware(SizeLimit)
     app.add_middleware(Guard, access=app.state.access)
     app.mount("/static", StaticFiles(packages=[("eigenterm.web", "static")]))
-    app.include_router(api.router)
+    for subject in (terms, screening):
+        app.include_router(subject.router)
     for page in (overview, builds, lookup, sheets, models, screen, sign_in):
         app.include_router(page.router, include_in_schema=False)
     return app

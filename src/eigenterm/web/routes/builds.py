@@ -71,7 +71,9 @@ def follow(request: Request, number: int) -> Response:
     if not 0 <= number < len(jobs):
         raise HTTPException(404, "The workbench has restarted since that build began. Reload the page.")
     job = replace(jobs[number])  # a copy, so that the header and the page tell of one moment
-    return render("job.html", 200, {"HX-Trigger": "built"} if job.is_over else {}, job=job, number=number)
+    return render(
+        "overview/job.html", 200, {"HX-Trigger": "built"} if job.is_over else {}, job=job, number=number
+    )
 
 
 def _edition_for(collection: str) -> str:

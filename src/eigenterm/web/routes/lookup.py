@@ -29,7 +29,7 @@ def page(
         return render("nothing_built.html", kind="edition", section="lookup")
     build = library.page_build("edition", edition, experiment)
     return render(
-        "lookup.html",
+        "lookup/page.html",
         build=build,
         names=names,
         experiments=catalog.experiments("edition", build.name),
@@ -42,18 +42,18 @@ def page(
 def link(linker: ChosenLinker, phrase: Phrase = "", context: Passage = "") -> Response:
     (result,) = linker.link(phrase, context, CANDIDATES)
     concept = linker.concept(result.best.concept_id) if result.best else None
-    return render("lookup_result.html", result=result, concept=concept)
+    return render("lookup/result.html", result=result, concept=concept)
 
 
 @router.post("/concept")
 def describe(linker: ChosenLinker, concept_id: Phrase) -> Response:
-    return render("concept.html", concept=linker.concept(concept_id))
+    return render("lookup/concept.html", concept=linker.concept(concept_id))
 
 
 @router.post("/text")
 def annotate(text: Passage = "", edition: Text = "", experiment: Text = "") -> Response:
     (mentions,) = library.annotator(edition, experiment).annotate(text)
-    return render("lookup_mentions.html", mentions=mentions, pieces=mark(text, mentions=mentions))
+    return render("lookup/mentions.html", mentions=mentions, pieces=mark(text, mentions=mentions))
 
 
 @router.post("/decide")
@@ -63,7 +63,7 @@ def decide(
     Curator(linker.build).decide(action, subject, concept_id)
     concept = linker.concept(concept_id)
     decision = {"action": action, "subject": subject, "concept_id": concept_id}
-    return render("decided.html", 200, {"HX-Trigger": "decided"}, decision=decision, concept=concept)
+    return render("lookup/decided.html", 200, {"HX-Trigger": "decided"}, decision=decision, concept=concept)
 
 
 @router.post("/withdraw")
@@ -71,13 +71,13 @@ def withdraw(
     linker: ChosenLinker, action: Annotated[Action, Form()], subject: Phrase, concept_id: Phrase
 ) -> Response:
     Curator(linker.build).withdraw(subject, concept_id, action)
-    return render("decided.html", 200, {"HX-Trigger": "decided"}, decision=None)
+    return render("lookup/decided.html", 200, {"HX-Trigger": "decided"}, decision=None)
 
 
 @router.post("/decisions")
 def decisions(linker: ChosenLinker) -> Response:
     rows = Curator(linker.build).rows()[::-1]
-    return render("decisions.html", rows=rows[:DECISIONS_SHOWN], total=len(rows), build=linker.build)
+    return render("lookup/decisions.html", rows=rows[:DECISIONS_SHOWN], total=len(rows), build=linker.build)
 
 
 @router.get("/decisions.{format}")

@@ -47,7 +47,7 @@ def page(collection: str = "", experiment: str = "", question: str = "") -> Resp
         return render("nothing_built.html", kind="collection", section="models")
     screening = library.page_screening(collection, experiment, question)
     return render(
-        "models.html",
+        "models/page.html",
         **choices(screening),
         has_classes=set(CLASSES) <= set(screening.labels().values()),
         orders=range(1, MAX_ORDER + 1),
@@ -71,7 +71,7 @@ def explore(
         comparison = models.compare({"A": a, "B": b}, held, settings)
         surprise = comparison.surprise(sentence) if sentence.strip() else {}
         return render(
-            "models_perplexity.html",
+            "models/perplexity.html",
             rows=comparison.perplexities.to_pylist(),
             notes=comparison.notes,
             surprise={name: table.to_pylist() for name, table in surprise.items()},
@@ -88,7 +88,7 @@ def explore(
     with ThreadPoolExecutor(len(sides)) as threads:
         lists = {side: threads.submit(listed, *pair) for side, pair in sides.items()}
     return render(
-        "models_lists.html", lists={side: _outcome(each) for side, each in lists.items()}, view=view
+        "models/lists.html", lists={side: _outcome(each) for side, each in lists.items()}, view=view
     )
 
 
@@ -115,7 +115,7 @@ def holding(
     for row in rows:
         row["pieces"] = mark(row["description"], occurrences(ngram, row["description"]))
     return render(
-        "models_reports.html",
+        "models/reports.html",
         rows=rows,
         total=len(table),
         ngram=ngram,

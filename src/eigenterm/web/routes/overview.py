@@ -30,7 +30,7 @@ def overview(request: Request) -> Response:
     for entry in status():
         named[entry.kind].setdefault(entry.name, []).append(_summary(entry))
     return render(
-        "overview.html",
+        "overview/page.html",
         editions=named["edition"],
         collections=named["collection"],
         families=families(),
@@ -52,7 +52,7 @@ def results(kind: Kind, name: str, experiment: str) -> Response:
         }
         for output in _outputs(build)
     ]
-    return render("results.html", build=build, stages=stages, site=site_settings())
+    return render("overview/results.html", build=build, stages=stages, site=site_settings())
 
 
 @router.get("/plots/{stage}/{fingerprint}/{name}.png")

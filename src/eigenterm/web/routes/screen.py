@@ -33,7 +33,7 @@ class Desk:
     made: Annotated[list[DecisionId] | None, Form()] = None
 
     def draw(self, card: Card | None = None, said: str = "") -> Response:
-        return render("screen_desk.html", **self.values(card), said=said)
+        return render("screen/desk.html", **self.values(card), said=said)
 
     def values(self, card: Card | None) -> dict[str, Any]:
         screening, problem = self.screening, None
@@ -65,7 +65,7 @@ def page(collection: str = "", experiment: str = "", question: str = "", report:
         return render("nothing_built.html", kind="collection", section="screen")
     screening = library.page_screening(collection, experiment, question)
     desk = Desk(screening, {}).values(screening.card(report) if report else None)
-    return render("screen.html", **choices(screening), **desk, said="", sentence=screening.sentence)
+    return render("screen/page.html", **choices(screening), **desk, said="", sentence=screening.sentence)
 
 
 @router.post("/next")
@@ -107,7 +107,7 @@ def history(
     screening = library.page_screening(collection, experiment, question)
     decisions = screening.history()
     return render(
-        "screen_history.html",
+        "screen/history.html",
         **choices(screening),
         decisions=decisions[start : start + HISTORY_PAGE],
         total=len(decisions),

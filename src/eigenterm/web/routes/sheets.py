@@ -56,7 +56,7 @@ def page(
     pages = max(1, ceil(len(entries) / PAGE))
     page = min(max(page, 1), pages)
     return render(
-        "sheet.html",
+        "lookup/sheet.html",
         review=review,
         counts=review.status_counts(),
         entries=entries[(page - 1) * PAGE : page * PAGE],
@@ -72,7 +72,10 @@ def candidates(linker: ChosenLinker, subject: Phrase, search: Phrase = "") -> Re
     (result,) = linker.link(search, top=CANDIDATES)
     by_id = linker.concept(search) if linker.concepts.row(search.strip()) is not None else None
     return render(
-        "corrections.html", subject=subject, search=search, concepts=[by_id] if by_id else result.matches
+        "lookup/corrections.html",
+        subject=subject,
+        search=search,
+        concepts=[by_id] if by_id else result.matches,
     )
 
 

@@ -50,36 +50,10 @@ document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest(".answers button:not(.quiet), [data-row-key]")) event.stopPropagation();
 }, { capture: true });
 
-let placeInReview = 0;
-
 document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
-  const phrase = ctx.sourceElement.closest("#review article");
-  if (phrase) placeInReview = [...phrase.parentElement.children].indexOf(phrase);
   if (!ctx.sourceElement.matches("[data-polls], #built")) document.querySelector("#alerts .alert")?.remove();
 });
 
 document.addEventListener("htmx:error", () => {
   showAlert("The workbench did not answer, so that may not have been saved. Is `eigenterm serve` still running?");
-});
-
-document.addEventListener("htmx:after:swap", ({ detail: { ctx } }) => {
-  if (ctx.response.status >= 400) return;
-  if (ctx.target.id === "dialog-content") ctx.target.closest("dialog").showModal();
-  if (ctx.target.id === "desk" && ctx.target.getBoundingClientRect().top < 0) ctx.target.scrollIntoView();
-  if (ctx.target.id === "concept" && ctx.target.getBoundingClientRect().top > innerHeight) ctx.target.scrollIntoView();
-  if (ctx.target.id === "review") {
-    const phrases = document.querySelectorAll("#review article");
-    phrases[Math.min(placeInReview, phrases.length - 1)]?.querySelector("[data-row]")?.focus({ preventScroll: true });
-  }
-});
-
-// Once the queue is steered, the next key is meant for the card and not for the field.
-document.addEventListener("submit", ({ target }) => {
-  if (!target.matches("[data-blurs]")) return;
-  document.activeElement.blur();
-  target.querySelector("details")?.removeAttribute("open");
-});
-
-document.addEventListener("click", ({ target }) => {
-  if (!target.closest(".filters")) document.querySelector(".filters")?.removeAttribute("open");
 });
