@@ -17,6 +17,7 @@ from eigenterm.reports.vectors.tokens import (
     word_rule,
 )
 from eigenterm.text.tokens import WordTable, split_lines, tokenise
+from eigenterm.text.word_lists import listed_words
 
 
 def words_of(texts, stop_words=(), **settings):
@@ -63,7 +64,7 @@ def test_the_table_grows_past_65535_words_and_keeps_their_ids():
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "cp1252", "utf-16"])
 def test_a_word_list_reads_alike_however_it_was_saved(tmp_path, encoding):
     (file := tmp_path / "list.txt").write_text("# Ménière’s own\nPump valve  # and no more\n", encoding)
-    assert report_tokens.read_word_lists([file]) == ["pump", "valve"]
+    assert listed_words([file], report_tokens.report_words) == {"pump", "valve"}
 
 
 def test_lemmas_stop_words_and_numbers():

@@ -14,17 +14,18 @@ from numba import njit, uint64
 
 from eigenterm.files.arrays import map_texts, read_only, save_texts
 from eigenterm.ngrams.settings import Form, ModelSettings
+from eigenterm.text.folding import fold_case
 from eigenterm.text.tokens import (
     LOWER_WHITE_SPACE,
     WHITE_SPACE,
     Documents,
     Rule,
     WordTable,
-    lemma,
     look_up,
     rewrite_non_ascii,
     tokenise,
 )
+from eigenterm.text.word_forms import lemma
 
 MARKERS = ("<unk>", "<s>", "</s>")
 UNKNOWN, START, END = range(3)
@@ -120,7 +121,7 @@ def _rewrite(form: TokenForm, pieces: pa.Array) -> pa.Array:
 
 def _plain(keep_case: bool, pieces: pa.Array) -> pa.Array:
     pieces = pc.replace_substring_regex(pieces, r"[\pZ\x{85}\x{200B}\x{FEFF}]", " ")
-    return pieces if keep_case else pc.utf8_lower(pc.utf8_normalize(pieces, "NFC"))
+    return pieces if keep_case else fold_case(pieces)
 
 
 def _class_of(part: re.Match) -> str:

@@ -8,6 +8,9 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
+from eigenterm.text.folding import fold
+from eigenterm.text.word_forms import spelling_key
+
 TOKEN = re.compile(
     r"""
     (?: \b(?:i{2,3}|iv|vi{2,3})(?=[a-d]\b) | (?<=type\ )i(?=[a-e]\b) )  # the numeral of "IIb"
@@ -30,7 +33,6 @@ GREEK = {
     code: unicodedata.name(chr(code)).split()[-1].lower().replace("lamda", "lambda")
     for code in range(0x3B1, 0x3CA)
 }
-LIGATURES = str.maketrans({"æ": "ae", "œ": "oe", "ø": "o", "ł": "l", "’": "'", "`": "'", "\u00ad": ""})
 NUMBERS = {
     word: str(number)
     for words in (
@@ -48,26 +50,6 @@ IRREGULAR = {
     "lens": "lens", "lenses": "lens", "<": "less", ">": "greater",
     "cannot": "not", "cant": "not", "lt": "left", "rt": "right",
 }  # fmt: skip
-RULES = [
-    (re.compile(pattern), replacement)
-    for pattern, replacement in (
-        (r"(?<=..)ies?$", "y"),
-        (r"(?:(?<=...o)|(?<=.ly)|(?<=sta)|(?<=..ia))ses$", "sis"),
-        (r"(?:(?<=ss)|(?<=sh)|(?<=x)|(?<=[^a]ch)|(?<=[^ab]us))es$", ""),
-        (r"(?<=[^siu])s$", ""),
-        (r"(?<=oma)ta$|(?<=a)e$", ""),
-        (r"(?<=..[ouc]l|.omb|onch|.nae|..ne|.occ|fung)i$|(?<=nev)i$", "us"),
-        (r"[ao]e(?=.)", "e"),
-        (r"(?<=...)our", "or"),
-        (r"(?<=...[iy])s(?=ed?$|ing$|ation)", "z"),
-        (r"(?<=..[tb])re$", "er"),
-        (r"leuc(?=[oe])", "leuk"),
-        (r"sulph", "sulf"),
-    )
-]
-
-
-ANY_RULE = re.compile(r"[si]$|[ao]e|ie$|ta$|re$|our|[iy]s[eia]|leuc|sulph")  # spares most words the rules
 
 
 class Token(NamedTuple):
@@ -79,12 +61,9 @@ class Token(NamedTuple):
 @lru_cache(maxsize=1 << 19)
 def normal_form(token: str) -> str:
     """One token without case, accents, possessive, plural or British spelling. Numbers become digits."""
-    word = token.casefold()
-    if not word.isascii():
-        letters = unicodedata.normalize("NFKD", word).casefold().translate(LIGATURES)
-        word = "".join(letter for letter in letters if not "\u0300" <= letter <= "\u036f") or word
-        if len(word) == 1 or any(map(str.isascii, word)):
-            word = word.translate(GREEK)
+    word = fold(token) or token
+    if not word.isascii() and (len(word) == 1 or any(map(str.isascii, word))):
+        word = word.translate(GREEK)  # "β-blocker", but no word of Greek
     word = word.replace("`", "'").removesuffix("'s")
     if word in IRREGULAR:
         return IRREGULAR[word]
@@ -92,10 +71,7 @@ def normal_form(token: str) -> str:
         return word.rstrip("stndrh")
     if word.endswith("n't"):
         return "not"
-    if len(word) > 3 and ANY_RULE.search(word):
-        for pattern, replacement in RULES:
-            word = pattern.sub(replacement, word)
-    return word
+    return spelling_key(word)
 
 
 def tokens(text: str) -> list[Token]:

@@ -6,7 +6,6 @@ Whatever needs Unicode or a lexicon is a `Rule.rewrite` of the distinct words, w
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -152,22 +151,6 @@ def rewrite_non_ascii(pieces: pa.Array, rewrite: Callable[[pa.Array], pa.Array])
     if not chosen.true_count:
         return pieces
     return pc.replace_with_mask(pieces, chosen, rewrite(pieces.filter(chosen)).cast(pieces.type))
-
-
-def lemma(word: str) -> str:
-    """The dictionary form of a lower-case English word. Anything else stays as it is."""
-    if not word.isalpha():
-        return word
-    dictionary, rules = _lemma_sources()
-    return (dictionary(word, "en") or rules(word, "en") or word).lower()
-
-
-@cache
-def _lemma_sources() -> tuple[Callable[[str, str], str | None], ...]:
-    """The two steps of simplemma's search that apply to English words. The whole search is far slower."""
-    from simplemma.strategies import DictionaryLookupStrategy, RulesStrategy
-
-    return DictionaryLookupStrategy().get_lemma, RulesStrategy().get_lemma
 
 
 def split_lines(block: bytes) -> pa.Array:

@@ -14,8 +14,9 @@ from pyarrow import csv
 from eigenterm.reports.groups.kernels import follow_leaders, hash_texts, sketch
 from eigenterm.reports.settings import GroupSettings
 from eigenterm.reports.vectors.count_settings import TokenSettings
-from eigenterm.reports.vectors.tokens import read_word_lists, word_rule
+from eigenterm.reports.vectors.tokens import report_words, word_rule
 from eigenterm.text.tokens import Documents, WordTable, tokenise
+from eigenterm.text.word_lists import listed_words
 
 GROUPS = pa.schema(
     [
@@ -46,7 +47,7 @@ def group_reports(
     event_types = table["event_type"].fill_null("").combine_chunks().dictionary_encode().indices.to_numpy()
     pairs, starts, signatures, keys = sketch(
         *_mask(descriptions, masked),
-        _scopes(words.to_pylist(), set(read_word_lists(word_lists)), _disease_words(diseases)),
+        _scopes(words.to_pylist(), listed_words(word_lists, report_words), _disease_words(diseases)),
         event_types,
     )
     # A band of whole texts keeps exact copies together, however crowded their other buckets are.
@@ -92,7 +93,7 @@ def _mask(texts: Documents, masked: np.ndarray) -> Documents:
     return Documents(ids, texts.offsets - np.searchsorted(np.flatnonzero(dropped), texts.offsets))
 
 
-def _scopes(words: list[str], cues: set[str], diseases: set[str]) -> np.ndarray:
+def _scopes(words: list[str], cues: frozenset[str], diseases: set[str]) -> np.ndarray:
     """For each word, and for the mask: how many words from it on must be the same within a group."""
     known = set(words)
 

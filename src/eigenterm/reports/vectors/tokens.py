@@ -14,18 +14,19 @@ import pyarrow.parquet as pq
 import scipy.sparse as sp
 
 from eigenterm.reports.vectors.count_settings import TokenSettings
+from eigenterm.text.folding import fold_words
 from eigenterm.text.shards import open_shard, resume_folder, tokenise_shards
 from eigenterm.text.tokens import (
     LOWER_ALPHANUMERIC,
     Documents,
     Rule,
     WordTable,
-    lemma,
     look_up,
     rewrite_non_ascii,
     tokenise,
 )
-from eigenterm.text.word_lists import listed_lines
+from eigenterm.text.word_forms import lemma
+from eigenterm.text.word_lists import listed_words
 
 Field = Literal["description", "narrative"]
 
@@ -47,7 +48,7 @@ def tokenise_reports(
     out: Path, reports: Path, settings: TokenSettings, stop_lists: Sequence[Path] = (), *, executor: Executor
 ) -> dict:
     """Write `report_words` and `report_tokens`. The stop lists matter only if the settings drop them."""
-    dropped = read_word_lists(stop_lists) if settings.stop_words == "drop" else []
+    dropped = sorted(listed_words(stop_lists, report_words)) if settings.stop_words == "drop" else []
     (out / "rule.json").write_text(json.dumps({"settings": settings.model_dump(), "stop_words": dropped}))
     with resume_folder(out) as work:
         table, counts, shards = tokenise_shards(_both_texts(reports), read_rule(out), work, executor)
@@ -95,10 +96,9 @@ def known_ids(texts: pa.Array, rule: Rule, vocabulary: pa.Array) -> Documents:
     return Documents(numbers.take(documents.ids), documents.offsets)
 
 
-def read_word_lists(lists: Sequence[Path]) -> list[str]:
-    """The words of some files, spelt as reports' words are. A # begins a comment."""
-    lines = [line for path in lists for _, line in listed_lines(path)]
-    return sorted(tokenise(pa.array(lines, pa.string()), word_rule(TokenSettings()))[0].to_pylist())
+def report_words(text: str) -> list[str]:
+    """A text's distinct words, spelt as reports' words are."""
+    return tokenise(pa.array([text]), word_rule(TokenSettings()))[0].to_pylist()
 
 
 def _matrix(documents: Documents, width: int) -> sp.csr_array:
@@ -136,7 +136,7 @@ def _write_tokens(out: Path, shards: list[Path], ranks: np.ndarray) -> np.ndarra
 
 
 def _rewrite(settings: TokenSettings, stop_words: tuple[str, ...], pieces: pa.Array) -> pa.Array:
-    pieces = rewrite_non_ascii(pieces, _plain_words)
+    pieces = rewrite_non_ascii(pieces, fold_words)
     if not (stop_words or settings.lemmas or settings.numbers == "drop"):
         return pieces
     words = pc.ascii_split_whitespace(pieces)
@@ -147,13 +147,3 @@ def _rewrite(settings: TokenSettings, stop_words: tuple[str, ...], pieces: pa.Ar
     if settings.lemmas:
         kept = pa.array(map(lemma, kept.to_numpy(zero_copy_only=False)), pieces.type, size=len(kept))
     return pc.binary_join(pa.ListArray.from_arrays(words.offsets, kept), pa.scalar(" ", pieces.type))
-
-
-def _plain_words(pieces: pa.Array) -> pa.Array:
-    """Split at Unicode's spaces and symbols, and fold case, accents, ligatures and full-width forms."""
-    pieces = pc.replace_substring_regex(pieces, r"\x{AD}|[\x{200C}\x{200D}\x{2060}]", "")
-    # Symbols go first, or the trade mark sign would become the letters TM on the end of a brand.
-    pieces = pc.replace_substring_regex(pieces, r"[^\pL\pN\pM]+", " ")
-    pieces = pc.replace_substring_regex(pc.utf8_normalize(pieces, "NFKD"), r"[\x{300}-\x{36F}]", "")
-    pieces = pc.replace_substring_regex(pieces, r"[^\pL\pN\pM ]+", " ")
-    return pc.utf8_lower(pc.utf8_normalize(pieces, "NFC"))

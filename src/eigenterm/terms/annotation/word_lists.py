@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from eigenterm.core.home import conf_layers
-from eigenterm.terms.index.background import listed_groups
 from eigenterm.text.normal import words
+from eigenterm.text.word_lists import listed_lines, listed_words
 
 LISTS = ("common_words", "modifier_words", "device_words", "shorthand")
 
@@ -31,15 +31,13 @@ class WordLists:
         devices: Sequence[Path],
         shorthand: Sequence[Path],
     ) -> "WordLists":
-        meanings = {short: rest[0] if rest else "" for _, (short, *rest) in listed_groups(shorthand)}
+        meanings = {
+            short: rest for short, *rest in (line.entries for line in listed_lines(shorthand) if line.entries)
+        }
+        in_force = {short: rest[0] for short, rest in meanings.items() if rest}
         return cls(
-            _words(common),
-            _words(modifiers),
-            _words(devices),
-            {short: long for short, long in meanings.items() if long},
+            listed_words(common, words),
+            listed_words(modifiers, words),
+            listed_words(devices, words),
+            in_force,
         )
-
-
-def _words(files: Sequence[Path]) -> frozenset[str]:
-    listed = (token for _, entries in listed_groups(files) for entry in entries for token in entry.split())
-    return frozenset(word for token in listed for word in words(token))

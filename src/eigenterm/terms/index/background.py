@@ -1,6 +1,6 @@
 """Groups of synonyms from outside the edition: the bundled vocabularies and word lists."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,7 +9,7 @@ from pyarrow import csv
 
 from eigenterm.core.home import CONF, conf_layers
 from eigenterm.terms.index.settings import BackgroundSettings
-from eigenterm.text.word_lists import listed_lines
+from eigenterm.text.word_lists import adjectives_and_nouns, listed_lines
 
 SCHEMA = pa.schema(
     [("group", pa.string()), *((name, pa.string()) for name in ("name", "kind", "source", "code"))]
@@ -24,14 +24,6 @@ def background_files(settings: BackgroundSettings) -> tuple[list[Path], list[Pat
     if not settings.word_lists:
         return vocabularies, [], []
     return vocabularies, conf_layers("words/everyday_terms.txt"), conf_layers("words/wordnet_pertainyms.tsv")
-
-
-def listed_groups(files: Sequence[Path]) -> Iterator[tuple[str, list[str]]]:
-    """The kind and the entries of each line: `|` joins synonyms, and `~` words that are only alike."""
-    for file in files:
-        for _, line in listed_lines(file):
-            if entries := [entry.strip() for entry in line.replace("~", "|").split("|") if entry.strip()]:
-                yield "alike" if "~" in line else "listed", entries
 
 
 def _read_tsv(file: Path) -> pa.Table:
@@ -49,16 +41,13 @@ def read_background(
             pa.table([table["id"], table["name"], kind, table["source"], table["id"]], SCHEMA.names)
         )
     rows = [
-        (f"listed {number:06}", name, kind, "word list", "")
-        for number, (kind, group) in enumerate(listed_groups(synonyms))
-        for name in group
+        (f"listed {number:06}", name, "alike" if "~" in line.text else "listed", "word list", "")
+        for number, line in enumerate(listed_lines(synonyms))
+        for name in line.entries
     ]
-    for table in map(_read_tsv, adjectives):
-        for adjective, noun in zip(*table.to_pydict().values(), strict=True):
-            if adjective.isalpha() and noun.isalpha():
-                rows += [
-                    (f"{adjective} {noun}", name, "adjective", "WordNet", "") for name in (adjective, noun)
-                ]
+    for adjective, noun in adjectives_and_nouns(adjectives):
+        if adjective.isalpha() and noun.isalpha():
+            rows += [(f"{adjective} {noun}", name, "adjective", "WordNet", "") for name in (adjective, noun)]
     if rows:
         tables.append(pa.table(list(map(list, zip(*rows, strict=True))), schema=SCHEMA))
     joined = pa.concat_tables(tables)

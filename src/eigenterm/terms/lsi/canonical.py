@@ -5,43 +5,21 @@ lexicon or the thesaurus has that word, so the result is never a cut stem.
 """
 
 import re
-import unicodedata
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from itertools import chain
+
+from eigenterm.text.folding import fold
+from eigenterm.text.word_forms import base_guesses, regular_singular
 
 Forms = Callable[[str], str | None]  # a known word's canonical words, joined by spaces
 
 WORD = re.compile(r"[^\W_]+")
 POSSESSIVE = re.compile(r"(?<=\w)['’`ʼ]s(?![^\W_])")
-ACCENTS = {**dict.fromkeys([*range(0x300, 0x370), 0xAD]), ord("æ"): "ae", ord("œ"): "oe", ord("ø"): "o"}
-
-BRITISH = re.compile(r"[ao](?=e..)|(?<=...o)u(?=r)")
-GREEK_PLURAL = re.compile(r"(?:(?<=...o)|(?<=.ly)|(?<=sta)|(?<=..ia))ses$")
-PLAIN_PLURAL = re.compile(r"(?:(?<=ss)|(?<=sh)|(?<=x)|(?<=[^a]ch)|(?<=[^ab]us))es$|(?<=..[^siu])s$")
-
-# A suffix, and the endings to try in its place; "-" is no ending. Longer suffixes are tried first.
-PLURALS = {
-    "itides": "itis", "omata": "oma", "ices": "ice ix ex", "nges": "nge nx", "oses": "osis", "ies": "y ie",
-    "ses": "se sis s", "ae": "a", "es": "e -", "s": "-", "i": "us",
-}  # fmt: skip
-DERIVATIONS = {
-    # adjectives
-    "plastic": "plasia", "omatous": "oma", "otic": "osis", "ytic": "ysis yte", "etic": "esis", "itic": "itis",
-    "ical": "y ic", "ular": "ule ula ulus ulum le", "ient": "iency", "sive": "sion", "tive": "tion",
-    "tory": "tion", "geal": "x", "eal": "ea eum", "ial": "ium ia y", "ous": "a - y us", "ant": "ance ancy",
-    "ent": "ence ency", "ary": "a y -", "ic": "y ia ism - a e us", "al": "a um - us e is", "ar": "a us um e",
-    # verbs and adverbs
-    "ized": "ization", "izing": "ization", "ted": "tion", "ting": "tion", "sed": "sion", "ed": "- e",
-    "ing": "- e osis", "ly": "-",
-}  # fmt: skip
-SHORTEST_STEM = 4
 
 
 def spellings(text: str) -> list[str]:
     """A text's words in lower case, without accents or possessives."""
-    if not text.isascii():
-        text = unicodedata.normalize("NFKD", text).casefold().translate(ACCENTS)
-    return WORD.findall(POSSESSIVE.sub("", text.lower()))
+    return WORD.findall(POSSESSIVE.sub("", fold(text)))
 
 
 def canonical_words(text: str, forms: Forms) -> list[str]:
@@ -82,22 +60,8 @@ def learn_forms(lexicon: Mapping[str, str], words: Iterable[str]) -> dict[str, s
 def _by_rule(word: str, forms: Forms) -> str:
     if not 3 < len(word) < 50 or not word.isalpha():
         return word
-    for proposal in _proposals(word):
+    for proposal in base_guesses(word):
         if form := forms(proposal):
             return form
-    singular = PLAIN_PLURAL.sub("", GREEK_PLURAL.sub("sis", re.sub(r"(?<=..)ies$", "y", word)))
+    singular = regular_singular(word)
     return word if singular == word else canonical_form(singular, forms) or word
-
-
-def _proposals(word: str) -> Iterator[str]:
-    if (american := BRITISH.sub("", word)) != word and len(american) > 4:
-        yield american
-    if not word.endswith(("ss", "us", "is")):
-        yield from _with_other_endings(word, PLURALS, 2 if word.endswith("es") else 3)
-    yield from _with_other_endings(word, DERIVATIONS, SHORTEST_STEM)
-
-
-def _with_other_endings(word: str, rules: Mapping[str, str], shortest_stem: int) -> Iterator[str]:
-    for cut in range(max(shortest_stem, len(word) - 7), len(word)):
-        for ending in rules.get(word[cut:], "").split():
-            yield word[:cut] + ending.strip("-")

@@ -8,7 +8,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.home import conf_layers
 from eigenterm.sources.specialist import read_lexicon
 from eigenterm.terms.lsi.canonical import spellings
-from eigenterm.text.word_lists import listed_lines
+from eigenterm.text.word_lists import adjectives_and_nouns, listed_lines, listed_words
 
 SPECIALIST, PERTAINYMS, STOP_WORDS = "specialist", "wordnet_pertainyms.tsv", "stop_words.txt"
 EDITED = (STOP_WORDS, "nouns.txt", "near_synonyms.txt")
@@ -36,7 +36,7 @@ def read_word_lists(paths: Sequence[Path]) -> dict[str, str]:
         elif path.name == PERTAINYMS:
             lexicon |= _pertainyms(path)
         elif path.name == STOP_WORDS:
-            lexicon |= {word: "" for _, line in listed_lines(path) for word in spellings(line)}
+            lexicon |= dict.fromkeys(listed_words([path], spellings), "")
         else:
             steps = _groups(path)
             # A noun before a colon is final, unless a list sends it further.
@@ -46,18 +46,14 @@ def read_word_lists(paths: Sequence[Path]) -> dict[str, str]:
 
 def _groups(path: Path) -> dict[str, str]:
     steps: dict[str, str] = {}
-    for number, line in listed_lines(path):
-        head, colon, members = line.partition(":")
+    for line in listed_lines([path]):
+        head, colon, members = line.text.partition(":")
         if not colon or not spellings(head) or ":" in members:
-            raise UserError(
-                f"{path}, line {number}: write a word, one colon, then the words that reduce to it."
-            )
+            raise UserError(f"{line.place}: write a word, one colon, then the words that reduce to it.")
         # Commas suggest phrases, and a phrase's words would each be replaced on their own.
         entries = members.split(",") if "," in members else members.split()
         if any(len(spellings(entry)) > 1 for entry in entries):
-            raise UserError(
-                f"{path}, line {number}: only single words, without hyphens, can follow the colon."
-            )
+            raise UserError(f"{line.place}: only single words, without hyphens, can follow the colon.")
         nouns = spellings(head)
         steps |= dict.fromkeys(spellings(members), " ".join(nouns)) or {noun: noun for noun in nouns}
     return steps
@@ -66,10 +62,8 @@ def _groups(path: Path) -> dict[str, str]:
 def _pertainyms(path: Path) -> dict[str, str]:
     """Only adjectives with one plain noun: WordNet does not say which of several is the medical one."""
     nouns = defaultdict(list)
-    for number, line in listed_lines(path):
-        if number > 1:
-            adjective, _, noun = line.partition("\t")
-            nouns[adjective].append(noun)
+    for adjective, noun in adjectives_and_nouns([path]):
+        nouns[adjective].append(noun)
     return {word: found[0] for word, found in nouns.items() if len(found) == 1 and _plain(word, found[0])}
 
 
