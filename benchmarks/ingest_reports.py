@@ -35,8 +35,8 @@ def run(data: Path, options: list[str]) -> dict:
             (scratch / name).mkdir()
             ours = _in_fresh_process(partial(ingest_reports, scratch / name, [files], wanted))
             expected = len(range(0, reports, PUMP_EVERY if arguments.one_product else 1))
-            require(ours.value["reports"] == expected, "the number of reports")
-            result[name] = {"reports": expected, "lines": ours.value["lines"], **_figures(ours)}
+            require(ours.value.reports == expected, "the number of reports")
+            result[name] = {"reports": expected, "lines": ours.value.lines, **_figures(ours)}
         result["time_growth"] = round(result["large"]["seconds"] / result["small"]["seconds"], 1)
         result["memory_growth"] = round(result["large"]["peak_mb"] / result["small"]["peak_mb"], 2)
         if not arguments.one_product:

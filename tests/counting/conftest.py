@@ -4,7 +4,7 @@ import pytest
 
 from eigenterm.core.parallel import open_executor
 from eigenterm.numeric import counting
-from eigenterm.sources.schemas import COLLECTION
+from eigenterm.sources.reports.report_table import REPORT
 from eigenterm.text import shards
 
 
@@ -37,7 +37,7 @@ def reports_stage(folder):
     """Write a `reports` stage from descriptions and any other columns."""
 
     def write(descriptions, name="reports", **columns):
-        schema, rows = COLLECTION["reports"], len(descriptions)
+        schema, rows = REPORT, len(descriptions)
         given = {"report_id": [f"R{row}" for row in range(rows)], "description": descriptions, **columns}
         out = folder(name)
         table = pa.table({key: given.get(key, [None] * rows) for key in schema.names}, schema=schema)

@@ -5,8 +5,8 @@ import pyarrow.parquet as pq
 import pytest
 
 from eigenterm.sources.reports.ingest import ingest_reports
+from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.sources.reports.settings import ReportOptions
-from eigenterm.sources.schemas import COLLECTION
 
 
 @dataclass
@@ -40,12 +40,12 @@ def ingest(tmp_path):
             for name, content in files.items():
                 (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
             files = [folder / name for name in files]
-        facts = ingest_reports(folder / "out", files, ReportOptions(**options))
-        tables = {name: pq.read_table(folder / "out" / f"{name}.parquet") for name in COLLECTION}
-        assert {name: table.schema for name, table in tables.items()} == COLLECTION
+        facts = vars(ingest_reports(folder / "out", files, ReportOptions(**options)))
+        tables = {name: pq.read_table(folder / "out" / f"{name}.parquet") for name in ReportTable.schemas()}
+        assert {name: table.schema for name, table in tables.items()} == ReportTable.schemas()
         reports = {report["report_id"]: report for report in tables["reports"].to_pylist()}
         assert len(reports) == len(tables["reports"]) == facts["reports"]
-        revisions = pq.read_table(folder / "out" / "report_revisions.parquet").to_pylist()
+        revisions = tables["report_revisions"].to_pylist()
         return Ingested(
             reports, tables["accounting"].to_pylist(), facts, [tuple(row.values()) for row in revisions]
         )

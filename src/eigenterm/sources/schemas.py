@@ -35,28 +35,3 @@ THESAURUS = {
     "retired": pa.schema([("concept_id", TEXT), ("successor_id", TEXT), ("fate", TEXT)]),
     "accounting": ACCOUNTING,
 }
-
-COLLECTION = {
-    # One row per report id. Later stages refer to a report by its row number here.
-    "reports": pa.schema(
-        [
-            ("report_id", TEXT),
-            ("description", TEXT),  # null when the report has no text
-            ("manufacturer_narrative", TEXT),
-            ("form_answers", TEXT),  # split off the end of narratives from before 1996
-            ("report_number", TEXT),
-            ("date_received", pa.date32()),
-            ("date_of_event", pa.date32()),
-            ("event_type", TEXT),  # Death, Injury, Malfunction or Other
-            ("product_code", TEXT),  # the first device's
-            ("product_codes", pa.list_(TEXT)),  # every device's
-            ("brand", TEXT),
-            ("manufacturer", TEXT),
-            ("problem_codes", pa.list_(TEXT)),
-            ("patient_problem_codes", pa.list_(TEXT)),
-            ("patient_outcomes", pa.list_(TEXT)),
-            ("origin", TEXT),  # maude (report_id is FDA's report key), table or generated
-        ]
-    ),
-    "accounting": ACCOUNTING,
-}

@@ -12,12 +12,16 @@ import pyarrow as pa
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import home
 from eigenterm.files.duck import connect
-from eigenterm.sources.schemas import COLLECTION, THESAURUS
+from eigenterm.sources.reports.report_table import ReportTable
+from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.store import catalog
 from eigenterm.store.outputs import Output
 
 # These do not depend on the experiment, so their views show each edition or collection once.
-INGESTS = {"thesaurus": ("edition", THESAURUS), "reports": ("collection", COLLECTION)}
+INGESTS = {
+    Thesaurus.stage: ("edition", Thesaurus.schemas()),
+    ReportTable.stage: ("collection", ReportTable.schemas()),
+}
 
 STAGES = pa.schema(
     [

@@ -14,7 +14,7 @@ from eigenterm.files.grids import grids_of
 from eigenterm.sources.reports import values
 from eigenterm.sources.reports.dates import read_date
 from eigenterm.sources.reports.fda_layouts import Layout
-from eigenterm.sources.reports.pipe_records import Records, as_mask, read_records
+from eigenterm.sources.reports.pipe_records import PipeRecords, as_mask, read_records
 from eigenterm.sources.reports.spool import Spool
 
 NOT_SELECTED = "report outside the filters"
@@ -73,7 +73,7 @@ def _numbers(column: pa.Array) -> pa.Array:
     return pc.if_else(is_number, digits, values.NO_TEXT).cast(pa.int64())
 
 
-def _one_line(column: pa.Array, records: Records) -> pa.Array:
+def _one_line(column: pa.Array, records: PipeRecords) -> pa.Array:
     broken = records.lines > 1
     if not broken.any():
         return column
@@ -81,7 +81,7 @@ def _one_line(column: pa.Array, records: Records) -> pa.Array:
     return pc.replace_with_mask(column, broken, mended)
 
 
-def _texts(records: Records, layout: Layout) -> dict[str, Any]:
+def _texts(records: PipeRecords, layout: Layout) -> dict[str, Any]:
     text = values.null_if(_one_line(records.field(layout.positions["text"], to_end=True), records), ("",))
     kind = records.field(layout.positions["text_type"])
     by_maker = pc.is_in(kind, pa.array(["E", "N"]))
@@ -94,7 +94,7 @@ def _texts(records: Records, layout: Layout) -> dict[str, Any]:
     }
 
 
-def _fields(records: Records, layout: Layout, labels: ProblemLabels) -> dict[str, Any]:
+def _fields(records: PipeRecords, layout: Layout, labels: ProblemLabels) -> dict[str, Any]:
     label_of = labels.get(layout.part, {})
 
     def problem(code: str) -> list[str] | None:

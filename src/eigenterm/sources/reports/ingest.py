@@ -5,7 +5,6 @@ import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow.parquet as pq
@@ -20,14 +19,14 @@ from eigenterm.sources.reports import filters
 from eigenterm.sources.reports.fda_files import NOT_SELECTED, read_fda_file, read_problem_labels
 from eigenterm.sources.reports.fda_layouts import Layout
 from eigenterm.sources.reports.inputs import Input, ProblemList, find_inputs, open_table
-from eigenterm.sources.reports.merge import REVISIONS, SUPERSEDED, Chunk, merge
+from eigenterm.sources.reports.merge import SUPERSEDED, Chunk, merge
 from eigenterm.sources.reports.openfda import Reply, read_openfda
+from eigenterm.sources.reports.report_table import REPORT, REVISION, ReportFacts, ReportTable
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.reports.spool import Spool
 from eigenterm.sources.reports.summary import summarise
 from eigenterm.sources.reports.table_rows import read_rows
 from eigenterm.sources.reports.web_export import is_export, read_export
-from eigenterm.sources.schemas import COLLECTION
 
 # DuckDB needs memory for each thread, and ours is bounded.
 MAX_THREADS = 2
@@ -36,11 +35,10 @@ MEMORY_LIMIT = "400MB"
 _READ_LAST = ("text", "device_problem", "patient_problem")
 
 
-def ingest_reports(
-    out: Path, sources: Sequence[Path], options: ReportOptions | None = None
-) -> dict[str, Any]:
+def ingest_reports(out: Path, sources: Sequence[Path], options: ReportOptions | None = None) -> ReportFacts:
     """Write `reports`, `report_revisions` and `accounting`. A later source revises, but blanks no field."""
     options = options or ReportOptions()
+    stage = ReportTable(out)
     inputs = find_inputs(sources)
     if not any(found.part in ("text", "record") for found in inputs):
         raise _no_narratives(inputs)
@@ -49,32 +47,32 @@ def ingest_reports(
         tempfile.TemporaryDirectory(dir=home() / "scratch") as scratch,
     ):
         database.execute(f"SET threads = {min(MAX_THREADS, os.cpu_count() or 1)}")
-        reading = _Reading(inputs, options, Spool(Path(scratch)))
-        reading.read(["problem_list"])
-        reading.read({found.part for found in inputs} - {"problem_list", *_READ_LAST})
+        reader = _InputReader(inputs, options, Spool(Path(scratch)))
+        reader.read(["problem_list"])
+        reader.read({found.part for found in inputs} - {"problem_list", *_READ_LAST})
         wanted_keys = None
         if options.filters():
-            database.read_parquet(reading.spool.flush()).create_view("entries")
+            database.read_parquet(reader.spool.flush()).create_view("entries")
             wanted_keys = filters.find_candidates(database, options)
-        reading.read(_READ_LAST, wanted_keys)
-        database.read_parquet(reading.spool.flush()).create_view("entries")
+        reader.read(_READ_LAST, wanted_keys)
+        database.read_parquet(reader.spool.flush()).create_view("entries")
         chosen = "SEMI JOIN candidates USING (report_id)" if options.filters() else ""
         database.execute(f"CREATE VIEW selected AS FROM entries {chosen}")
         with (
-            pq.ParquetWriter(out / "reports.parquet", COLLECTION["reports"]) as reports,
-            pq.ParquetWriter(out / "report_revisions.parquet", REVISIONS) as revisions,
+            pq.ParquetWriter(stage.reports, REPORT) as reports,
+            pq.ParquetWriter(stage.report_revisions, REVISION) as revisions,
         ):
-            for chunk in merge(database, Path(scratch), filters.condition(options), reading.names):
+            for chunk in merge(database, Path(scratch), filters.condition(options), reader.names):
                 reports.write_table(chunk.reports)
                 revisions.write_table(chunk.revisions)
-                reading.account_for(chunk)
-    reading.account_for_the_rest()
+                reader.account_for(chunk)
+    reader.account_for_the_rest()
     forms = enumerate(found.form for found in inputs)
-    facts = summarise(out, [(form, reading.spool.lines[n]) for n, form in forms if isinstance(form, Reply)])
+    facts = summarise(out, [(form, reader.spool.lines[n]) for n, form in forms if isinstance(form, Reply)])
     if facts["reports"] == facts["reports_without_text"]:
-        raise reading.why_no_text(facts["reports"])
-    lines = reading.ledger.write(out)
-    return lines | facts | {"notes": facts["notes"] + lines["notes"] + reading.notes()}
+        raise reader.why_no_text(facts["reports"])
+    lines = reader.ledger.write(out)
+    return ReportFacts(**lines | facts | {"notes": facts["notes"] + lines["notes"] + reader.notes()})
 
 
 def _no_narratives(inputs: list[Input]) -> UserError:
@@ -84,7 +82,7 @@ def _no_narratives(inputs: list[Input]) -> UserError:
     )
 
 
-class _Reading:
+class _InputReader:
     """Reads the inputs into the spool, and keeps the account of their lines."""
 
     def __init__(self, inputs: list[Input], options: ReportOptions, spool: Spool) -> None:

@@ -11,7 +11,7 @@ from eigenterm.files.tables import NoSuchColumns, Table
 from eigenterm.sources.reports.fda_layouts import Layout, fda_layout
 from eigenterm.sources.reports.openfda import Reply, openfda_reply
 from eigenterm.sources.reports.settings import ReportOptions
-from eigenterm.sources.reports.table_columns import report_table
+from eigenterm.sources.reports.table_columns import table_with_report_columns
 
 _NOT_REPORTS = (
     ".pdf",
@@ -77,7 +77,7 @@ def open_table(found: Input, options: ReportOptions) -> Table | NoSuchColumns:
     if not found.alone and found.file.suffix in _NOT_REPORTS:
         return NoSuchColumns(f"{found.file.label} is not a table.")
     try:
-        return report_table(found.file, options)
+        return table_with_report_columns(found.file, options)
     except NoSuchColumns as cause:
         if found.alone:
             raise

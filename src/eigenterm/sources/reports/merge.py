@@ -8,8 +8,8 @@ import duckdb
 import pyarrow as pa
 
 from eigenterm.sources.reports.chunks import read_chunks
+from eigenterm.sources.reports.report_table import REPORT, REVISION
 from eigenterm.sources.reports.settings import GENERATED_PREFIX
-from eigenterm.sources.schemas import COLLECTION, TEXT
 
 SUPERSEDED = "repeated or revised by a later line"
 JOINED = "joined to an earlier row with the same id"
@@ -87,8 +87,6 @@ SELECT file, merged.report_id NOT NULL AS passes,
 FROM chunk LEFT JOIN merged USING (report_id) GROUP BY ALL
 """
 
-# What an entry said that the merged report no longer says.
-REVISIONS = pa.schema([("report_id", TEXT), ("field", TEXT), ("old_file", TEXT), ("old_line", pa.int64())])
 _REVISED = " UNION ALL ".join(
     f"SELECT report_id, '{name}' AS field, file, line FROM chunk JOIN merged USING (report_id) "
     f"WHERE NOT contains(merged.{name}, chunk.{name})"
@@ -109,8 +107,7 @@ def merge(
 ) -> Iterator[Chunk]:
     """The reports in the view `selected` that meet the condition, by id: shorter first, so 9 precedes 10."""
     database.execute(_DISTINCT_ITEMS)
-    schema = COLLECTION["reports"]
-    in_order = f"SELECT {', '.join(schema.names)} FROM merged ORDER BY length(report_id), report_id"
+    in_order = f"SELECT {', '.join(REPORT.names)} FROM merged ORDER BY length(report_id), report_id"
     for entries in read_chunks(database, scratch):
         database.register("chunk_entries", entries)
         database.execute(_CHUNK, {"form": f"(?s){FORM_START}.*"})
@@ -118,8 +115,8 @@ def merge(
         outcomes = database.execute(_OUTCOMES, {"superseded": SUPERSEDED, "joined": JOINED}).fetchall()
         revised = database.sql(f"{_REVISED} ORDER BY ALL").to_arrow_table()
         revised = revised.set_column(2, "file", pa.array(files).take(revised["file"]))
-        revisions = pa.table(revised.columns, schema=REVISIONS)
-        yield Chunk(database.sql(in_order).to_arrow_table().cast(schema), revisions, outcomes)
+        revisions = pa.table(revised.columns, schema=REVISION)
+        yield Chunk(database.sql(in_order).to_arrow_table().cast(REPORT), revisions, outcomes)
 
 
 def _merge_query(condition: str) -> str:

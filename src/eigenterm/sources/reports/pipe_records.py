@@ -22,7 +22,7 @@ _HEADER = r"(?i)^\W*mdr.report.key\|"
 
 
 @dataclass(frozen=True)
-class Records:
+class PipeRecords:
     """Whole records, as positions in a block of UTF-8."""
 
     block: bytes
@@ -54,7 +54,7 @@ class Records:
             ledger.add(file, outcome, reason, int(self.lines.sum()), int(self.line[0]))
 
 
-def read_records(file: SourceFile, layout: Layout, ledger: Ledger) -> Iterator[Records]:
+def read_records(file: SourceFile, layout: Layout, ledger: Ledger) -> Iterator[PipeRecords]:
     """The ledger is told of every line that is in none of the records."""
     splitter = _Splitter(file.label, layout, ledger)
     held = b""
@@ -95,7 +95,7 @@ class _Splitter:
         self._label, self._layout, self._ledger = label, layout, ledger
         self.line = 1
 
-    def split(self, block: bytes, is_last: bool) -> tuple[Records, bytes]:
+    def split(self, block: bytes, is_last: bool) -> tuple[PipeRecords, bytes]:
         """The block's records, and its last bytes, which the next block may go on with."""
         data = np.frombuffer(block, np.uint8)
         offsets = np.append(0, np.flatnonzero(data == ord("\n")) + 1)
@@ -119,7 +119,7 @@ class _Splitter:
         after = np.append(first, count)[1:]
         filled = np.append(0, np.cumsum(~empty))
         width = pipes_before[after] - pipes_before[first] + 1
-        records = Records(
+        records = PipeRecords(
             block, pipes, offsets[first], offsets[after], pipes_before[first], width,
             line=self.line + first, lines=filled[after] - filled[first],
         )  # fmt: skip

@@ -11,7 +11,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from eigenterm.sources.schemas import COLLECTION, TEXT
+from eigenterm.sources.reports.report_table import REPORT, TEXT
 
 ENTRY = pa.schema(
     [
@@ -21,8 +21,7 @@ ENTRY = pa.schema(
         ("repair", TEXT),
         ("part", TEXT),  # `record` for a whole report, or else the kind of FDA file
         ("item", pa.int64()),  # which of a report's texts, devices or patients
-        *(field for field in COLLECTION["reports"] if field.name not in ("product_code", "patient_outcomes")),
-        ("patient_outcomes", pa.list_(TEXT)),
+        *(field for field in REPORT if field.name != "product_code"),
     ]
 )
 _FLUSH_BYTES = 16 << 20

@@ -41,7 +41,7 @@ _ABOUT_SOMETHING_ELSE = re.compile("manufacturer|mfr|device|product|code|type|fl
 _PROSE_WORDS = 4
 
 
-def report_table(file: SourceFile, options: ReportOptions) -> Table:
+def table_with_report_columns(file: SourceFile, options: ReportOptions) -> Table:
     """The table, with `report_id`, `description` and any of our other fields in its positions."""
     try:
         table = _read(file, options, [], [])

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eigenterm.files.tables import header_key
-from eigenterm.sources.schemas import TEXT
+from eigenterm.sources.reports.report_table import TEXT
 
 TEXTS = pa.list_(TEXT)
 NO_TEXT = pa.scalar(None, TEXT)
