@@ -3,8 +3,9 @@ import pytest
 from eigenterm.core.errors import UserError
 from eigenterm.files.export import write_file
 from eigenterm.store.catalog import Build
+from eigenterm.store.curation import COLUMNS
 from eigenterm.terms.linking.linker import Linker
-from eigenterm.terms.mapping.curation import COLUMNS, Curator
+from eigenterm.terms.mapping.curation import Curator
 from tests.linking.editions import NAMES, first, write_umls
 
 

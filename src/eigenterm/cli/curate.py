@@ -1,18 +1,16 @@
 """`eigenterm curate`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+import eigenterm
 from eigenterm.cli.link import EditionOption, SheetOption
 from eigenterm.cli.output import Format, FormatOption, emit
 from eigenterm.core.progress import say
 from eigenterm.files.export import write_file
-
-if TYPE_CHECKING:
-    from eigenterm.store.curation import Action
-    from eigenterm.terms.mapping.curation import Curator
+from eigenterm.store.curation import COLUMNS, Action
 
 app = typer.Typer(
     help="Record aliases, preferred names and vetoes. They apply at once, to every edition of the family.",
@@ -21,14 +19,8 @@ app = typer.Typer(
 Note = Annotated[str, typer.Option(help="Why, for whoever reads the decision later.")]
 
 
-def _curator(edition: str | None) -> "Curator":
-    from eigenterm.terms.mapping.curation import load_curator
-
-    return load_curator(edition)
-
-
-def _decide(action: "Action", phrase: str, concept_id: str, note: str, edition: str | None) -> None:
-    curator = _curator(edition)
+def _decide(action: Action, phrase: str, concept_id: str, note: str, edition: str | None) -> None:
+    curator = eigenterm.load_curator(edition)
     curator.decide(action, phrase, concept_id, note)
     say(f"Recorded for {concept_id} in the family {curator.family}.")
 
@@ -56,23 +48,19 @@ def remove(
     phrase: str, concept_id: Annotated[str | None, typer.Argument()] = None, edition: EditionOption = None
 ) -> None:
     """Withdraw the decisions on PHRASE, or only those about one concept."""
-    say(f"Decisions withdrawn: {_curator(edition).withdraw(phrase, concept_id)}.")
+    say(f"Decisions withdrawn: {eigenterm.load_curator(edition).withdraw(phrase, concept_id)}.")
 
 
 @app.command("list")
 def list_decisions(edition: EditionOption = None, format: FormatOption = Format.table) -> None:
     """Show the decisions, and whether each one's concept is still in the edition."""
-    from eigenterm.terms.mapping.curation import COLUMNS
-
-    emit(COLUMNS, _curator(edition).rows(), format)
+    emit(COLUMNS, eigenterm.load_curator(edition).rows(), format)
 
 
 @app.command()
 def export(file: Path, edition: EditionOption = None) -> None:
     """Write the decisions to a .csv, .tsv, .xlsx or .jsonl file."""
-    from eigenterm.terms.mapping.curation import COLUMNS
-
-    rows = _curator(edition).rows()
+    rows = eigenterm.load_curator(edition).rows()
     write_file(file, COLUMNS, rows)
     say(f"Decisions written to {file}: {len(rows):,}.")
 
@@ -80,7 +68,7 @@ def export(file: Path, edition: EditionOption = None) -> None:
 @app.command("import")
 def import_decisions(file: Path, sheet: SheetOption = None, edition: EditionOption = None) -> None:
     """Add the decisions in a table of phrase, concept_id and action (alias if there is no such column)."""
-    curator = _curator(edition)
+    curator = eigenterm.load_curator(edition)
     count, absent = curator.import_table(file, sheet)
     say(f"Decisions imported into the family {curator.family}: {count:,}.")
     if absent:

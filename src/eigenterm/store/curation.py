@@ -3,15 +3,14 @@
 import sqlite3
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
-from datetime import UTC, datetime
 from typing import Literal, NamedTuple
 
-from eigenterm.core.home import home
-from eigenterm.store.database import open_database
+from eigenterm.store.database import database_exists, now, open_database
 from eigenterm.text.normal import phrase_key
 
 Action = Literal["alias", "prefer", "veto"]
 ACTIONS: tuple[Action, ...] = ("alias", "prefer", "veto")
+COLUMNS = ("action", "phrase", "concept_id", "note", "decided_at", "state", "current_id", "name")  # as listed
 MIGRATIONS = (
     """CREATE TABLE decisions (
         id INTEGER PRIMARY KEY AUTOINCREMENT, family TEXT NOT NULL, action TEXT NOT NULL,
@@ -19,6 +18,7 @@ MIGRATIONS = (
         withdrawn_at TEXT);
     CREATE INDEX decisions_by_family ON decisions (family)""",
 )
+_INSERT = "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL) RETURNING id"
 
 
 class Decision(NamedTuple):
@@ -33,14 +33,6 @@ class Decision(NamedTuple):
 
 def _open() -> AbstractContextManager[sqlite3.Connection]:
     return open_database("curation", MIGRATIONS)
-
-
-def _exists() -> bool:
-    return (home() / "curation.sqlite").exists()
-
-
-def _now() -> str:
-    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 def _standing(database: sqlite3.Connection, family: str) -> dict[int, Decision]:
@@ -62,12 +54,12 @@ def _subjects(decision: Decision) -> list[tuple[str, ...]]:
 
 
 def _withdraw(database: sqlite3.Connection, ids: Sequence[int]) -> None:
-    database.executemany("UPDATE decisions SET withdrawn_at = ? WHERE id = ?", [(_now(), id) for id in ids])
+    database.executemany("UPDATE decisions SET withdrawn_at = ? WHERE id = ?", [(now(), id) for id in ids])
 
 
 def decisions(family: str) -> list[Decision]:
     """The decisions in force, oldest first."""
-    if not _exists():
+    if not database_exists("curation"):
         return []
     with _open() as database:
         return list(_standing(database, family).values())
@@ -75,7 +67,7 @@ def decisions(family: str) -> list[Decision]:
 
 def revision(family: str) -> tuple[int, ...]:
     """A value that changes whenever the family's decisions do."""
-    if not _exists():
+    if not database_exists("curation"):
         return (0, 0)
     with _open() as database:
         query = "SELECT count(*), count(withdrawn_at) FROM decisions WHERE family = ?"
@@ -96,11 +88,8 @@ def record(family: str, new: Sequence[Decision]) -> None:
             _withdraw(database, sorted(replaced))
             for id in replaced:
                 del standing[id]
-            row = [family, *decision[:4], decision.decided_at or _now()]
-            id = (
-                database.execute("INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL)", row).lastrowid
-                or 0
-            )
+            row = [family, *decision[:4], decision.decided_at or now()]
+            id = database.execute(_INSERT, row).fetchone()[0]
             standing[id] = decision
             settled.update(dict.fromkeys(subjects, id))
 

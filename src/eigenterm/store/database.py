@@ -3,12 +3,22 @@
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from datetime import UTC, datetime
 from pathlib import Path
 
 from eigenterm.core.errors import UserError
-from eigenterm.core.home import make_home
+from eigenterm.core.home import home, make_home
 
 BUSY_SECONDS = 60
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def database_exists(name: str) -> bool:
+    """A reader asks first, so that it works in a home that it may not write to."""
+    return (home() / f"{name}.sqlite").exists()
 
 
 def database_path(name: str) -> Path:

@@ -5,6 +5,7 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from threading import Thread
 
+from cachetools import LRUCache
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
@@ -14,7 +15,6 @@ from eigenterm.web.guards import Guard, SizeLimit
 from eigenterm.web.jobs import Jobs
 from eigenterm.web.library import warm_up
 from eigenterm.web.limits import REQUEST_BYTES
-from eigenterm.web.reviews import Reviews
 from eigenterm.web.routes import builds, lookup, models, overview, screen, sheets, sign_in
 from eigenterm.web.routes.api import screening, terms
 
@@ -38,7 +38,8 @@ def create_app(access: Access | None = None) -> FastAPI:
         exception_handlers=dict.fromkeys(failures.HANDLED, failures.failure),  # type: ignore[arg-type]
         lifespan=_lifespan,
     )
-    app.state.access, app.state.jobs, app.state.reviews = access or Access(), Jobs(), Reviews()
+    app.state.access, app.state.jobs = access or Access(), Jobs()
+    app.state.reviews = LRUCache(8)
     app.add_middleware(SizeLimit)
     app.add_middleware(Guard, access=app.state.access)
     app.mount("/static", StaticFiles(packages=[("eigenterm.web", "static")]))

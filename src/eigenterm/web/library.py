@@ -1,7 +1,11 @@
 """The library's objects by the names that a request gives, where a blank name means the default."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
+from threading import Condition
+from typing import TypeVar
+
+from cachetools import LRUCache, cached
 
 from eigenterm.core.errors import UserError
 from eigenterm.reports.collection import Collection
@@ -14,15 +18,23 @@ from eigenterm.store.families import default_family
 from eigenterm.store.labels import question_name
 from eigenterm.terms.annotation.annotator import Annotator
 from eigenterm.terms.linking.linker import Linker
-from eigenterm.web.opened import Opened
 
 MOST_REPORTS_COUNTED_UNASKED = 250_000
+T = TypeVar("T")
 
-_linkers = Opened(Linker)
-_annotators = Opened(Annotator)
-_collections = Opened(Collection)
-_report_models = Opened(ReportModels, capacity=2)
-_screenings = Opened(lambda build, question: _collections(build).screen(question), capacity=16)
+
+def kept_open(open_build: Callable[..., T], capacity: int = 4) -> Callable[..., T]:
+    """Opens a build once, however many threads ask. A rebuild has another key, so it shows at once."""
+    return cached(LRUCache(capacity), key=lambda *arguments: repr(arguments), condition=Condition())(
+        open_build
+    )
+
+
+_linkers = kept_open(Linker)
+_annotators = kept_open(Annotator)
+_collections = kept_open(Collection)
+_report_models = kept_open(ReportModels, capacity=2)
+_screenings = kept_open(lambda build, question: _collections(build).screen(question), capacity=16)
 
 
 def linker(edition: str | None, experiment: str | None) -> Linker:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from eigenterm.terms.annotation.annotator import Mention
 
-Span = tuple[int, int, float]  # start, end, and the weight of the word there
+WeightedRange = tuple[int, int, float]  # start, end, and the weight of the word there
 
 
 class Piece(NamedTuple):
@@ -20,7 +20,7 @@ class Stretch(NamedTuple):
     pieces: list[Piece]
 
 
-def mark(text: str, words: Sequence[Span] = (), mentions: Sequence[Mention] = ()) -> list[Stretch]:
+def mark(text: str, words: Sequence[WeightedRange] = (), mentions: Sequence[Mention] = ()) -> list[Stretch]:
     """The whole text, in order. Words may overlap mentions; mentions come in order, and apart."""
     weights = [0.0] * len(text)
     for start, end, weight in words:
@@ -37,7 +37,7 @@ def mark(text: str, words: Sequence[Span] = (), mentions: Sequence[Mention] = ()
     return [*stretches, stretch(done, len(text))]
 
 
-def occurrences(ngram: str, text: str) -> list[Span]:
+def occurrences(ngram: str, text: str) -> list[WeightedRange]:
     """Where an n-gram stands letter for letter, in any case. A lemma or a class such as <number> may not."""
     words = [re.escape(word) for word in ngram.split() if word not in ("<s>", "</s>")]
     pattern = r"(?<!\w)" + r"\W+".join(words) + r"(?!\w)"

@@ -1,7 +1,7 @@
 """Uploaded sheets of phrases under review. They are held in memory only; the decisions are what lasts."""
 
 import secrets
-from collections import Counter, OrderedDict
+from collections import Counter
 from threading import Lock
 
 from eigenterm.core.errors import UserError
@@ -12,10 +12,9 @@ from eigenterm.terms.results import LinkResult
 from eigenterm.text.normal import phrase_key
 from eigenterm.web.limits import SHEET_ROWS
 
-SHEETS_HELD = 8
 CANDIDATES = 5
 
-Question = tuple[str, str]  # a phrase and its context
+PhraseInContext = tuple[str, str]
 
 
 class Review:
@@ -31,7 +30,7 @@ class Review:
         self.file_name, self.sheet, self.build = file_name, sheet, linker.build
         self.questions = list(zip(sheet.phrases, sheet.contexts or [""] * len(sheet.rows), strict=True))
         self._row_counts = Counter(self.questions)
-        self._answers: dict[Question, LinkResult] = {}
+        self._answers: dict[PhraseInContext, LinkResult] = {}
         self._decisions: set[curation.Decision] = set()
         self._lock = Lock()
         self.refresh(linker)
@@ -49,7 +48,7 @@ class Review:
             self._answers = self._answers | dict(zip(stale, found, strict=True))
             self.build, self._decisions = linker.build, decisions
 
-    def _touched_by(self, decisions: set[curation.Decision]) -> list[Question]:
+    def _touched_by(self, decisions: set[curation.Decision]) -> list[PhraseInContext]:
         keys = {phrase_key(decision.phrase) for decision in decisions}
         renamed = {decision.concept_id for decision in decisions if decision.action == "prefer"}
         return [
@@ -68,33 +67,10 @@ class Review:
             counts[self._answers[question].status if question[0] else "blank"] += rows
         return counts
 
-    def with_status(self, statuses: tuple[str, ...]) -> list[tuple[Question, int, LinkResult]]:
+    def with_status(self, statuses: tuple[str, ...]) -> list[tuple[PhraseInContext, int, LinkResult]]:
         """Each question with its number of rows and its answer, the commonest first."""
         return [
             (question, rows, answer)
             for question, rows in self._row_counts.most_common()
             if question[0] and (answer := self._answers[question]).status in statuses
         ]
-
-
-class Reviews:
-    def __init__(self) -> None:
-        self._held: OrderedDict[str, Review] = OrderedDict()
-        self._lock = Lock()
-
-    def add(self, review: Review) -> None:
-        with self._lock:
-            self._held[review.id] = review
-            if len(self._held) > SHEETS_HELD:
-                self._held.popitem(last=False)
-
-    def get(self, review_id: str) -> Review:
-        with self._lock:
-            if review_id not in self._held:
-                raise UserError("That sheet is no longer open. Upload it again: your decisions are all kept.")
-            self._held.move_to_end(review_id)
-            return self._held[review_id]
-
-    def all(self) -> list[Review]:
-        with self._lock:
-            return list(reversed(self._held.values()))

@@ -17,8 +17,6 @@ from eigenterm.terms.linking.method import LONGEST_PHRASE, Query
 from eigenterm.terms.results import CURATOR, LinkResult
 from eigenterm.text.normal import phrase_key
 
-COLUMNS = ("action", "phrase", "concept_id", "note", "decided_at", "state", "current_id", "name")
-
 
 class Rules:
     """Decisions resolved to an edition's concepts. They follow merges, and lapse with their concept."""

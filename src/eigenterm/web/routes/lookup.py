@@ -5,13 +5,14 @@ from typing import Annotated, Literal
 from fastapi import APIRouter, Form, Request, Response
 
 from eigenterm.store import catalog
-from eigenterm.store.curation import Action
-from eigenterm.terms.mapping.curation import COLUMNS, Curator
+from eigenterm.store.curation import COLUMNS, Action
+from eigenterm.terms.mapping.curation import Curator
 from eigenterm.web import library
 from eigenterm.web.forms import ChosenLinker, Passage, Phrase, Text
 from eigenterm.web.marking import mark
 from eigenterm.web.rendering import FileFormat, download, render
 
+ChosenAction = Annotated[Action, Form()]
 CANDIDATES = 8
 DECISIONS_SHOWN = 200
 
@@ -34,7 +35,7 @@ def page(
         names=names,
         experiments=catalog.experiments("edition", build.name),
         tab=tab,
-        reviews=request.app.state.reviews.all(),
+        reviews=list(request.app.state.reviews.values()),
     )
 
 
@@ -57,9 +58,7 @@ def annotate(text: Passage = "", edition: Text = "", experiment: Text = "") -> R
 
 
 @router.post("/decide")
-def decide(
-    linker: ChosenLinker, action: Annotated[Action, Form()], subject: Phrase, concept_id: Phrase
-) -> Response:
+def decide(linker: ChosenLinker, action: ChosenAction, subject: Phrase, concept_id: Phrase) -> Response:
     Curator(linker.build).decide(action, subject, concept_id)
     concept = linker.concept(concept_id)
     decision = {"action": action, "subject": subject, "concept_id": concept_id}
@@ -67,9 +66,7 @@ def decide(
 
 
 @router.post("/withdraw")
-def withdraw(
-    linker: ChosenLinker, action: Annotated[Action, Form()], subject: Phrase, concept_id: Phrase
-) -> Response:
+def withdraw(linker: ChosenLinker, action: ChosenAction, subject: Phrase, concept_id: Phrase) -> Response:
     Curator(linker.build).withdraw(subject, concept_id, action)
     return render("lookup/decided.html", 200, {"HX-Trigger": "decided"}, decision=None)
 

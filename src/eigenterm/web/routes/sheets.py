@@ -22,7 +22,9 @@ router = APIRouter(prefix="/sheets")
 
 
 def _open_review(request: Request, review_id: str) -> Review:
-    return request.app.state.reviews.get(review_id)
+    if review := request.app.state.reviews.get(review_id):
+        return review
+    raise UserError("That sheet is no longer open. Upload it again: your decisions are all kept.")
 
 
 OpenReview = Annotated[Review, Depends(_open_review)]
@@ -43,7 +45,8 @@ def upload(
     phrases = read_phrases(
         source, column.strip() or None, context_column.strip() or None, sheet.strip() or None
     )
-    request.app.state.reviews.add(review := Review(file.filename, phrases, linker))
+    review = Review(file.filename, phrases, linker)
+    request.app.state.reviews[review.id] = review
     return Response(status_code=204, headers={"HX-Redirect": f"/sheets/{review.id}"})
 
 
