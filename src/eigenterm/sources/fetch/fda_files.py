@@ -7,7 +7,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.progress import say
 from eigenterm.sources.fetch.client import Client, Refused, open_client
 from eigenterm.sources.fetch.download import download, staging
-from eigenterm.sources.fetch.settings import FetchSettings
+from eigenterm.sources.fetch.settings import fetch_settings
 
 FIRST_YEAR = 1991
 CURRENT_FILES = tuple(
@@ -21,11 +21,10 @@ def fetch_fda_files(
     folder: Path,
     since: date | None = None,
     until: date | None = None,
-    settings: FetchSettings | None = None,
     today: date | None = None,
 ) -> list[Path]:
     """Bring `folder` up to date with the files that cover the dates, and return them."""
-    settings = settings or FetchSettings.from_environment()
+    settings = fetch_settings()
     this_year = (today or date.today()).year
     first = since.year if since else FIRST_YEAR
     last = min(until.year, this_year) if until else this_year

@@ -16,9 +16,10 @@ import httpx
 
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
+from eigenterm.core.options import option
 from eigenterm.sources.fetch.client import Client, Refused, open_client, read_json
 from eigenterm.sources.fetch.download import staging
-from eigenterm.sources.fetch.settings import FetchSettings
+from eigenterm.sources.fetch.settings import fetch_settings
 
 PAGE_WITH_KEY = 1000
 PAGE_WITHOUT_KEY = 999  # a full page may be refused without a key
@@ -46,14 +47,13 @@ def fetch_reports(
     product_codes: Sequence[str],
     since: date | None = None,
     until: date | None = None,
-    settings: FetchSettings | None = None,
 ) -> FetchedReports:
     """Write every match into one file in `folder`, named after the query, once the count is the server's.
 
     openFDA revises old reports at any refresh, so the whole query is read each time. OPENFDA_API_KEY is
     used if it is set.
     """
-    settings = settings or FetchSettings.from_environment()
+    settings = fetch_settings()
     codes = sorted({code.upper() for code in product_codes})
     key = os.environ.get("OPENFDA_API_KEY", "").strip()
     query = {
@@ -91,7 +91,8 @@ def _search(codes: list[str], since: date | None, until: date | None) -> str:
             f"date_received:[{since or date(1900, 1, 1):%Y%m%d} TO {until or date(2999, 12, 31):%Y%m%d}]"
         )
     if not terms:
-        raise UserError("Say which reports to fetch, with --product-code, --since or --until.")
+        choices = f"{option('product_code')}, {option('since')} or {option('until')}"
+        raise UserError(f"Say which reports to fetch, with {choices}.")
     return " AND ".join(terms)
 
 

@@ -1,16 +1,15 @@
 """Where downloads come from, and how patiently they are asked for."""
 
-import os
-from typing import Self
-
 from pydantic import Field, ValidationError
+from pydantic_settings import BaseSettings
 
 from eigenterm.core.errors import UserError
-from eigenterm.core.parameters import Settings
+
+PREFIX = "EIGENTERM_FETCH_"
 
 
-class FetchSettings(Settings):
-    """Each is also an environment variable: `openfda_url` is EIGENTERM_FETCH_OPENFDA_URL."""
+class FetchSettings(BaseSettings, env_prefix=PREFIX, env_ignore_empty=True, frozen=True, allow_inf_nan=False):
+    """Each is an environment variable: `openfda_url` is EIGENTERM_FETCH_OPENFDA_URL."""
 
     uts_url: str = "https://uts-ws.nlm.nih.gov"
     medgen_url: str = "https://ftp.ncbi.nlm.nih.gov/pub/medgen"
@@ -22,15 +21,10 @@ class FetchSettings(Settings):
     request_seconds: float = Field(default=0.25, ge=0)  # between requests: openFDA allows 240 a minute
     fda_file_seconds: float = Field(default=20, ge=0)  # between FDA's files, as openFDA's own loader waits
 
-    @classmethod
-    def from_environment(cls) -> Self:
-        given = {name: os.environ.get(_variable(name)) for name in cls.model_fields}
-        try:
-            return cls.model_validate({name: value for name, value in given.items() if value})
-        except ValidationError as error:
-            fault = error.errors()[0]
-            raise UserError(f"{_variable(str(fault['loc'][0]))} is wrong: {fault['msg']}.") from None
 
-
-def _variable(name: str) -> str:
-    return f"EIGENTERM_FETCH_{name.upper()}"
+def fetch_settings() -> FetchSettings:
+    try:
+        return FetchSettings()
+    except ValidationError as error:
+        fault = error.errors()[0]
+        raise UserError(f"{PREFIX}{str(fault['loc'][0]).upper()} is wrong: {fault['msg']}.") from None

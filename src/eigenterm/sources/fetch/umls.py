@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 from eigenterm.core.errors import UserError
 from eigenterm.sources.fetch.client import Refused, open_client, read_json
 from eigenterm.sources.fetch.download import NotAnArchive, download, staging
-from eigenterm.sources.fetch.settings import FetchSettings
+from eigenterm.sources.fetch.settings import fetch_settings
 
 RELEASE_TYPES = {
     "metathesaurus": "umls-metathesaurus-full-subset",
@@ -28,11 +28,11 @@ class Release(BaseModel):
     current: bool = False
 
 
-def list_releases(package: str = "metathesaurus", settings: FetchSettings | None = None) -> list[Release]:
+def list_releases(package: str = "metathesaurus") -> list[Release]:
     """The releases of one packaging, newest first. This needs no key."""
     if package not in RELEASE_TYPES:
         raise UserError(f"There is no UMLS package {package!r}. Choose from {', '.join(RELEASE_TYPES)}.")
-    settings = settings or FetchSettings.from_environment()
+    settings = fetch_settings()
     address = f"{settings.uts_url.rstrip('/')}/releases"
     with open_client(settings) as client:
         listed = client.get(address, read_json, {"releaseType": RELEASE_TYPES[package]})
@@ -43,11 +43,9 @@ def list_releases(package: str = "metathesaurus", settings: FetchSettings | None
     return sorted(releases, key=lambda release: release.released, reverse=True)
 
 
-def find_release(
-    edition: str | None = None, package: str = "metathesaurus", settings: FetchSettings | None = None
-) -> Release:
+def find_release(edition: str | None = None, package: str = "metathesaurus") -> Release:
     """The named release, or else the current one."""
-    releases = list_releases(package, settings)
+    releases = list_releases(package)
     if edition:
         found = [release for release in releases if release.edition.upper() == edition.upper()]
     else:
@@ -60,7 +58,7 @@ def find_release(
     return found[0]
 
 
-def download_release(release: Release, folder: Path, settings: FetchSettings | None = None) -> Path:
+def download_release(release: Release, folder: Path) -> Path:
     """The release's zip in `folder`, downloaded with UMLS_API_KEY unless it is there already."""
     target = folder / release.file_name
     if target.exists():
@@ -68,7 +66,7 @@ def download_release(release: Release, folder: Path, settings: FetchSettings | N
     query = {"url": release.address, "apiKey": os.environ.get("UMLS_API_KEY", "").strip()}
     if not query["apiKey"]:
         raise UserError(f"Downloading UMLS needs a licence key. {_KEY_ADVICE}")
-    settings = settings or FetchSettings.from_environment()
+    settings = fetch_settings()
     try:
         with open_client(settings) as client, staging(folder) as hidden:
             download(client, f"{settings.uts_url.rstrip('/')}/download", hidden / target.name, query)
@@ -83,9 +81,7 @@ def download_release(release: Release, folder: Path, settings: FetchSettings | N
     return target
 
 
-def fetch_new_release(
-    folder: Path, package: str = "metathesaurus", settings: FetchSettings | None = None
-) -> Path | None:
+def fetch_new_release(folder: Path, package: str = "metathesaurus") -> Path | None:
     """Download the current release into `folder`. None if it is there already."""
-    release = find_release(None, package, settings)
-    return None if (folder / release.file_name).exists() else download_release(release, folder, settings)
+    release = find_release(None, package)
+    return None if (folder / release.file_name).exists() else download_release(release, folder)
