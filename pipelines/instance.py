@@ -1,16 +1,14 @@
 """The Dagster instance under EIGENTERM_HOME, shared by the command line, the daemon and the UI."""
 
-import shutil
 from pathlib import Path
 
 import dagster as dg
 import yaml
-from filelock import FileLock
 
 from eigenterm.core.home import conf_layers, make_home
 from eigenterm.core.parameters import overlay
 from eigenterm.core.privacy import switch_off_telemetry
-from eigenterm.files.writing import whole_file
+from eigenterm.files.writing import locked, whole_file, whole_folder
 from eigenterm.files.yaml_files import read_yaml
 
 
@@ -19,18 +17,15 @@ def dagster_home() -> Path:
     switch_off_telemetry()
     folder = make_home() / "dagster"
     settings = yaml.safe_dump(overlay(map(read_yaml, conf_layers("dagster.yaml"))))
-    with FileLock(folder.with_suffix(".lock")):
+    with locked(folder.with_suffix(".lock")):
         if not folder.exists():
-            # Set up under another name, as databases that were killed half made never open again.
-            draft = folder.with_suffix(".draft")
-            shutil.rmtree(draft, ignore_errors=True)
-            draft.mkdir()
-            (draft / "dagster.yaml").write_text(settings)
-            with dg.DagsterInstance.from_config(str(draft)) as instance:
-                instance.get_runs(limit=1)
-                instance.all_asset_keys()
-                instance.all_instigator_state()
-            draft.rename(folder)
+            # Databases that were killed half made never open again.
+            with whole_folder(folder) as draft:
+                (draft / "dagster.yaml").write_text(settings)
+                with dg.DagsterInstance.from_config(str(draft)) as instance:
+                    instance.get_runs(limit=1)
+                    instance.all_asset_keys()
+                    instance.all_instigator_state()
         if (folder / "dagster.yaml").read_text() != settings:
             with whole_file(folder / "dagster.yaml") as stream:
                 stream.write(settings.encode())

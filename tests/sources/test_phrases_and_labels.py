@@ -31,7 +31,7 @@ def test_a_blank_last_value_that_is_spelt_out_is_a_row():
 
 def test_a_table_of_unknown_columns_is_not_taken_for_a_list():
     table = file("mrn,finding\n1,cold\n2,flu\n")
-    with pytest.raises(UserError, match=r"mrn, finding\. Choose one with --column"):
+    with pytest.raises(UserError, match=r"mrn, finding\. Choose one with `column`"):
         read_phrases(table)
     assert read_phrases(table, column="Finding").phrases == ["cold", "flu"]
 

@@ -1,5 +1,6 @@
 """The entry point: it gathers the commands, and turns a user's error into one line."""
 
+import os
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -24,7 +25,7 @@ from eigenterm.cli import (
 )
 from eigenterm.cli.output import printable
 from eigenterm.core.errors import explain
-from eigenterm.core.options import as_flag, spell_options
+from eigenterm.core.options import SPELLING, as_flag, spell_options
 from eigenterm.core.privacy import switch_off_telemetry
 
 PANELS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
@@ -80,7 +81,8 @@ def eigenterm(
 
 def main() -> None:
     switch_off_telemetry()
-    spell_options(as_flag)
+    if SPELLING not in os.environ:  # else the workbench started this command, and shows what it says
+        spell_options(as_flag)
     try:
         app(prog_name="eigenterm")
     except Exception as error:

@@ -1,6 +1,11 @@
 """Naming an option in a message, in the words of the interface that the user has in front of them."""
 
+import os
 from collections.abc import Callable
+
+SPELLING = "EIGENTERM_OPTION_SPELLING"
+# The options that the workbench has a field for, under the label that `as_field` gives.
+FIELDS = {"column", "context_column", "date_order", "id_column", "narrative_column", "sheet", "text_column"}
 
 
 def as_argument(name: str) -> str:
@@ -12,18 +17,17 @@ def as_flag(name: str) -> str:
 
 
 def as_field(name: str) -> str:
-    return f"“{name.replace('_', ' ').capitalize()}”"
+    return f"“{name.replace('_', ' ').capitalize()}”" if name in FIELDS else as_flag(name)
 
 
-_spelling: Callable[[str], str] = as_argument
+_SPELLINGS = {spelling.__name__: spelling for spelling in (as_flag, as_field)}
 
 
 def spell_options(spelling: Callable[[str], str]) -> None:
-    """Each entry point calls this once. It holds for the process, so that worker threads follow it too."""
-    global _spelling
-    _spelling = spelling
+    """The choice is kept in the environment, so that builds and daemons that we start follow it too."""
+    os.environ[SPELLING] = spelling.__name__
 
 
 def option(name: str) -> str:
     """`option("id_column")` is --id-column in a terminal, “Id column” on a page and `id_column` in Python."""
-    return _spelling(name)
+    return _SPELLINGS.get(os.environ.get(SPELLING, ""), as_argument)(name)

@@ -1,7 +1,9 @@
-"""Writing a file without ever leaving half of one, or losing the input."""
+"""Writing a file or a folder without ever leaving half of one, or losing the input."""
 
+import os
+import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -20,6 +22,41 @@ def whole_file(path: Path) -> Iterator[IO[bytes]]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def whole_folder(folder: Path) -> Iterator[Path]:
+    """Yield an empty draft, which replaces `folder` once it is whole and on disk. Call it under `locked`."""
+    draft, replaced = (folder.with_name(f".{folder.name}.{ending}") for ending in ("draft", "replaced"))
+    shutil.rmtree(draft, ignore_errors=True)
+    draft.mkdir()
+    try:
+        yield draft
+        for file in filter(Path.is_file, draft.rglob("*")):
+            with file.open("rb+") as stream:
+                os.fsync(stream.fileno())
+        if folder.exists():
+            shutil.rmtree(replaced, ignore_errors=True)
+            folder.rename(replaced)
+        draft.rename(folder)
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)
+    shutil.rmtree(replaced, ignore_errors=True)
+
+
+@contextmanager
+def locked(path: Path, if_busy: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """Hold a lock file. If another process has it, call `if_busy`, and wait unless that raises."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path)
+    try:
+        held = lock.acquire(blocking=False)
+    except Timeout:
+        if_busy()
+        held = lock.acquire()
+    with held:
+        yield
 
 
 def require_folder(path: Path) -> None:

@@ -1,20 +1,21 @@
 """Training, saving and loading a language model: the verbs behind `eigenterm lm`."""
 
 import gzip
+import hashlib
 import shutil
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib.metadata import version
 from os import PathLike
 from pathlib import Path
 
 import pyarrow as pa
-from filelock import FileLock, Timeout
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.parallel import open_executor
 from eigenterm.files.archives import files_under, source_file
-from eigenterm.files.writing import require_folder, whole_file
+from eigenterm.files.writing import locked, require_folder, whole_file, whole_folder
 from eigenterm.ngrams.arpa import read_arpa, write_arpa
 from eigenterm.ngrams.corpus import train_in_shards
 from eigenterm.ngrams.counts import NgramCounts, count_ngrams
@@ -23,7 +24,6 @@ from eigenterm.ngrams.settings import ModelSettings
 from eigenterm.ngrams.smoothing import estimate
 from eigenterm.ngrams.vocabulary import TokenForm, Vocabulary
 from eigenterm.sources.corpora import read_corpus
-from eigenterm.store.fingerprints import code_version, digest
 from eigenterm.text.tokens import split_lines
 
 Location = str | PathLike[str]
@@ -52,12 +52,14 @@ def train_corpus_model(
     paths, out = [Path(path) for path in corpus], check_destination(out)
     if any(out.resolve().is_relative_to(path.resolve()) for path in paths):
         raise UserError(f"Cannot write {out}: it would become part of its own corpus.")
-    with open_executor(scheduler) as executor, _workshop(out, _job(paths, settings)) as (draft, work):
-        model = train_in_shards(draft, work, corpus_lines(paths), settings, executor)
+    with open_executor(scheduler) as executor, _workshop(out, _job(paths, settings)) as work:
+        folder = work / "model" if _is_arpa(out) else out
+        with whole_folder(folder) as draft:
+            train_in_shards(draft, work, corpus_lines(paths), settings, executor)
+            check_destination(out)
+        model = LanguageModel.load(folder)  # only now, as Windows renames no folder of mapped files
         if _is_arpa(out):
             save_model(model, out)
-        else:
-            _move_into_place(draft, out)
     return model
 
 
@@ -70,9 +72,8 @@ def save_model(model: LanguageModel, out: Location) -> None:
     """Write an ARPA file if the name ends in .arpa or .arpa.gz, and else a folder that loads at once."""
     out = check_destination(out)
     if not _is_arpa(out):
-        with _workshop(out, "save") as (draft, _):
+        with _workshop(out, "save"), whole_folder(out) as draft:
             model.save(draft)
-            _move_into_place(draft, out)
         return
     with whole_file(out) as stream:
         if out.suffix.lower() != ".gz":
@@ -133,32 +134,27 @@ def _job(paths: Sequence[Path], settings: ModelSettings) -> str:
         for file in files_under(path):
             status = file.stat()
             stamps.append((file.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns))
-    return digest([stamps, settings.form, settings.keep_case, code_version(__name__)])
+    job = (stamps, settings.form, settings.keep_case, version("eigenterm"))
+    return hashlib.sha256(repr(job).encode()).hexdigest()[:20]
 
 
 @contextmanager
-def _workshop(out: Path, job: str) -> Iterator[tuple[Path, Path]]:
-    """An empty draft folder, and a folder of shards that an interruption leaves for the same job."""
+def _workshop(out: Path, job: str) -> Iterator[Path]:
+    """Lock `out`, and yield a folder for shards, which an interruption leaves for the same job."""
+
+    def refuse() -> None:
+        raise UserError(f"Another command is writing {out}.")
+
     root = out.with_name(f"{out.name}.resume")
     root.mkdir(exist_ok=True, mode=0o700)
-    try:
-        with FileLock(root / "lock", blocking=False):
-            draft, work = root / "draft", root / f"job-{job}"
-            for stale in {draft, root / "replaced", *root.glob("job-*")} - {work}:
-                shutil.rmtree(stale, ignore_errors=True)
-            draft.mkdir()
-            work.mkdir(exist_ok=True)
-            try:
-                yield draft, work
-            except UserError:
-                shutil.rmtree(root)  # the input must change, so its shards are of no use
-                raise
-            shutil.rmtree(root)
-    except Timeout:
-        raise UserError(f"Another command is writing {out}.") from None
-
-
-def _move_into_place(draft: Path, out: Path) -> None:
-    if check_destination(out).exists():
-        out.rename(draft.with_name("replaced"))
-    draft.rename(out)
+    with locked(root / "lock", refuse):
+        work = root / f"job-{job}"
+        for stale in set(root.glob("job-*")) - {work}:
+            shutil.rmtree(stale, ignore_errors=True)
+        work.mkdir(exist_ok=True)
+        try:
+            yield work
+        except UserError:
+            shutil.rmtree(root, ignore_errors=True)  # the input must change, so its shards are of no use
+            raise
+        shutil.rmtree(root, ignore_errors=True)

@@ -76,7 +76,8 @@ def _format(model: LanguageModel, n: int, rows: range) -> pa.Buffer:
     ngram, *figures = (column.chunk(0) for column in model.entries(n, rows).combine_chunks().columns)
     probability, backoff = (figure.cast(ngram.type) for figure in figures)
     tab, newline = (pa.scalar(separator, ngram.type) for separator in "\t\n")
-    lines = pc.binary_join_element_wise(probability, ngram, *[backoff][: n < model.order], tab)
+    fields = (probability, ngram, backoff) if n < model.order else (probability, ngram)
+    lines = pc.binary_join_element_wise(*fields, tab)
     text = pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), newline)
     return pc.binary_join_element_wise(text, pa.scalar("", ngram.type), newline)[0].as_buffer()
 

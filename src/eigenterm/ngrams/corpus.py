@@ -11,7 +11,6 @@ import pyarrow as pa
 from eigenterm.core.errors import UserError
 from eigenterm.files.arrays import map_array
 from eigenterm.ngrams.counts import NgramCounts, load_index, next_keys, next_table, rows_at, unigram_table
-from eigenterm.ngrams.model import LanguageModel
 from eigenterm.ngrams.settings import ModelSettings
 from eigenterm.ngrams.smoothing import estimate
 from eigenterm.ngrams.vocabulary import (
@@ -31,7 +30,7 @@ MAX_WORDS = (1 << 32) - 1  # counts are stored in 32 bits
 
 def train_in_shards(
     out: Path, work: Path, texts: Iterable[pa.Array], settings: ModelSettings, executor: Executor
-) -> LanguageModel:
+) -> None:
     """Write counts and a model into `out`. Finished shards of the same job in `work` are reused."""
     form = TokenForm.of(settings)
     table, counts, shards = tokenise_shards(
@@ -51,9 +50,7 @@ def train_in_shards(
         runs = [work / str(n) / shard.name for shard in shards]
         finish_shards(partial(_count_shard, out, work / "1", n), runs, executor, f"Counting {n}-grams")
         tables.append(next_table(tables, merge_saved(runs, executor), out))
-    model = estimate(NgramCounts(vocabulary, tables), settings.smoothing, folder=out)
-    model.save_manifest(out)
-    return model
+    estimate(NgramCounts(vocabulary, tables), settings.smoothing, folder=out).save_manifest(out)
 
 
 def _count_shard(tables: Path, tokens: Path, n: int, run: Path) -> None:

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eigenterm.core.errors import UserError
-from eigenterm.files.arrays import ArrayWriter, keep_array, map_array, release, save_array
+from eigenterm.files.arrays import ArrayWriter, keep_array, load_array, release, save_arrays
 from eigenterm.ngrams.vocabulary import START, Vocabulary
 from eigenterm.numeric.count_index import MAX_ROWS, PairIndex, pack, unpack
 from eigenterm.numeric.counting import Run, tally
@@ -44,15 +44,12 @@ class NgramCounts:
     def save(self, folder: Path) -> None:
         self.vocabulary.save(folder)
         for n, table in enumerate(self.tables, start=1):
-            for name, array in table.arrays().items():
-                save_array(folder / f"{n}.{name}.npy", array)
+            save_order(folder, n, **table.arrays())
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         tables = [
-            NgramTable(
-                load_index(folder, n), *(map_array(folder / f"{n}.{x}.npy") for x in ("counts", "suffixes"))
-            )
+            NgramTable(load_index(folder, n), *load_order(folder, n, "counts", "suffixes"))
             for n in range(1, len(list(folder.glob("*.counts.npy"))) + 1)
         ]
         return cls(Vocabulary.load(folder), tables)
@@ -125,8 +122,16 @@ def index_of(n: int, keys: np.ndarray) -> PairIndex:
     return PairIndex.build(keys) if n > 1 else PairIndex(keys, np.zeros(1, np.uint32))
 
 
+def save_order(folder: Path, n: int, **arrays: np.ndarray) -> None:
+    save_arrays(folder, **{f"{n}.{name}": array for name, array in arrays.items()})
+
+
+def load_order(folder: Path, n: int, *names: str) -> list[np.ndarray]:
+    return [load_array(folder, f"{n}.{name}") for name in names]
+
+
 def load_index(folder: Path, n: int) -> PairIndex:
-    return PairIndex(map_array(folder / f"{n}.keys.npy"), map_array(folder / f"{n}.slots.npy"))
+    return PairIndex(*load_order(folder, n, "keys", "slots"))
 
 
 def spell(vocabulary: Vocabulary, indexes: Sequence[PairIndex], rows: np.ndarray) -> pa.Array:

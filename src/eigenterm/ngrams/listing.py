@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.options import option
 from eigenterm.ngrams.counts import NgramCounts, spell
 from eigenterm.ngrams.vocabulary import END
 from eigenterm.numeric.count_index import unpack
@@ -63,7 +64,7 @@ def _log_likelihood(successes: np.ndarray, trials: float) -> np.ndarray:
 def _best(scores: np.ndarray, top: int) -> np.ndarray:
     """The rows of the `top` highest positive scores, and of any that tie with the last."""
     if top < 1:
-        raise UserError("--top must be at least 1.")
+        raise UserError(f"{option('top')} must be at least 1.")
     least = np.partition(scores, -top)[-top] if top < len(scores) else 0
     return np.flatnonzero((scores >= least) & (scores > 0))
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.optimize import minimize_scalar
 
 from eigenterm.ngrams.counts import count_ngrams
 from eigenterm.ngrams.model import LanguageModel, Scorer
@@ -41,16 +42,13 @@ def mix(own: np.ndarray, unlabelled: np.ndarray, weight: float) -> np.ndarray:
 def best_weight(advantages: np.ndarray) -> float:
     """The weight of greatest likelihood, from log10 (p_own / p_unlabelled) of held-out words.
 
-    The likelihood is concave in the weight, so we bisect on its slope.
+    The likelihood is concave in the weight, so it has one peak.
     """
     if not len(advantages):
         return UNFITTED_WEIGHT
     excess = 10 ** advantages.astype(np.float64) - 1
-    low, high = LEAST_WEIGHT, 1 - LEAST_WEIGHT
-    while high - low > 1e-4:
-        weight = (low + high) / 2
-        low, high = (weight, high) if (excess / (1 + weight * excess)).sum() > 0 else (low, weight)
-    return (low + high) / 2
+    bounds = (LEAST_WEIGHT, 1 - LEAST_WEIGHT)
+    return float(minimize_scalar(lambda weight: -np.log1p(weight * excess).sum(), bounds=bounds).x)
 
 
 def held_out_advantages(

@@ -14,8 +14,8 @@ from numba import njit, uint64
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.parallel import run_in_threads
-from eigenterm.files.arrays import PIECE, map_array, read_only, release, save_array
-from eigenterm.ngrams.counts import extend, load_index, spell
+from eigenterm.files.arrays import PIECE, read_only, release
+from eigenterm.ngrams.counts import extend, load_index, load_order, save_order, spell
 from eigenterm.ngrams.vocabulary import START, UNKNOWN, Vocabulary
 from eigenterm.numeric.count_index import PairIndex
 from eigenterm.text.tokens import Documents
@@ -145,12 +145,7 @@ class LanguageModel(Scorer):
     def save(self, folder: Path) -> None:
         self.vocabulary.save(folder)
         for n, (index, probabilities, backoffs) in enumerate(self.levels, start=1):
-            for name, array in {
-                **index._asdict(),
-                "probabilities": probabilities,
-                "backoffs": backoffs,
-            }.items():
-                save_array(folder / f"{n}.{name}.npy", array)
+            save_order(folder, n, **index._asdict(), probabilities=probabilities, backoffs=backoffs)
         self.save_manifest(folder)
 
     def save_manifest(self, folder: Path) -> None:
@@ -170,10 +165,7 @@ class LanguageModel(Scorer):
             if manifest["version"] != FORMAT_VERSION:
                 raise UserError(f"The model {folder} has format {manifest['version']}. Train it again.")
             levels = [
-                Level(
-                    load_index(folder, n),
-                    *(map_array(folder / f"{n}.{name}.npy") for name in ("probabilities", "backoffs")),
-                )
+                Level(load_index(folder, n), *load_order(folder, n, "probabilities", "backoffs"))
                 for n in range(1, manifest["order"] + 1)
             ]
             return cls(Vocabulary.load(folder), levels, manifest["smoothing"], manifest["notes"])
@@ -207,8 +199,9 @@ def as_array(texts: Texts) -> pa.Array:
 
 
 def _even_pieces(texts: pa.Array) -> list[pa.Array]:
-    step = -(-len(texts) // (texts.nbytes // SCORE_BYTES + 1)) or 1
-    return [texts.slice(first, step) for first in range(0, len(texts) or 1, step)]
+    count = texts.nbytes // SCORE_BYTES + 1
+    cuts = np.linspace(0, len(texts), min(count, max(len(texts), 1)) + 1).astype(int)
+    return [texts[start:stop] for start, stop in pairwise(cuts)]
 
 
 @njit(cache=True, nogil=True)
@@ -226,10 +219,10 @@ def _lengthen(
         # Row 0 stands in for a missing row, so that no load waits on a branch.
         for i in range(1, len(rows)):
             context = contexts[uint64(i - 1)]
-            logs[uint64(i)] += backoffs[uint64(context & ~(context >> 31))] * np.float32(context >= 0)
+            logs[uint64(i)] += backoffs[uint64(max(context, 0))] * np.float32(context >= 0)
     if len(probabilities):
         for i in range(len(rows)):
-            found = probabilities[uint64(rows[i] & ~(rows[i] >> 31))]
-            usable = (rows[i] >= 0) & (found == found)
+            found = probabilities[uint64(max(rows[i], 0))]
+            usable = (rows[i] >= 0) & (not np.isnan(found))
             logs[i] = found if usable else logs[i]
             orders[i] = n if usable else orders[i]

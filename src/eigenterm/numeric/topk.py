@@ -11,15 +11,17 @@ A run is one feature's postings in one shard. A feature's runs lie together, so 
 
 from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from math import ceil
 from pathlib import Path
 
 import numpy as np
 
 from eigenterm.core.parallel import thread_count
-from eigenterm.files.arrays import map_array
+from eigenterm.files.arrays import load_array, save_arrays
 from eigenterm.numeric.ragged import offsets_of_lengths
 
 SHARD = 8192
+QUERIES_PER_TASK = 512
 ARRAYS = ("feature_runs", "run_shards", "run_starts", "postings", "row_weights")
 
 # Loading numba takes about as long as numpy needs for this many rows, so numpy answers until then.
@@ -41,13 +43,12 @@ def write_index(
     inverted = invert(np.asarray(offsets, np.int64), np.asarray(features, np.int32), n_features, SHARD)
     padded = np.pad(np.asarray(row_weights, np.float32), (0, -len(row_weights) % SHARD))
     folder.mkdir(parents=True, exist_ok=True)
-    for name, array in zip(ARRAYS, (*inverted, padded), strict=True):
-        np.save(folder / f"{name}.npy", array)
+    save_arrays(folder, **dict(zip(ARRAYS, (*inverted, padded), strict=True)))
 
 
 class InvertedIndex:
     def __init__(self, folder: Path) -> None:
-        self._arrays = tuple(map_array(folder / f"{name}.npy") for name in ARRAYS)
+        self._arrays = tuple(load_array(folder, name) for name in ARRAYS)
         self._n_features = len(self._arrays[0]) - 1
         self._n_rows = len(self._arrays[-1])
         self._rows_scored = 0
@@ -96,7 +97,7 @@ class InvertedIndex:
             search_shards(*arrays, SHARD, *queries, rows[start:stop], scores[start:stop])
 
         threads = min(threads or thread_count(), count)
-        parts = threads * -(-count // (threads * 512))
+        parts = threads * ceil(count / (threads * QUERIES_PER_TASK))
         cuts = np.linspace(0, count, parts + 1).astype(int)
         with ThreadPoolExecutor(threads) as pool:
             list(pool.map(search_part, cuts[:-1], cuts[1:]))

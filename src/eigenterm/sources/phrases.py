@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.options import option
 from eigenterm.core.progress import say
 from eigenterm.files.archives import SourceFile
 from eigenterm.files.delimited import WHOLE_LINE
@@ -74,18 +75,18 @@ def read_phrases(
     """
     file = table_file(source)
     columns: dict[str, Column] = {
-        kind: replace(TEXT if kind == "text" else PHRASE, option="--column", chosen=column),
-        "context": replace(CONTEXT, option="--context-column", chosen=context_column),
+        kind: replace(TEXT if kind == "text" else PHRASE, option=option("column"), chosen=column),
+        "context": replace(CONTEXT, option=option("context_column"), chosen=context_column),
     }
     try:
-        table = read_table(file, columns, sheet, "--sheet")
+        table = read_table(file, columns, sheet, option("sheet"))
     except NoSuchColumns:
         grid = None if column or context_column else _plain_list(file, sheet)
         if grid is None:
             raise
         table = _headless(file, grid, kind)
         if file.suffix not in ("", ".txt") and not grid.keyed:
-            say(f"{file.label} is read as a list. If its first row is a header, name it with --column.")
+            say(f"{file.label} is read as a list. If it has a header, give that as {option('column')}.")
     rows = _rows(table)
     at, context_at = table.positions[kind], table.positions.get("context")
     shown = {

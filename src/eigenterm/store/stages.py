@@ -1,24 +1,25 @@
 """Running a stage function once per fingerprint."""
 
 import inspect
-import os
 import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from contextlib import AbstractContextManager, closing, contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow.parquet as pq
-from filelock import FileLock, ReadWriteLock, Timeout
+from filelock import ReadWriteLock, Timeout
 
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import make_home
 from eigenterm.core.memory import PeakMemory
 from eigenterm.files.stage_folder import Facts
+from eigenterm.files.writing import locked, whole_folder
 from eigenterm.store.checks import Check
 from eigenterm.store.fingerprints import code_version, describe, digest
 from eigenterm.store.outputs import Output, is_stage, stage_folder
@@ -74,47 +75,39 @@ def run_stage(
 
     make_home()
     folder.parent.mkdir(parents=True, exist_ok=True)
-    lock = FileLock(folder.with_suffix(".lock"))
-    try:
-        lock.acquire(blocking=False)
-    except Timeout:
-        progress.say(f"  {stage}: waiting for another build that is computing it")
-        lock.acquire()
-    draft = folder.with_suffix(".draft")
-    try:
+    waiting = partial(progress.say, f"  {stage}: waiting for another build that is computing it")
+    with locked(folder.with_suffix(".lock"), waiting):
         if folder.exists():
             return Output.read(folder), False
-        shutil.rmtree(draft, ignore_errors=True)
-        draft.mkdir()
-        start = time.perf_counter()
-        with PeakMemory() as memory, progress.task(stage):
-            if open_executor and "executor" in inspect.signature(function).parameters:
-                with open_executor() as executor:
-                    found = function(draft, *arguments, executor=executor, **keywords)
-            else:
-                found = function(draft, *arguments, **keywords)
-            facts = asdict(found) if isinstance(found, Facts) else dict(found)
-            measures = {check.name: float(check.measure(draft, facts)) for check in checks}
-        Output(
-            stage=stage,
-            fingerprint=fingerprint,
-            module=function.__module__,
-            code_version=code,
-            inputs=[[path.parent.name, path.name] for path in sorted(set(_upstream([arguments, keywords])))],
-            rows={table.stem: pq.read_metadata(table).num_rows for table in sorted(draft.glob("*.parquet"))},
-            facts=facts,
-            measures=measures,
-            warnings=[problem for check in checks if (problem := check.problem(measures[check.name]))],
-            seconds=round(time.perf_counter() - start, 2),
-            peak_mb=memory.megabytes,
-        ).write(draft)
-        _flush(draft)
-        draft.rename(folder)
+        with whole_folder(folder) as draft:
+            start = time.perf_counter()
+            with PeakMemory() as memory, progress.task(stage):
+                if open_executor and "executor" in inspect.signature(function).parameters:
+                    with open_executor() as executor:
+                        found = function(draft, *arguments, executor=executor, **keywords)
+                else:
+                    found = function(draft, *arguments, **keywords)
+                facts = asdict(found) if isinstance(found, Facts) else dict(found)
+                measures = {check.name: float(check.measure(draft, facts)) for check in checks}
+            Output(
+                stage=stage,
+                fingerprint=fingerprint,
+                module=function.__module__,
+                code_version=code,
+                inputs=[
+                    [path.parent.name, path.name] for path in sorted(set(_upstream([arguments, keywords])))
+                ],
+                rows={
+                    table.stem: pq.read_metadata(table).num_rows for table in sorted(draft.glob("*.parquet"))
+                },
+                facts=facts,
+                measures=measures,
+                warnings=[problem for check in checks if (problem := check.problem(measures[check.name]))],
+                seconds=round(time.perf_counter() - start, 2),
+                peak_mb=memory.megabytes,
+            ).write(draft)
         shutil.rmtree(draft.with_name(f"{draft.name}.resume"), ignore_errors=True)
-        return Output.read(folder), True
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-        lock.release()
+    return Output.read(folder), True
 
 
 def _upstream(value: Any) -> Iterator[Path]:
@@ -123,10 +116,3 @@ def _upstream(value: Any) -> Iterator[Path]:
     elif isinstance(value, Mapping | list | tuple):
         for item in value.values() if isinstance(value, Mapping) else value:
             yield from _upstream(item)
-
-
-def _flush(folder: Path) -> None:
-    for file in folder.rglob("*"):
-        if file.is_file():
-            with file.open("rb+") as stream:
-                os.fsync(stream.fileno())

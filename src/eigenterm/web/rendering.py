@@ -1,7 +1,6 @@
 """Templates and downloads. Jinja escapes every value, and no template marks one as safe."""
 
 import io
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import Any, Literal
@@ -17,13 +16,6 @@ from eigenterm.web import limits
 
 FileFormat = Literal["csv", "xlsx"]
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-# The library's messages name command-line options. These have a field of that name on the page.
-_FIELD_OPTIONS = re.compile(r"--((?:id-|text-|narrative-|context-)?column|sheet|date-order)\b")
-
-
-def _in_page_words(message: str) -> str:
-    return _FIELD_OPTIONS.sub(lambda option: f"“{option[1].replace('-', ' ').capitalize()}”", message)
-
 
 TEMPLATES = Environment(
     loader=PackageLoader("eigenterm.web"),
@@ -38,7 +30,6 @@ TEMPLATES.filters |= {
     "percent": "{:.0%}".format,
     "counted": lambda count, noun: f"{count:,} {noun}{'' if count == 1 else 's'}",
     "local_time": lambda stamp: f"{datetime.fromisoformat(stamp).astimezone():%Y-%m-%d %H:%M}",
-    "in_page_words": _in_page_words,
     "size": lambda size: readable_size(size).replace(".0", ""),
     "spaced": lambda name: name.replace("_", " "),
 }

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import uvicorn
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.options import as_field, spell_options
 from eigenterm.core.progress import say
 from eigenterm.web.access import Access
 from eigenterm.web.app import create_app
@@ -21,6 +22,7 @@ def run_workbench(host: str, port: int, token: str | None = None, allowed_hosts:
             say("It asks for EIGENTERM_TOKEN." if token else f"It asks for this token: {access.token}")
         if access.beyond_loopback:
             say("Its traffic is not encrypted: for patient text, reach it through SSH or an HTTPS proxy.")
+        spell_options(as_field)
         config = uvicorn.Config(
             create_app(access),
             log_level="warning",
