@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from eigenterm.core.errors import UserError
-from eigenterm.terms.index.settings import Weights
+from eigenterm.terms.index.settings import EvidenceWeights
 from eigenterm.terms.linking.linker import Linker
 from tests.linking.editions import NAMES, first, ranking, write_table, write_umls
 
@@ -169,7 +169,9 @@ def test_words_of_one_stem_are_alike_but_not_matched(build_edition, tmp_path, ph
     (result,) = linker.link(f"chronic {phrase}", explain=True)
     assert (result.status, result.best.concept_id) == ("uncertain", "A")
     # "Chronic" is half of the name, and a stem gives 0.8 of the other half.
-    assert (result.best.explanation["name_covered"] >= round(0.9 * Weights().name_covered, 3)) is shared
+    assert (
+        result.best.explanation["name_covered"] >= round(0.9 * EvidenceWeights().name_covered, 3)
+    ) is shared
 
 
 def test_a_shared_word_is_worth_a_doubtful_answer_among_unknown_ones(build_edition, tmp_path):

@@ -13,7 +13,7 @@ from scipy.optimize import approx_fprime
 from eigenterm.core.errors import UserError
 from eigenterm.terms.index import hashing, latent
 from eigenterm.terms.index.concepts import Concepts
-from eigenterm.terms.index.settings import Weights
+from eigenterm.terms.index.settings import EvidenceWeights
 from eigenterm.terms.index.vectors import LatentSpace
 from eigenterm.terms.linking import features, network
 from eigenterm.terms.linking.candidates import reading_of
@@ -34,13 +34,13 @@ def made_up_words(count):
 
 
 def test_the_weights_name_the_columns_of_the_evidence():
-    columns = [getattr(features, name.upper()) for name in Weights.model_fields]
+    columns = [getattr(features, name.upper()) for name in EvidenceWeights.model_fields]
     assert columns == list(range(len(columns)))
 
 
 def test_both_cosines_equal_those_of_whole_vectors(edition):
-    method = HybridMethod(edition.stages, Concepts(edition.stages["concept_catalog"]))
-    space = LatentSpace(edition.stages["latent_space"])
+    method = HybridMethod(edition, edition.open(Concepts))
+    space = edition.open(LatentSpace)
 
     def trigram_vector(text):
         counts = np.bincount(hashing.trigrams(words(text))[1], minlength=hashing.TRIGRAM_BUCKETS)
@@ -117,8 +117,8 @@ def test_examples_become_names_and_the_majority_wins(build_edition, tmp_path):
         ("matched", id) for id in ("C21", "C15", "C30")
     ]
     assert len(linker.link("breast and ovarian cancer")[0].parts) == 2
-    assert "left out" in build.settings["facts"]["name_index"]["notes"][0]
-    assert not build.settings["facts"]["name_ranker"]["ranker"]
+    assert "left out" in build.settings["facts"]["name_index"].notes[0]
+    assert not build.settings["facts"]["name_ranker"].ranker
 
 
 def test_examples_of_another_vocabulary_are_refused(build_edition, tmp_path):
@@ -139,5 +139,5 @@ def test_a_ranker_is_kept_only_if_it_wins(build_edition, tmp_path, wanted, kept)
     build = build_edition(
         write_table(tmp_path / "source", names), write_examples(tmp_path / "examples.jsonl", rows[:150])
     )
-    assert build.settings["facts"]["name_ranker"]["ranker"] is kept
+    assert build.settings["facts"]["name_ranker"].ranker is kept
     assert [first(Linker(build), phrase)[1] for phrase, _ in rows[150:]] == [id for _, id in rows[150:]]

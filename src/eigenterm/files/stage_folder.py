@@ -1,5 +1,6 @@
 """The base of each stage's typed reader: the one place that knows what the stage's folder holds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -58,3 +59,19 @@ class StageFolder(Generic[StageFacts]):
     def schemas(cls) -> dict[str, pa.Schema]:
         tables = (table for table in vars(cls).values() if isinstance(table, TableFile))
         return {table.name: table.schema for table in tables if table.schema is not None}
+
+
+Reader = TypeVar("Reader", bound=StageFolder)
+
+
+class Stages:
+    """Stage folders by name. A stage function has only these; a published `Build` is these with a name."""
+
+    def __init__(self, stages: Mapping[str, Path]) -> None:
+        self.stages = stages
+
+    def has(self, reader: type[StageFolder]) -> bool:
+        return reader.stage in self.stages
+
+    def open(self, reader: type[Reader]) -> Reader:
+        return reader(self.stages[reader.stage])

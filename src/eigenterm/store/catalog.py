@@ -2,24 +2,23 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import home
 from eigenterm.files.json_files import name_from, read_json, valid_name, write_json
-from eigenterm.files.stage_folder import StageFolder
+from eigenterm.files.stage_folder import Stages
 from eigenterm.store.families import default_family
 from eigenterm.store.outputs import stage_folder
 
 Kind = Literal["edition", "collection"]
-Reader = TypeVar("Reader", bound=StageFolder)
 KINDS: tuple[Kind, ...] = ("edition", "collection")
 DEFAULT_EXPERIMENT = "default"
 BUILD_COMMANDS = {"edition": "eigenterm build terms", "collection": "eigenterm build reports"}
 
 
 @dataclass(frozen=True)
-class Build:
+class Build(Stages):
     """One experiment built on one edition or collection."""
 
     name: str
@@ -31,12 +30,6 @@ class Build:
     recipe: dict[str, Any] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)  # the hash of each input, to tell when it is stale
     built_at: str = ""
-
-    def has(self, reader: type[StageFolder]) -> bool:
-        return reader.stage in self.stages
-
-    def open(self, reader: type[Reader]) -> Reader:
-        return reader(self.stages[reader.stage])
 
 
 def folder_of(kind: Kind, name: str) -> Path:

@@ -2,21 +2,19 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from eigenterm.sources.phrases import Example
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.names import Names
 from eigenterm.terms.results import LIST_EXAMPLE
 from eigenterm.text.abbreviations import expand, long_forms
 from eigenterm.text.coordination import conjuncts
 from eigenterm.text.normal import phrase_key
-
-if TYPE_CHECKING:
-    from eigenterm.sources.phrases import Example
 
 ACRONYM = r"^[^\p{Ll}\s]{1,8}s?$"
 SHORTEST_BORROWED = 4
@@ -35,7 +33,7 @@ class Lesson(NamedTuple):
         return len(self.concepts) > 1 and bool(conjuncts(self.phrase))
 
 
-def lessons(examples: "Sequence[Example]", concepts: Concepts) -> list[Lesson]:
+def lessons(examples: Sequence[Example], concepts: Concepts) -> list[Lesson]:
     """The examples whose concepts are in the edition, in an order that their file's does not affect."""
     rows = {id: concepts.row(id) for id in {id for example in examples for id in example.concept_ids}}
     found = []
@@ -43,9 +41,8 @@ def lessons(examples: "Sequence[Example]", concepts: Concepts) -> list[Lesson]:
         known = sorted({row for id in example.concept_ids if (row := rows[id]) is not None})
         context = example.context or ""
         if known:
-            found.append(
-                Lesson(expand(example.phrase, long_forms(context)), example.phrase, tuple(known), context)
-            )
+            written_out = expand(example.phrase, long_forms(context))
+            found.append(Lesson(written_out, example.phrase, tuple(known), context))
     return sorted(found)
 
 
@@ -90,7 +87,7 @@ def borrowed_names(names: Names) -> pa.Table:
     """The names of each background group that is clearly one of the concepts, as names of that concept.
 
     The two must share a name that one of them prefers, and the group must share none with another concept.
-    An acronym is too weak a bridge and too ambiguous a gift, and a name that the edition has stays its own.
+    Acronyms neither join a group to a concept nor are borrowed. Nor is a name that the edition has borrowed.
     """
     keys = names.bag_keys()
     own = names.groups < names.concepts

@@ -1,7 +1,6 @@
 """The `name_index` stage: everything that a query memory-maps. `lookup.NameIndex` reads it."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +9,7 @@ import pyarrow.parquet as pq
 from scipy import sparse
 
 from eigenterm.core.errors import UserError
-from eigenterm.files.arrays import save_arrays, save_table
+from eigenterm.files.arrays import save_arrays, save_group, save_table
 from eigenterm.numeric.ragged import offsets_of_sorted, owners_of, row_sums, take_rows
 from eigenterm.numeric.topk import write_index
 from eigenterm.sources.phrases import read_examples
@@ -24,9 +23,10 @@ from eigenterm.terms.index.added_names import (
     looks_like_acronym,
 )
 from eigenterm.terms.index.concepts import Concepts
-from eigenterm.terms.index.layout import Keys, NameArrays, Pairs, WordArrays
-from eigenterm.terms.index.lookup import describe_words
-from eigenterm.terms.index.names import NAME_WORDS, Names, Numbering
+from eigenterm.terms.index.layout import Keys, NameArrays, PairArrays, WordArrays
+from eigenterm.terms.index.lookup import IndexFacts, NameIndex, describe_words
+from eigenterm.terms.index.names import NAME_WORDS, Names, NameWords, Numbering
+from eigenterm.terms.index.pairs import WordPairs
 from eigenterm.terms.index.settings import IndexSettings
 from eigenterm.terms.index.vectors import LatentSpace
 from eigenterm.terms.results import LIST_EXAMPLE
@@ -42,28 +42,25 @@ def index_names(
     latent_space: Path,
     examples: Path | None,
     settings: IndexSettings,
-) -> dict[str, Any]:
+) -> IndexFacts:
     concepts = Concepts(concept_catalog)
     taught, notes = _read_lessons(examples, concepts) if examples else ([], [])
-    names, counts = _all_names(Names.read(name_words, NAME_WORDS.names), taught, settings)
+    names, counts = _all_names(NameWords(name_words).read(NAME_WORDS.names), taught, settings)
     flags = _flags(names)
     vocabulary = names.vocabulary
     # An example that lists several concepts is found only by its exact words, and resembles none of them.
     listed = pc.fill_null(pc.equal(names.table["source"], LIST_EXAMPLE), False).to_numpy()
     searched = names.first_of_their_words() & ~listed
 
-    frequency = np.bincount(
-        names.words[np.repeat(searched, np.diff(names.offsets))], minlength=len(vocabulary)
-    )
+    searched_words = names.words[np.repeat(searched, np.diff(names.offsets))]
+    frequency = np.bincount(searched_words, minlength=len(vocabulary))
     total = int(np.count_nonzero(searched))
-    words = describe_words(
-        vocabulary, _idf(frequency, total), *LatentSpace(latent_space).word_vectors(vocabulary)
-    )
-    gram_frequency = np.bincount(
-        words.grams, frequency[owners_of(words.gram_offsets)], hashing.TRIGRAM_BUCKETS
-    )
+    vectors, scales = LatentSpace(latent_space).word_vectors(vocabulary)
+    words = describe_words(vocabulary, _idf(frequency, total), vectors, scales)
+    gram_uses = frequency[owners_of(words.gram_offsets)]
+    gram_frequency = np.bincount(words.grams, gram_uses, hashing.TRIGRAM_BUCKETS)
     gram_idf = _idf(gram_frequency, total)
-    layout.save(out, "word", words)
+    save_group(out, "word", words)
     _write_word_searches(out, vocabulary, words, frequency, gram_idf)
     _write_pairs(out, word_pairs, len(vocabulary))
 
@@ -79,30 +76,24 @@ def index_names(
         np.where(counts, 2 + np.log(np.maximum(counts, 1)), 0).astype(np.float32),
         *_norms(names, words, gram_idf),
     )
-    layout.save(out, "name", arrays)
+    save_group(out, "name", arrays)
 
     is_example = flags & layout.EXAMPLE > 0
+    synonyms = np.bincount(names.groups[searched & ~is_example], minlength=len(concepts))
     save_arrays(
         out,
         gram_idf=gram_idf,
         preferred_names=np.flatnonzero(flags & layout.PREFERRED).astype(np.int32),
         word_names=frequency.astype(np.int32),
-        concept_synonyms=np.bincount(names.groups[searched & ~is_example], minlength=len(concepts)).astype(
-            np.int32
-        ),
+        concept_synonyms=synonyms.astype(np.int32),
         concept_examples=examples_by_concept(taught, len(concepts)),
     )
     shown = pa.table({name: pc.fill_null(names.table[name], "") for name in ("name", "source", "code")})
     save_table(out / "names.arrow", shown)
     rows = shown.add_column(0, "concept_id", concepts.table["concept_id"].take(names.groups))
-    pq.write_table(rows.append_column("kind", names.table["kind"]), out / "name_index.parquet")
+    pq.write_table(rows.append_column("kind", names.table["kind"]), NameIndex(out).name_index)
     borrowed = int(np.count_nonzero(flags & layout.BORROWED))
-    return {
-        "names": len(flags),
-        "borrowed_names": borrowed,
-        "example_names": int(is_example.sum()),
-        "notes": notes,
-    }
+    return IndexFacts(len(flags), borrowed, int(is_example.sum()), notes=notes)
 
 
 def _read_lessons(examples: Path, concepts: Concepts) -> tuple[list[Lesson], list[str]]:
@@ -113,9 +104,8 @@ def _read_lessons(examples: Path, concepts: Concepts) -> tuple[list[Lesson], lis
             f"No concept_id of the examples is in the edition; the first is {given[0].concept_ids[0]}."
         )
     absent = len(given) - len(taught)
-    return taught, [
-        f"Examples left out, as their concepts are not in the edition: {absent:,}."
-    ] if absent else []
+    note = f"Examples left out, as their concepts are not in the edition: {absent:,}."
+    return taught, [note] if absent else []
 
 
 def _all_names(names: Names, taught: list[Lesson], settings: IndexSettings) -> tuple[Names, np.ndarray]:
@@ -126,7 +116,7 @@ def _all_names(names: Names, taught: list[Lesson], settings: IndexSettings) -> t
     examples, counts = example_names(taught)
     numbering = Numbering(names.vocabulary)
     table = pa.concat_tables([*tables, numbering.with_words(examples)])
-    return Names.of(table, list(numbering.ids), names.concepts), np.pad(counts, (len(table) - len(counts), 0))
+    return Names(table, list(numbering.ids), names.concepts), np.pad(counts, (len(table) - len(counts), 0))
 
 
 def _flags(names: Names) -> np.ndarray:
@@ -157,9 +147,9 @@ def _write_word_searches(
 ) -> None:
     """Words by key, by trigram and by anagram. The last two hold only the words that some name uses."""
     save_table(out / "words.arrow", pa.table({"word": vocabulary}))
-    layout.save(out, "word_by_key", Keys.of(hashing.word_keys(vocabulary), np.arange(len(vocabulary))))
+    save_group(out, "word_by_key", Keys.of(hashing.word_keys(vocabulary), np.arange(len(vocabulary))))
     used = np.flatnonzero(frequency)
-    layout.save(out, "word_by_anagram", Keys.of(hashing.anagram_keys(vocabulary)[used], used))
+    save_group(out, "word_by_anagram", Keys.of(hashing.anagram_keys(vocabulary)[used], used))
     save_arrays(out, used_words=used.astype(np.int32))
     offsets, places = take_rows(words.gram_offsets, used)
     grams = words.grams[places]
@@ -172,7 +162,8 @@ def _write_name_search(out: Path, names: Names, rows: np.ndarray, idf: np.ndarra
     offsets, places = take_rows(names.offsets, rows)
     words = names.words[places]
     norms = np.sqrt(row_sums(offsets, idf[words] ** 2))
-    rarest = np.maximum.reduceat((idf[words] * 64).astype(np.int64) << 32 | words, offsets[:-1])
+    rarity_then_word = (idf[words] * 64).astype(np.int64) * len(idf) + words
+    rarest = np.maximum.reduceat(rarity_then_word, offsets[:-1])
     order = np.lexsort((rarest, np.minimum(np.diff(offsets), LONG_NAME)))
     offsets, places = take_rows(offsets, order)
     write_index(out / "names_by_word", offsets, words[places], 1 / norms[order], len(idf))
@@ -180,9 +171,9 @@ def _write_name_search(out: Path, names: Names, rows: np.ndarray, idf: np.ndarra
 
 
 def _write_pairs(out: Path, word_pairs: Path, size: int) -> None:
-    pairs = pq.read_table(word_pairs / "word_pairs.parquet")
+    pairs = pq.read_table(WordPairs(word_pairs).word_pairs)
     words, others, strengths = (pairs[column].to_numpy() for column in ("word_id", "other_id", "strength"))
-    layout.save(out, "pair", Pairs(offsets_of_sorted(words, size), others, strengths))
+    save_group(out, "pair", PairArrays(offsets_of_sorted(words, size), others, strengths))
 
 
 def _write_name_keys(out: Path, names: Names) -> None:
@@ -191,16 +182,15 @@ def _write_name_keys(out: Path, names: Names) -> None:
     runs = np.concatenate(
         [hashing.run_keys(offsets, keys[ids], widths[ids]) for offsets, ids in names.chunks()]
     )
-    layout.save(out, "name_by_bag", Keys.of(names.bag_keys()[rows], rows))
-    layout.save(out, "name_by_run", Keys.of(runs[rows], rows))
+    save_group(out, "name_by_bag", Keys.of(names.bag_keys()[rows], rows))
+    save_group(out, "name_by_run", Keys.of(runs[rows], rows))
 
 
 def _norms(names: Names, words: WordArrays, gram_idf: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The length of each name's trigram vector and of its latent vector. The vectors are never stored."""
     size = len(names.vocabulary)
-    grams_of = sparse.csr_array(
-        (gram_idf[words.grams], words.grams, words.gram_offsets), (size, len(gram_idf))
-    )
+    gram_weights = gram_idf[words.grams]
+    grams_of = sparse.csr_array((gram_weights, words.grams, words.gram_offsets), (size, len(gram_idf)))
     spelling, latent = [], []
     for offsets, ids in names.chunks():
         words_of = sparse.csr_array((np.ones(len(ids), np.float32), ids, offsets), (len(offsets) - 1, size))

@@ -1,7 +1,6 @@
 """The `concept_catalog` stage: what every method shows about a concept, laid out for memory-mapping."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -10,13 +9,17 @@ import pyarrow.parquet as pq
 
 from eigenterm.files.arrays import save_table
 from eigenterm.numeric.ragged import offsets_of_sorted
+from eigenterm.sources.vocabularies.thesaurus import Thesaurus
+from eigenterm.terms.index.concepts import CatalogFacts, Concepts
+from eigenterm.terms.selected import Selection
 
 
-def catalog_concepts(out: Path, thesaurus: Path, selection: Path) -> dict[str, Any]:
-    concepts = pq.read_table(selection / "selected_concepts.parquet")
-    names = pq.read_table(selection / "selected_names.parquet", columns=["concept", "name", "source", "code"])
-    codes = pq.read_table(selection / "selected_codes.parquet")
-    parents = pq.read_table(selection / "selected_parents.parquet")
+def catalog_concepts(out: Path, thesaurus: Path, selection: Path) -> CatalogFacts:
+    selected = Selection(selection)
+    concepts = pq.read_table(selected.selected_concepts)
+    names = pq.read_table(selected.selected_names, columns=["concept", "name", "source", "code"])
+    codes = pq.read_table(selected.selected_codes)
+    parents = pq.read_table(selected.selected_parents)
     children = parents.sort_by([("parent", "ascending"), ("concept", "ascending")])
 
     def grouped(table: pa.Table, owner: str, column: str) -> pa.Array:
@@ -34,12 +37,12 @@ def catalog_concepts(out: Path, thesaurus: Path, selection: Path) -> dict[str, A
     catalog["children"] = grouped(children, "parent", "concept")
     save_table(out / "concepts.arrow", pa.table(catalog))
 
-    sizes = {name: pc.list_value_length(catalog[name]) for name in ("names", "codes", "parents", "children")}
-    summary = pa.table({"concept_id": catalog["concept_id"], "name": catalog["name"], **sizes})
-    pq.write_table(summary, out / "concept_catalog.parquet")
-
-    merged = pq.read_table(thesaurus / "retired.parquet").filter(pc.field("fate") == "merged")
+    merged = pq.read_table(Thesaurus(thesaurus).retired).filter(pc.field("fate") == "merged")
     merged = merged.select(["concept_id", "successor_id"]).drop_null()
     save_table(out / "merged.arrow", merged.sort_by([(name, "ascending") for name in merged.column_names]))
     save_table(out / "code_sources.arrow", pa.table({"source": pc.unique(codes["source"]).sort()}))
-    return {"concepts": len(concepts)}
+
+    sizes = {name: pc.list_value_length(catalog[name]) for name in ("names", "codes", "parents", "children")}
+    summary = pa.table({"concept_id": catalog["concept_id"], "name": catalog["name"], **sizes})
+    pq.write_table(summary, Concepts(out).concept_catalog)
+    return CatalogFacts(len(concepts))

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pyarrow.compute as pc
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.arrays import load_table, pick, view
+from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
 from eigenterm.numeric.ragged import owners_of, take_rows
 from eigenterm.terms.results import Concept, Match
 
@@ -21,9 +23,18 @@ def _find(ids: pa.Array, wanted: str) -> int | None:
     return row if row < len(ids) and ids[row].as_py() == wanted else None
 
 
-class Concepts:
+@dataclass(frozen=True)
+class CatalogFacts(Facts):
+    concepts: int
+
+
+class Concepts(StageFolder[CatalogFacts]):
+    stage = "concept_catalog"
+    facts_type = CatalogFacts
+    concept_catalog = TableFile()
+
     def __init__(self, folder: Path) -> None:
-        self._folder = folder
+        super().__init__(folder)
         self.table = load_table(folder / "concepts.arrow")
         self._merged = load_table(folder / "merged.arrow")
 
@@ -89,7 +100,7 @@ class Concepts:
         )
 
     def code_sources(self) -> list[str]:
-        return load_table(self._folder / "code_sources.arrow")["source"].to_pylist()
+        return load_table(self.folder / "code_sources.arrow")["source"].to_pylist()
 
     def codes(self, concept_id: str, source: str) -> list[str]:
         row = self.row(concept_id)

@@ -5,20 +5,20 @@ cross-entropy of each name's partner among all the names of a batch. The optimis
 """
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
+from numba import njit
 from scipy import sparse
 
 from eigenterm.core.progress import track
 from eigenterm.files.arrays import save_arrays
 from eigenterm.numeric.ragged import offsets_of_sorted, take_rows
 from eigenterm.terms.index.hashing import latent_features
-from eigenterm.terms.index.names import Names
+from eigenterm.terms.index.names import Names, NameWords
 from eigenterm.terms.index.settings import LatentSettings
-from eigenterm.terms.index.vectors import quantise
+from eigenterm.terms.index.vectors import LatentFacts, LatentSpace, quantise
 
 MOST_BUCKETS = 1 << 19
 # A group's chance of being drawn grows with its size, and depends on where it comes from.
@@ -28,11 +28,9 @@ LISTED_CHANCE = 4
 BACKGROUND_PER_NAME = 1000  # caps the training that a small edition pays for
 
 
-def train_space(out: Path, name_words: Path, settings: LatentSettings) -> dict[str, Any]:
-    from eigenterm.terms.index.latent_kernel import descend
-
+def train_space(out: Path, name_words: Path, settings: LatentSettings) -> LatentFacts:
     random = np.random.default_rng(settings.seed)
-    names = _training_names(Names.read(name_words), settings, random)
+    names = _training_names(NameWords(name_words).read(), settings, random)
     used, words = np.unique(names.words, return_inverse=True)
     buckets = min(MOST_BUCKETS, 1 << int(4 * len(used) + 1024).bit_length())
     offsets, features = latent_features([names.vocabulary[word] for word in used], buckets)
@@ -42,9 +40,8 @@ def train_space(out: Path, name_words: Path, settings: LatentSettings) -> dict[s
     frequency = features_of.T @ np.bincount(words)
     weights = np.maximum(np.log((len(names.groups) + 1) / (frequency + 1)) + 1, 1).astype(np.float32)
     features_of.data = weights[features]
-    table = random.standard_normal((buckets, settings.dimensions), np.float32) / np.float32(
-        settings.dimensions**0.5
-    )
+    table = random.standard_normal((buckets, settings.dimensions), np.float32)
+    table /= np.float32(settings.dimensions**0.5)
 
     sampler = _Sampler(names, random)
     squares = np.full(buckets, 1e-12, np.float32)
@@ -55,21 +52,18 @@ def train_space(out: Path, name_words: Path, settings: LatentSettings) -> dict[s
         words_of = sparse.csr_array((np.ones(len(columns), np.float32), columns, starts))
         active = features_of[present]
         loss, gradient = _loss(words_of @ (active @ table), settings.temperature)
-        by_feature = active.tocsc()
-        descend(
-            table, squares, by_feature.indptr.astype(np.int64), by_feature.indices.astype(np.int64), weights,
-            words_of.T @ gradient, settings.learning_rate,
-        )  # fmt: skip
+        by_feature, by_word = active.tocsc(), words_of.T @ gradient
+        _descend(
+            table, squares, by_feature.indptr, by_feature.indices, weights, by_word, settings.learning_rate
+        )
         losses.append(loss)
 
     table *= weights[:, None]
     rows, scales = quantise(table)
     save_arrays(out, feature_vectors=rows, feature_scales=scales)
-    curve = pa.table(
-        {"step": pa.array(range(len(losses)), pa.int32()), "loss": pa.array(losses, pa.float32())}
-    )
-    pq.write_table(curve, out / "latent_space.parquet")
-    return {"training_names": len(names.groups), "steps": len(losses), "features": buckets}
+    curve = {"step": np.arange(len(losses), dtype=np.int32), "loss": np.array(losses, np.float32)}
+    pq.write_table(pa.table(curve), LatentSpace(out).latent_space)
+    return LatentFacts(len(names.groups), len(losses), buckets)
 
 
 def _training_names(names: Names, settings: LatentSettings, random: np.random.Generator) -> Names:
@@ -123,3 +117,33 @@ def _loss(vectors: np.ndarray, temperature: float) -> tuple[float, np.ndarray]:
     gradient = np.concatenate((odds @ right, odds.T @ left)) / (temperature * len(odds))
     gradient -= units * (gradient * units).sum(axis=1, keepdims=True)
     return float(loss), gradient / norms
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _descend(
+    table: np.ndarray,
+    squares: np.ndarray,
+    offsets: np.ndarray,
+    words: np.ndarray,
+    weights: np.ndarray,
+    word_gradients: np.ndarray,
+    rate: float,
+) -> None:
+    """One Adagrad step for each feature f, given the batch's words `words[offsets[f]:offsets[f + 1]]`."""
+    width = table.shape[1]
+    gradient = np.empty(width, np.float32)
+    for feature in range(len(table)):
+        if offsets[feature] == offsets[feature + 1]:
+            continue
+        for column in range(width):
+            gradient[column] = 0
+        for at in range(offsets[feature], offsets[feature + 1]):
+            for column in range(width):
+                gradient[column] += weights[feature] * word_gradients[words[at], column]
+        square = np.float32(0)
+        for column in range(width):
+            square += gradient[column] * gradient[column]
+        squares[feature] += square
+        step = np.float32(rate / squares[feature] ** 0.5)
+        for column in range(width):
+            table[feature, column] -= step * gradient[column]

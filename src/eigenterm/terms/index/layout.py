@@ -1,12 +1,12 @@
 """The arrays of the `name_index` stage. Each is `<prefix>_<field>.npy`."""
 
-from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
-from eigenterm.files.arrays import load_array, save_arrays
+from eigenterm.numeric.ragged import owners_of, ranges
 
+# The bits of a name's flags
 PREFERRED, ACRONYM, INEXACT, BORROWED, EXAMPLE = 1, 2, 4, 8, 16
 
 
@@ -55,24 +55,19 @@ class Keys(NamedTuple):
         stops[found] = np.searchsorted(self.keys, keys[found], side="right")
         return starts, stops
 
+    def rows_under(self, keys: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
+        """Up to `most` rows for each key: the key's place in `keys`, and the row."""
+        starts, stops = self.spans(keys)
+        offsets, places = ranges(starts, np.minimum(stops, starts + most))
+        return owners_of(offsets), self.rows[places]
+
     def first(self, keys: np.ndarray) -> np.ndarray:
         """Each key's first row, or -1."""
         starts, stops = self.spans(keys)
         return np.where(stops > starts, self.rows[np.minimum(starts, len(self.keys) - 1)], -1)
 
 
-class Pairs(NamedTuple):
+class PairArrays(NamedTuple):
     offsets: np.ndarray
     others: np.ndarray
     strengths: np.ndarray
-
-
-Layout = TypeVar("Layout", WordArrays, NameArrays, Keys, Pairs)
-
-
-def save(folder: Path, prefix: str, arrays: Layout) -> None:
-    save_arrays(folder, **{f"{prefix}_{field}": array for field, array in arrays._asdict().items()})
-
-
-def load(folder: Path, prefix: str, layout: type[Layout]) -> Layout:
-    return layout(*(load_array(folder, f"{prefix}_{field}") for field in layout._fields))

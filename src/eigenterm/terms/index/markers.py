@@ -54,17 +54,13 @@ _PREFIXES = tuple(word[:-1] for word in _BITS if word.endswith("-"))
 
 def markers(words: Iterable[str]) -> np.ndarray:
     """Each word's class of marker, or 0."""
-    return np.array(
-        [
-            NUMBER
-            if word[0].isdigit()
-            else LETTER
-            if len(word) == 1 and word.isascii()
-            else MARKERS.get(word, 0)
-            for word in words
-        ],
-        np.int8,
-    )
+    return np.array(list(map(_marker, words)), np.int8)
+
+
+def _marker(word: str) -> int:
+    if word[0].isdigit():
+        return NUMBER
+    return LETTER if len(word) == 1 and word.isascii() else MARKERS.get(word, 0)
 
 
 def poles(words: Sequence[str]) -> np.ndarray:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +14,10 @@ import pyarrow.parquet as pq
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.progress import task
+from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
 from eigenterm.terms.index.background import read_background
 from eigenterm.terms.index.hashing import bag_keys, word_keys, written_key
+from eigenterm.terms.selected import Selection
 from eigenterm.text.normal import words
 
 TEXT = pa.string()
@@ -31,6 +32,25 @@ NAME_WORDS = pa.schema(
     ]
 )
 WORDS = pa.schema([("word_id", pa.int32()), ("word", TEXT)])
+
+
+@dataclass(frozen=True)
+class NameFacts(Facts):
+    names: int
+    words: int
+    background_names: int
+
+
+class NameWords(StageFolder[NameFacts]):
+    stage = "name_words"
+    facts_type = NameFacts
+    name_words = TableFile(NAME_WORDS)
+    normal_words = TableFile(WORDS)
+
+    def read(self, columns: Sequence[str] = ("group", "words", "kind")) -> "Names":
+        table = pq.read_table(self.name_words, columns=list(columns))
+        vocabulary = pq.read_table(self.normal_words)["word"].to_pylist()
+        return Names(table, vocabulary, int(table.schema.metadata[b"concepts"]))
 
 
 class Numbering:
@@ -58,60 +78,38 @@ def split_names(
     vocabularies: Sequence[Path],
     synonyms: Sequence[Path],
     adjectives: Sequence[Path],
-) -> dict[str, Any]:
-    own = pq.ParquetFile(selection / "selected_names.parquet")
-    concepts = pq.read_metadata(selection / "selected_concepts.parquet").num_rows
+) -> NameFacts:
+    own = pq.ParquetFile(Selection(selection).selected_names)
+    concepts = Selection(selection).concept_count
     background = read_background(vocabularies, synonyms, adjectives)
     groups = pc.index_in(background["group"], pc.unique(background["group"])).to_numpy() + concepts
     numbering = Numbering()
     schema = NAME_WORDS.with_metadata({"concepts": str(concepts)})
-    with pq.ParquetWriter(out / "name_words.parquet", schema) as writer:
+    with pq.ParquetWriter(NameWords(out).name_words, schema) as writer:
         with task("Reading names", own.metadata.num_rows) as advance:
             for batch in own.iter_batches(BATCH):
                 writer.write_table(numbering.with_words(pa.table(batch)))
                 advance(len(batch))
         if not (own_words := len(numbering.ids)):
-            raise UserError(
-                "No name of the edition holds a letter or a digit, so there is nothing to link to."
-            )
+            raise UserError("No name of the edition holds a letter or a digit: there is nothing to link to.")
         writer.write_table(numbering.with_words(background.set_column(0, "group", pa.array(groups))))
     vocabulary = pa.table([np.arange(len(numbering.ids), dtype=np.int32), list(numbering.ids)], schema=WORDS)
-    pq.write_table(vocabulary, out / "normal_words.parquet")
-    return {"names": own.metadata.num_rows, "words": own_words, "background_names": len(background)}
+    pq.write_table(vocabulary, NameWords(out).normal_words)
+    return NameFacts(own.metadata.num_rows, own_words, len(background))
 
 
-@dataclass(frozen=True)
 class Names:
     """The stage as arrays. Names are in order of group, so the edition's own come first."""
 
-    table: pa.Table
-    vocabulary: list[str]
-    concepts: int
-    groups: np.ndarray
-    offsets: np.ndarray
-    words: np.ndarray
-
-    @classmethod
-    def of(cls, table: pa.Table, vocabulary: list[str], concepts: int) -> "Names":
+    def __init__(self, table: pa.Table, vocabulary: list[str], concepts: int) -> None:
+        self.table, self.vocabulary, self.concepts = table, vocabulary, concepts
+        self.groups: np.ndarray = table["group"].to_numpy()
         listed = table["words"].combine_chunks()
-        offsets = listed.offsets.to_numpy().astype(np.int64)
-        return cls(
-            table,
-            vocabulary,
-            concepts,
-            table["group"].to_numpy(),
-            offsets - offsets[0],
-            listed.flatten().to_numpy(),
-        )
-
-    @classmethod
-    def read(cls, folder: Path, columns: Sequence[str] = ("group", "words", "kind")) -> "Names":
-        table = pq.read_table(folder / "name_words.parquet", columns=list(columns))
-        vocabulary = pq.read_table(folder / "normal_words.parquet")["word"].to_pylist()
-        return cls.of(table, vocabulary, int(table.schema.metadata[b"concepts"]))
+        self.offsets: np.ndarray = listed.offsets.to_numpy().astype(np.int64) - listed.offsets[0].as_py()
+        self.words: np.ndarray = listed.flatten().to_numpy()
 
     def take(self, rows: np.ndarray) -> "Names":
-        return Names.of(self.table.take(rows), self.vocabulary, self.concepts)
+        return Names(self.table.take(rows), self.vocabulary, self.concepts)
 
     def of_kind(self, *kinds: str) -> np.ndarray:
         return pc.is_in(self.table["kind"], pa.array(kinds)).to_numpy()

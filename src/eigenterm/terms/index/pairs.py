@@ -3,17 +3,18 @@
 Two names of one concept that differ in one word vote for that pair. The 1991 paper edited its own by hand.
 """
 
+from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
 from eigenterm.numeric.ragged import offsets_of_sorted, owners_of, places_in_rows
 from eigenterm.terms.index.hashing import mix, word_keys
-from eigenterm.terms.index.names import Names
+from eigenterm.terms.index.names import Names, NameWords
 from eigenterm.terms.index.settings import PairSettings
 
 GROUPS_AT_ONCE = 200_000
@@ -21,8 +22,19 @@ NEIGHBOURS = 8  # each name is compared with this many of those that share its o
 LISTED_STRENGTH = {"listed": 0.9, "alike": 0.7, "adjective": 0.8}
 
 
-def mine_pairs(out: Path, name_words: Path, settings: PairSettings) -> dict[str, Any]:
-    names = Names.read(name_words)
+@dataclass(frozen=True)
+class PairFacts(Facts):
+    pairs: int
+
+
+class WordPairs(StageFolder[PairFacts]):
+    stage = "word_pairs"
+    facts_type = PairFacts
+    word_pairs = TableFile()
+
+
+def mine_pairs(out: Path, name_words: Path, settings: PairSettings) -> PairFacts:
+    names = NameWords(name_words).read()
     names = names.take(np.flatnonzero(names.first_of_their_words()))
     keys = mix(word_keys(names.vocabulary))
     size = len(keys)
@@ -43,16 +55,11 @@ def mine_pairs(out: Path, name_words: Path, settings: PairSettings) -> dict[str,
         known = np.isin(pairs, _votes(listed, keys))
         strength[known] = np.maximum(strength[known], floor)
 
-    used = (
-        np.bincount(
-            names.words[: names.offsets[np.searchsorted(names.groups, names.concepts)]], minlength=size
-        )
-        > 0
-    )
+    own_names = np.searchsorted(names.groups, names.concepts)
+    is_used = np.bincount(names.words[: names.offsets[own_names]], minlength=size) > 0
     is_number = np.array([text[0].isdigit() for text in names.vocabulary])
-    kept = np.flatnonzero(
-        (strength >= settings.weakest) & used[other] & ~(is_number[word] & is_number[other])
-    )
+    two_numbers = is_number[word] & is_number[other]
+    kept = np.flatnonzero((strength >= settings.weakest) & is_used[other] & ~two_numbers)
     kept = kept[np.lexsort((-strength[kept], word[kept]))]
     kept = kept[places_in_rows(offsets_of_sorted(word[kept], size)) < settings.per_word]
     vocabulary = pa.array(names.vocabulary)
@@ -64,8 +71,8 @@ def mine_pairs(out: Path, name_words: Path, settings: PairSettings) -> dict[str,
         "word_id": word[kept].astype(np.int32),
         "other_id": other[kept].astype(np.int32),
     }
-    pq.write_table(pa.table(table), out / "word_pairs.parquet")
-    return {"pairs": len(kept)}
+    pq.write_table(pa.table(table), WordPairs(out).word_pairs)
+    return PairFacts(len(kept))
 
 
 def _groups_with_choice(names: Names, size: int) -> np.ndarray:
@@ -80,6 +87,7 @@ def _votes(names: Names, keys: np.ndarray) -> np.ndarray:
     owners = owners_of(names.offsets)
     groups = names.groups[owners].astype(np.uint64)
     totals = np.concatenate((np.zeros(1, np.uint64), np.cumsum(keys[names.words])))
+    # A key for each word of each name: its group, and the rest of the name. Equal keys mark a swap.
     rest = np.diff(totals[names.offsets])[owners] - keys[names.words] + mix(groups)
     order = np.argsort(rest, kind="stable")
     rest, words, groups = rest[order], names.words[order].astype(np.int64), groups[order]

@@ -34,7 +34,7 @@ class IndexSettings(Settings):
     borrow_synonyms: bool = True  # from the background, for a concept that shares a name with it
 
 
-class Weights(Settings):
+class EvidenceWeights(Settings):
     """What each piece of evidence adds to a score. docs/methods/linker.md defines them."""
 
     exact: float = 0.2
@@ -59,7 +59,7 @@ class Weights(Settings):
 
 class ScoringSettings(Settings):
     candidates: int = Field(24, ge=1, le=1000)  # names that are retrieved and scored
-    weights: Weights = Weights()
+    weights: EvidenceWeights = EvidenceWeights()
     fit_ranker: bool = True  # on the examples; it is kept only if it wins under cross-validation
     seed: int = 0
 

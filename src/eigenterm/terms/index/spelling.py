@@ -5,8 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eigenterm.files.arrays import pick
-from eigenterm.numeric.ragged import owners_of, ranges
+from eigenterm.numeric.ragged import owners_of
 from eigenterm.terms.index import hashing
 from eigenterm.terms.index.lookup import NameIndex
 
@@ -30,22 +29,20 @@ def slips(typed: str, word: str) -> int:
 
 
 def corrections(index: NameIndex, words: Sequence[str]) -> dict[str, list[str]]:
-    """For each word that has any, the names' words within a slip of it, commonest first."""
+    """For each word that has any, the names' words within one typing error of it, commonest first."""
     words = [word for word in words if SHORTEST <= len(word) <= LONGEST and word.isalpha()]
     offsets, points = hashing.letters([f"{word}\0" for word in words])
     owners = owners_of(offsets)
     # Take away one letter or none, and add one or none.
     keys = (hashing.anagram_keys(words)[owners] - hashing.mix(points))[:, None] + ALPHABET
-    spans, places = ranges(*index.word_by_anagram.spans(keys.ravel()))
-    found = np.unique(
-        np.stack((owners[owners_of(spans) // len(ALPHABET)], index.word_by_anagram.rows[places])), axis=1
-    )
-    found = found[:, np.argsort(-index.word_names[found[1]], kind="stable")]
+    key_places, rows = index.word_by_anagram.rows_under(keys.ravel(), len(index.used_words))
+    pairs = np.unique(np.stack((owners[key_places // len(ALPHABET)], rows)), axis=1)
+    typed, rows = pairs[:, np.argsort(-index.uses(pairs[1]), kind="stable")]
     corrected: dict[str, list[str]] = {}
-    for owner, other in zip(found[0].tolist(), pick(index.word_texts, found[1]), strict=True):
+    for owner, other in zip(typed.tolist(), index.words_at(rows), strict=True):
         word = words[owner]
         # Nearly any short word is one changed letter from another.
         plausible = len(other) > SHORTEST or sorted(word) == sorted(other)
-        if plausible and slips(word, other) <= 1 + (word[0] == other[0]):
+        if plausible and slips(word, other) <= (2 if word[0] == other[0] else 1):
             corrected.setdefault(word, []).append(other)
     return {word: others[:MOST_CORRECTIONS] for word, others in corrected.items()}

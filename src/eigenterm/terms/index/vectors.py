@@ -1,12 +1,14 @@
 """Word vectors from the latent space, at a byte a dimension."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 from scipy import sparse
 
 from eigenterm.files.arrays import load_array
+from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
 from eigenterm.terms.index.hashing import latent_features
 
 WORDS_AT_ONCE = 1 << 14
@@ -18,8 +20,20 @@ def quantise(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return np.rint(vectors / scales[:, None]).astype(np.int8), scales
 
 
-class LatentSpace:
+@dataclass(frozen=True)
+class LatentFacts(Facts):
+    training_names: int
+    steps: int
+    features: int
+
+
+class LatentSpace(StageFolder[LatentFacts]):
+    stage = "latent_space"
+    facts_type = LatentFacts
+    latent_space = TableFile()  # the loss at each step
+
     def __init__(self, folder: Path) -> None:
+        super().__init__(folder)
         self._rows = load_array(folder, "feature_vectors")
         self._scales = load_array(folder, "feature_scales")
 

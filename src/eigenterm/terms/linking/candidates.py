@@ -1,10 +1,9 @@
 """Retrieving a few names for each phrase, and gathering the evidence for their concepts."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -73,9 +72,9 @@ class Candidates:
 
 
 class Retriever:
-    def __init__(self, stages: Mapping[str, Path], concepts: Concepts, scoring: Scoring) -> None:
-        self.index = NameIndex(stages["name_index"])
-        self._space = LatentSpace(stages["latent_space"])
+    def __init__(self, index: NameIndex, space: LatentSpace, concepts: Concepts, scoring: Scoring) -> None:
+        self.index = index
+        self._space = space
         self._weights = scoring.vector
         self._parents = concepts.links("parents")
         self._child_offsets = concepts.links("children")[0]

@@ -13,6 +13,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.store.catalog import Build, open_edition
 from eigenterm.store.curation import Decision
 from eigenterm.terms.index.concepts import Concepts
+from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.linking.method import LONGEST_PHRASE, Method, Query
 from eigenterm.terms.linking.phrase_reading import read_closely, read_plainly
 from eigenterm.terms.mapping.curation import LiveRules, Rules
@@ -49,7 +50,7 @@ class Linker:
     def __init__(self, build: Build, curated: bool = True) -> None:
         self.build = build
         self.edition = build.name
-        self.concepts = Concepts(build.stages["concept_catalog"])
+        self.concepts = build.open(Concepts)
         self._method = _open_method(build, self.concepts)
         self._rules = LiveRules((build.family or build.name) if curated else None, self.concepts)
 
@@ -184,10 +185,10 @@ class Linker:
 
 
 def _open_method(build: Build, concepts: Concepts) -> Method:
-    if "name_index" in build.stages:
+    if build.has(NameIndex):
         from eigenterm.terms.linking.search import HybridMethod
 
-        return HybridMethod(build.stages, concepts)
+        return HybridMethod(build, concepts)
     from eigenterm.terms.lsi.method import LsiMethod
 
     return LsiMethod(build.stages, concepts)

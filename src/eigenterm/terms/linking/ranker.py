@@ -3,10 +3,10 @@
 A ranker does not carry over from one kind of vocabulary to another, so none is shipped.
 """
 
+import math
 import zlib
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -15,17 +15,19 @@ import pyarrow.parquet as pq
 from eigenterm.sources.phrases import read_examples
 from eigenterm.terms.index.added_names import Lesson, example_keys, examples_by_concept, lessons
 from eigenterm.terms.index.concepts import Concepts
+from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.settings import ScoringSettings
+from eigenterm.terms.index.vectors import LatentSpace
 from eigenterm.terms.linking import features as f
 from eigenterm.terms.linking.candidates import Retriever, reading_of
 from eigenterm.terms.linking.network import Lists, fit_network
-from eigenterm.terms.linking.scoring import Scoring
+from eigenterm.terms.linking.scoring import NameRanker, RankerFacts, Scoring
 from eigenterm.text.normal import phrase_key
 
 HELD_OUT_PARTS = 10
 FOLDS = 3
 FEWEST_LISTS = 100
-MOST_LISTS = 6000
+MOST_LISTS_PER_PART = 600
 LIST_LENGTH = 16
 
 
@@ -36,33 +38,18 @@ def fit_ranker(
     name_index: Path,
     examples: Path | None,
     settings: ScoringSettings,
-) -> dict[str, Any]:
+) -> RankerFacts:
     weights = settings.weights.model_dump()
-    pq.write_table(
-        pa.table({"evidence": list(weights), "weight": list(weights.values())}), out / "name_ranker.parquet"
-    )
-    scoring = Scoring(weights, settings.candidates)
-    facts: dict[str, Any] = {"ranker": False}
+    table = pa.table({"evidence": list(weights), "weight": list(weights.values())})
+    pq.write_table(table, NameRanker(out).name_ranker)
+    scoring, facts = Scoring(weights, settings.candidates), RankerFacts()
     if examples and settings.fit_ranker:
         concepts = Concepts(concept_catalog)
-        retriever = Retriever({"name_index": name_index, "latent_space": latent_space}, concepts, scoring)
+        retriever = Retriever(NameIndex(name_index), LatentSpace(latent_space), concepts, scoring)
         lists, parts = _unseen_lists(retriever, scoring, lessons(read_examples(examples), concepts))
-        if len(parts) < FEWEST_LISTS:
-            facts["notes"] = [
-                f"The examples are indexed as names. A ranker needs {FEWEST_LISTS} different ones."
-            ]
-        else:
-            fixed, fitted = _cross_validate(lists, parts % FOLDS, settings.seed)
-            verdict = "kept" if fitted > fixed else "dropped"
-            note = f"Ranker {verdict}: {fitted:.1%} of held-out examples right with it, {fixed:.1%} without."
-            facts = {
-                "ranker": fitted > fixed,
-                "held_out_with": fitted,
-                "held_out_without": fixed,
-                "notes": [note],
-            }
-            if fitted > fixed:
-                scoring = replace(scoring, network=fit_network(lists, settings.seed))
+        facts = _trial(lists, parts % FOLDS, settings.seed)
+        if facts.ranker:
+            scoring = replace(scoring, network=fit_network(lists, settings.seed))
     scoring.save(out)
     return facts
 
@@ -73,10 +60,8 @@ def _unseen_lists(retriever: Retriever, scoring: Scoring, taught: list[Lesson]) 
     Examples from one text share a part, as a new text brings none of its own.
     """
     by_text = len({lesson.context for lesson in taught}) > 5 * HELD_OUT_PARTS
-    parts = [
-        zlib.crc32(((by_text and each.context) or phrase_key(each.phrase)).encode()) % HELD_OUT_PARTS
-        for each in taught
-    ]
+    sources = [each.context if by_text and each.context else phrase_key(each.phrase) for each in taught]
+    parts = [zlib.crc32(source.encode()) % HELD_OUT_PARTS for source in sources]
     keys = list(map(example_keys, taught))
     every_key = list(dict.fromkeys(key for own in keys for key in own))  # the index's last rows
     found, found_parts = [], []
@@ -91,26 +76,19 @@ def _unseen_lists(retriever: Retriever, scoring: Scoring, taught: list[Lesson]) 
             if at == part and not lesson.is_list
         }
         held = [lesson for (_, phrase), lesson in distinct.items() if phrase not in seen_phrases]
-        held = held[:: -(-len(held) * HELD_OUT_PARTS // MOST_LISTS) or 1]
         if not held:
             continue
-        candidates = retriever.candidates(
-            [reading_of(each.phrase, each.context) for each in held], scoring.candidates, visible
-        )
+        held = held[:: math.ceil(len(held) / MOST_LISTS_PER_PART)]  # an even sample
+        readings = [reading_of(each.phrase, each.context) for each in held]
+        candidates = retriever.candidates(readings, scoring.candidates, visible)
         rest = [lesson for lesson, at in zip(taught, parts, strict=True) if at != part]
         counts = examples_by_concept(rest, len(retriever.index.concept_examples))
         candidates.features[..., f.CONCEPT_EXAMPLES] = np.log1p(counts[candidates.concepts])
         scores = np.where(candidates.concepts >= 0, scoring.scores(candidates.features), -np.inf)
-        best = (
-            np.arange(len(held))[:, None],
-            np.argsort(-scores, axis=1, kind="stable")[:, : min(LIST_LENGTH, scoring.candidates)],
-        )
-        right = np.array(
-            [
-                np.isin(row, lesson.concepts)
-                for row, lesson in zip(candidates.concepts[best], held, strict=True)
-            ]
-        )
+        length = min(LIST_LENGTH, scoring.candidates)
+        best = np.arange(len(held))[:, None], np.argsort(-scores, axis=1, kind="stable")[:, :length]
+        listed = zip(candidates.concepts[best], held, strict=True)
+        right = np.array([np.isin(row, lesson.concepts) for row, lesson in listed])
         found.append(Lists(candidates.features[best], scores[best], right))
         found_parts += [part] * len(held)
     if not found:
@@ -118,11 +96,17 @@ def _unseen_lists(retriever: Retriever, scoring: Scoring, taught: list[Lesson]) 
     return Lists(*map(np.concatenate, zip(*found, strict=True))), np.array(found_parts)
 
 
-def _cross_validate(lists: Lists, folds: np.ndarray, seed: int) -> tuple[float, float]:
-    """The share of lists that the fixed weights get right, and that a ranker fitted on the others does."""
+def _trial(lists: Lists, folds: np.ndarray, seed: int) -> RankerFacts:
+    """Whether a ranker fitted on the other folds gets more lists right than the fixed weights do."""
+    if len(folds) < FEWEST_LISTS:
+        note = f"The examples are indexed as names. A ranker needs {FEWEST_LISTS} different ones."
+        return RankerFacts(notes=[note])
     scores = lists.scores.astype(np.float64)
     for fold in np.unique(folds):
         held = folds == fold
         scores[held] += fit_network(lists.take(~held), seed).correction(lists.features[held])
-    rows = np.arange(len(folds))
-    return float(lists.right[:, 0].mean()), float(lists.right[rows, scores.argmax(axis=1)].mean())
+    fixed = float(lists.right[:, 0].mean())
+    fitted = float(lists.right[np.arange(len(folds)), scores.argmax(axis=1)].mean())
+    verdict = "kept" if fitted > fixed else "dropped"
+    note = f"Ranker {verdict}: {fitted:.1%} of held-out examples right with it, {fixed:.1%} without."
+    return RankerFacts(fitted > fixed, fitted, fixed, notes=[note])

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
+from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
+
 SCORING_FILE = "scoring.json"
 TEMPERATURE = 0.05  # the difference in score that makes one concept e times as likely as another
 
@@ -50,3 +52,16 @@ class Scoring:
             **{name: np.array(array) for name, array in stored["network"].items()}
         )
         return cls(stored["weights"], stored["candidates"], network)
+
+
+@dataclass(frozen=True)
+class RankerFacts(Facts):
+    ranker: bool = False  # whether one was kept
+    held_out_with: float | None = None
+    held_out_without: float | None = None
+
+
+class NameRanker(StageFolder[RankerFacts]):
+    stage = "name_ranker"
+    facts_type = RankerFacts
+    name_ranker = TableFile()  # the weights

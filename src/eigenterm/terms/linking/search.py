@@ -1,21 +1,23 @@
 """The default method: retrieve a few names, weigh their evidence, and say how sure the best is."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import compress
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from eigenterm.files.arrays import pick
+from eigenterm.files.stage_folder import Stages
 from eigenterm.numeric.ragged import offsets_of_sorted
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.layout import ACRONYM
+from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.spelling import corrections
+from eigenterm.terms.index.vectors import LatentSpace
 from eigenterm.terms.linking import features as f
 from eigenterm.terms.linking.candidates import Reading, Retriever, reading_of
 from eigenterm.terms.linking.method import Query
-from eigenterm.terms.linking.scoring import Scoring
+from eigenterm.terms.linking.scoring import NameRanker, Scoring
 from eigenterm.terms.linking.status import Leaders, judge
 from eigenterm.terms.results import LinkResult, Match
 from eigenterm.text.normal import TOKEN, normal_form
@@ -39,11 +41,11 @@ class HybridMethod:
     compares_readings = True
     is_complex = False
 
-    def __init__(self, stages: Mapping[str, Path], concepts: Concepts) -> None:
+    def __init__(self, stages: Stages, concepts: Concepts) -> None:
         self._concepts = concepts
-        self.scoring = Scoring.load(stages["name_ranker"])
-        self.retriever = Retriever(stages, concepts, self.scoring)
-        self.index = self.retriever.index
+        self.scoring = Scoring.load(stages.open(NameRanker).folder)
+        self.index = stages.open(NameIndex)
+        self.retriever = Retriever(self.index, stages.open(LatentSpace), concepts, self.scoring)
 
     def search(
         self, queries: Sequence[Query], top: int, allowed: np.ndarray | None, explain: bool
