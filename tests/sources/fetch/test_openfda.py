@@ -112,4 +112,4 @@ def test_what_is_fetched_can_be_ingested(services, tmp_path):
     serve(services, [record(key) | {"mdr_text": [{"text": "IT LEAKED."}]} for key in range(3)])
     fetch_reports(tmp_path / "download", ["FRN"])
     facts = ingest_reports(tmp_path, [tmp_path / "download"])
-    assert (facts["reports"], facts["reports_without_text"], facts["openfda_updated"]) == (3, 0, "2026-12-01")
+    assert (facts.reports, facts.reports_without_text, facts.openfda_updated) == (3, 0, "2026-12-01")
