@@ -10,7 +10,7 @@ from eigenterm.store import curation
 from eigenterm.store.checks import schema
 from eigenterm.store.outputs import Output
 from eigenterm.terms.annotation.annotator import stages_of
-from eigenterm.terms.annotation.word_lists import list_files
+from eigenterm.terms.annotation.known_words import list_files
 
 # Any edition may feed a collection: the recipe says which, and no partition key does.
 EDITION = dg.AssetDep("published_edition", partition_mapping=dg.AllPartitionMapping())

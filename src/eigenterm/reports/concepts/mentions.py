@@ -20,7 +20,7 @@ from eigenterm.store.families import find_family
 from eigenterm.store.fingerprints import describe, digest
 from eigenterm.store.outputs import Output
 from eigenterm.terms.annotation.annotator import Annotator, stages_of
-from eigenterm.terms.annotation.word_lists import WordLists
+from eigenterm.terms.annotation.known_words import KnownWords
 from eigenterm.terms.index.concepts import Concepts
 
 TEXT = pa.string()
@@ -87,7 +87,7 @@ def find_concepts(
 ) -> dict[str, Any]:
     """`stages` are the edition's, and `decisions` its curators'."""
     file = pq.ParquetFile(reports / "reports.parquet")
-    annotate = partial(_annotate, Build(edition, "", stages), decisions, WordLists.read(*word_lists))
+    annotate = partial(_annotate, Build(edition, "", stages), decisions, KnownWords.read(*word_lists))
     found: set[str] = set()
     mentions = negated = 0
     with (
@@ -119,7 +119,7 @@ def _shards(file: pq.ParquetFile) -> Iterator[tuple[int, pa.RecordBatch]]:
 
 
 def _annotate(
-    edition: Build, decisions: Sequence[Decision], lists: WordLists, shard: tuple[int, pa.RecordBatch]
+    edition: Build, decisions: Sequence[Decision], lists: KnownWords, shard: tuple[int, pa.RecordBatch]
 ) -> pa.Table:
     first, batch = shard
     reports = batch.to_pylist()

@@ -11,8 +11,8 @@ from eigenterm.core.errors import UserError
 from eigenterm.store import curation as stored
 from eigenterm.store.catalog import BUILD_COMMANDS, Build, open_edition
 from eigenterm.terms.annotation.dictionary import Dictionary
-from eigenterm.terms.annotation.reading import read
-from eigenterm.terms.annotation.word_lists import WordLists, list_files
+from eigenterm.terms.annotation.known_words import KnownWords, list_files
+from eigenterm.terms.annotation.resolution import resolve
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.linking.linker import as_texts
@@ -65,14 +65,14 @@ class Annotator:
         self,
         build: Build,
         decisions: Sequence[stored.Decision] | None = None,
-        lists: WordLists | None = None,
+        lists: KnownWords | None = None,
     ) -> None:
         stages = stages_of(build)
         self.build = build
         self.edition = build.name
         self.concepts = Concepts(stages["concept_catalog"])
         self._index = NameIndex(stages["name_index"])
-        self._lists = lists or WordLists.read(*list_files())
+        self._lists = lists or KnownWords.read(*list_files())
         self._live_rules = LiveRules(build.family or build.name, self.concepts)
         self._fixed_rules = None if decisions is None else Rules(decisions, self.concepts)
         self._latest: Dictionary | None = None
@@ -108,7 +108,7 @@ class Annotator:
         return latest
 
     def _mentions(self, dictionary: Dictionary, texts: list[str]) -> Iterator[list[Mention]]:
-        found = read(dictionary, texts)
+        found = resolve(dictionary, texts)
         rows = np.array(list({each.sense.concept for own in found for each in own}), int)
         ids, names = (self.concepts.values(column, rows) for column in ("concept_id", "name"))
         shown = {

@@ -15,7 +15,7 @@ VAGUE_TYPES = frozenset({
 })  # fmt: skip
 
 
-class Candidate(NamedTuple):
+class NameCandidate(NamedTuple):
     name: str
     flags: int
     concept: int

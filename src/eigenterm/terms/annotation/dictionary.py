@@ -10,11 +10,11 @@ import numpy as np
 from eigenterm.files.arrays import pick
 from eigenterm.numeric.ragged import offsets_of_lengths, owners_of, ranges
 from eigenterm.terms.annotation.agreement import agreement, joins_alike
-from eigenterm.terms.annotation.candidates import Candidate
-from eigenterm.terms.annotation.kinds import Kind
+from eigenterm.terms.annotation.candidates import NameCandidate
+from eigenterm.terms.annotation.known_words import KnownWords
+from eigenterm.terms.annotation.match_kinds import MatchKind
 from eigenterm.terms.annotation.passages import Passages
 from eigenterm.terms.annotation.spotting import Spots, spot
-from eigenterm.terms.annotation.word_lists import WordLists
 from eigenterm.terms.index import hashing
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.layout import Keys
@@ -30,13 +30,24 @@ class Sense(NamedTuple):
     concept: int
     score: float
     matched_name: str
-    is_acronym: bool = False  # the text around it must then bear it out
+    is_acronym: bool = False  # it then needs support from the text around it
 
 
-class Span(NamedTuple):
+class NameSpan(NamedTuple):
     start: int
     end: int
     senses: Sequence[Sense]  # best first
+
+
+class ScoredName(NamedTuple):
+    score: float
+    prior: tuple[int, ...]
+    name: str
+    is_acronym: bool
+
+    @property
+    def is_exact(self) -> bool:
+        return self.score == 1 and not self.is_acronym
 
 
 def scaled(senses: Iterable[Sense], factor: float) -> list[Sense]:
@@ -47,7 +58,12 @@ class Dictionary:
     """`allowed` is a mask of concepts."""
 
     def __init__(
-        self, index: NameIndex, concepts: Concepts, lists: WordLists, rules: Rules, allowed: np.ndarray | None
+        self,
+        index: NameIndex,
+        concepts: Concepts,
+        lists: KnownWords,
+        rules: Rules,
+        allowed: np.ndarray | None,
     ) -> None:
         self.lists, self.rules = lists, rules
         self._index, self._concepts, self._allowed = index, concepts, allowed
@@ -66,17 +82,15 @@ class Dictionary:
             if senses:
                 self._shorthand.setdefault(phrase_key(short), (short, scaled(senses, SHORTHAND)))
 
-    def spans(self, passages: Passages) -> list[Span]:
+    def spans(self, passages: Passages) -> list[NameSpan]:
         """Every span that is a name, in order. They may overlap."""
         spots = spot(self._index, passages, self._listed)
         starts, ends = spots.starts.tolist(), spots.ends.tolist()
         surfaces = [passages.text[start:end] for start, end in zip(starts, ends, strict=True)]
         candidates = self._candidates(spots, surfaces)
         meanings = {surface: self._senses(surface, candidates[surface]) for surface in set(surfaces)}
-        firsts = np.flatnonzero(np.diff(spots.starts, prepend=-1) | np.diff(spots.ends, prepend=-1))
-        return [
-            Span(starts[at], ends[at], senses) for at in firsts.tolist() if (senses := meanings[surfaces[at]])
-        ]
+        places = dict(zip(zip(starts, ends, strict=True), surfaces, strict=True))
+        return [NameSpan(*place, meanings[surface]) for place, surface in places.items() if meanings[surface]]
 
     def look_up(self, phrases: Sequence[str]) -> list[Sequence[Sense]]:
         """The senses of whole phrases."""
@@ -96,20 +110,20 @@ class Dictionary:
             if sense.concept not in vetoed and (self._allowed is None or self._allowed[sense.concept])
         ]
 
-    def _candidates(self, spots: Spots, surfaces: list[str]) -> dict[str, list[Candidate]]:
+    def _candidates(self, spots: Spots, surfaces: list[str]) -> dict[str, list[NameCandidate]]:
         index = self._index
         proposals = zip(surfaces, spots.keys.tolist(), spots.kinds.tolist(), strict=True)
         distinct = np.array(list({proposal: at for at, proposal in enumerate(proposals)}.values()), int)
-        distinct = distinct[spots.kinds[distinct] != Kind.LISTED]
-        is_run = spots.kinds[distinct] == Kind.RUN_TOGETHER
-        found: dict[str, list[Candidate]] = defaultdict(list)
+        distinct = distinct[spots.kinds[distinct] != MatchKind.LISTED]
+        is_run = spots.kinds[distinct] == MatchKind.RUN_TOGETHER
+        found: dict[str, list[NameCandidate]] = defaultdict(list)
         for table, chosen in ((index.by_bag, distinct[~is_run]), (index.by_run, distinct[is_run])):
             starts, stops = table.spans(spots.keys[chosen])
             offsets, places = ranges(starts, np.minimum(stops, starts + MOST_NAMES))
             owners, names = chosen[owners_of(offsets)], table.rows[places]
             concepts = index.names.concepts[names]
             candidates = map(
-                Candidate,
+                NameCandidate,
                 pick(index.name_texts["name"], names),
                 index.names.flags[names].tolist(),
                 concepts.tolist(),
@@ -123,7 +137,7 @@ class Dictionary:
                 found[surfaces[owner]].append(candidate)
         return found
 
-    def _senses(self, surface: str, candidates: list[Candidate]) -> list[Sense]:
+    def _senses(self, surface: str, candidates: list[NameCandidate]) -> list[Sense]:
         own = words(surface)
         key = " ".join(own)
         if (alias := self.rules.aliases.get(key)) and self._is_written_as(surface, key, alias[1]):
@@ -136,22 +150,22 @@ class Dictionary:
             return self.permitted(key, listed)
         return self.permitted(key, senses)
 
-    def _named(self, surface: str, own: list[str], candidates: list[Candidate]) -> list[Sense]:
-        """Each concept's best name, best first. Variants are not weighed against a name as it stands."""
-        best: dict[int, tuple[float, tuple[int, ...], str, bool]] = {}
-        is_name = False
+    def _named(self, surface: str, own: list[str], candidates: list[NameCandidate]) -> list[Sense]:
+        """Each concept's best name, best first. Variants count only where no name matches exactly."""
+        best: dict[int, ScoredName] = {}
+        has_exact_name = False
         for each in sorted(candidates, key=attrgetter("kind")):
-            if is_name and each.kind != Kind.SAME_WORDS:
+            if has_exact_name and each.kind != MatchKind.SAME_WORDS:
                 break
             prior, rival = each.prior, best.get(each.concept)
-            if rival and (1, prior) <= rival[:2] and not rival[3]:
-                continue
+            if rival and rival.is_exact and prior <= rival.prior:
+                continue  # it cannot win, and scoring is the costly part
             if score := agreement(surface, own, each, self.lists):
-                entry = score, prior, each.name, each.is_acronym
-                best[each.concept] = max(entry, rival or entry)
-                is_name |= score == 1 and not entry[3]
+                scored = ScoredName(score, prior, each.name, each.is_acronym)
+                best[each.concept] = max(scored, rival or scored)
+                has_exact_name |= scored.is_exact
         ranked = sorted(best.items(), key=itemgetter(1), reverse=True)
-        return [Sense(concept, score, name, is_acronym) for concept, (score, _, name, is_acronym) in ranked]
+        return [Sense(concept, each.score, each.name, each.is_acronym) for concept, each in ranked]
 
     def _is_written_as(self, surface: str, key: str, listed: str) -> bool:
         """A listed acronym that is very short, or also a word, counts only in capitals."""

@@ -18,18 +18,15 @@ class Texts(NamedTuple):
 
 
 def read_texts(file: Path, column: str | None, sheet: str | None, whole: bool) -> Texts:
-    from eigenterm.files.decoding import encoding_of
+    from eigenterm.files.decoding import encoding_of  # slow to import, and a single text needs none of them
     from eigenterm.files.tables import table_file
     from eigenterm.sources.phrases import read_phrases
 
     if whole:
         source = table_file(file)
         with source.open() as stream:
-            text = (
-                stream.read(4 * LONGEST_TEXT + 8)
-                .decode(encoding_of(source), "replace")
-                .removeprefix("\ufeff")
-            )
+            content = stream.read(4 * LONGEST_TEXT + 8)  # enough to pass the limit in any encoding
+        text = content.decode(encoding_of(source), "replace").removeprefix("\ufeff")
         return Texts([text], [], [{}])
     table = read_phrases(file, column, sheet=sheet, kind="text")
     others = [name for name in table.columns if name != table.column]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 
-from eigenterm.terms.annotation.dictionary import Dictionary, Sense, Span, scaled
+from eigenterm.terms.annotation.dictionary import Dictionary, NameSpan, Sense, scaled
 from eigenterm.text.abbreviations import Definition, definitions
 from eigenterm.text.normal import phrase_key
 
@@ -19,8 +19,8 @@ INTRODUCED = re.compile(
 )
 
 
-def settle(dictionary: Dictionary, texts: Sequence[str], spans: list[list[Span]]) -> list[list[Span]]:
-    """Each text's spans, with those of its short forms, and less the acronyms that it does not bear out."""
+def settle(dictionary: Dictionary, texts: Sequence[str], spans: list[list[NameSpan]]) -> list[list[NameSpan]]:
+    """Each text's spans, with those of its short forms, and without the acronyms that lack support."""
     defined = [_first_definitions(text) for text in texts]
     long_forms = list({each.long: None for own in defined for each in own.values()})
     meanings = dict(zip(long_forms, dictionary.look_up(long_forms), strict=True))
@@ -30,7 +30,8 @@ def settle(dictionary: Dictionary, texts: Sequence[str], spans: list[list[Span]]
         rest = [span for span in found if text[span.start : span.end].removesuffix("s") not in own]
         spelt_out = {sense.concept for span in added + rest for sense in span.senses if not sense.is_acronym}
         settled.append(
-            added + [kept for span in rest if (kept := _borne_out(dictionary, text, span, spelt_out))]
+            added
+            + [kept for span in rest if (kept := _with_supported_acronyms(dictionary, text, span, spelt_out))]
         )
     return settled
 
@@ -49,13 +50,13 @@ def _defined_spans(
     text: str,
     defined: Mapping[str, Definition],
     meanings: Mapping[str, Sequence[Sense]],
-    found: list[Span],
-) -> Iterator[Span]:
+    found: list[NameSpan],
+) -> Iterator[NameSpan]:
     longest_ending = {span.end: span.senses for span in reversed(found) if not span.senses[0].is_acronym}
     for short, definition in defined.items():
         long_end = definition.long_start + len(definition.long)
         if senses := meanings[definition.long]:
-            yield Span(definition.long_start, long_end, senses)
+            yield NameSpan(definition.long_start, long_end, senses)
         else:  # "severe mitral regurgitation (SMR)" is still a mitral regurgitation
             senses = longest_ending.get(long_end, ())
         if senses := dictionary.permitted(phrase_key(short), scaled(senses, DEFINED)):
@@ -63,7 +64,7 @@ def _defined_spans(
             is_word = short.lower() in dictionary.lists.common
             for start, end in _occurrences(text, short):
                 if not is_word or start == definition.short_start or _stands_out(text, start, end):
-                    yield Span(start, end, senses)
+                    yield NameSpan(start, end, senses)
 
 
 def _occurrences(text: str, short: str) -> Iterator[tuple[int, int]]:
@@ -75,7 +76,9 @@ def _occurrences(text: str, short: str) -> Iterator[tuple[int, int]]:
         start = text.find(short, end)
 
 
-def _borne_out(dictionary: Dictionary, text: str, span: Span, spelt_out: set[int]) -> Span | None:
+def _with_supported_acronyms(
+    dictionary: Dictionary, text: str, span: NameSpan, spelt_out: set[int]
+) -> NameSpan | None:
     """The span with only those acronyms among its senses that the text gives a reason for."""
     start, end, senses = span
     if not any(sense.is_acronym for sense in senses):
@@ -88,9 +91,9 @@ def _borne_out(dictionary: Dictionary, text: str, span: Span, spelt_out: set[int
     if supported := [
         sense for sense in acronyms if sense.concept in spelt_out and (stands_out or not is_word)
     ]:
-        return Span(start, end, supported)
+        return NameSpan(start, end, supported)
     if words and not stands_out:
-        return Span(start, end, words)
+        return NameSpan(start, end, words)
     is_marked = (
         stands_out or INTRODUCED.search(text, max(0, start - AROUND), start) or len(text) <= len(surface) + 2
     )
@@ -98,8 +101,8 @@ def _borne_out(dictionary: Dictionary, text: str, span: Span, spelt_out: set[int
         len(surface) >= SHORTEST_UNDEFINED and not is_word and (len(surface) > 4 or surface.isalpha())
     )
     if is_marked and is_distinctive and len(acronyms) == 1:
-        return Span(start, end, [acronyms[0]._replace(score=UNDEFINED)])
-    return Span(start, end, words) if words else None
+        return NameSpan(start, end, [acronyms[0]._replace(score=UNDEFINED)])
+    return NameSpan(start, end, words) if words else None
 
 
 def _stands_out(text: str, start: int, end: int) -> bool:

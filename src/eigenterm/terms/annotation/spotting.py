@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenterm.numeric.ragged import offsets_of_lengths, owners_of, ranges, take_rows
-from eigenterm.terms.annotation.kinds import Kind
+from eigenterm.terms.annotation.match_kinds import MatchKind
 from eigenterm.terms.annotation.passages import Passages
 from eigenterm.terms.annotation.variants import Variants, variants_of
 from eigenterm.terms.index import hashing
@@ -45,9 +45,11 @@ def spot(index: NameIndex, passages: Passages, listed: Keys) -> Spots:
             )
         )
     spots = Spots(*map(np.concatenate, zip(*found, strict=True)))
-    # Most names meet their own run of letters as well, which adds nothing.
-    places = spots.starts << 32 | spots.ends
-    is_repeat = (spots.kinds == Kind.RUN_TOGETHER) & np.isin(places, places[spots.kinds == Kind.SAME_WORDS])
+    # Most names also match with their words run together, which adds nothing.
+    places = spots.starts * (len(passages.text) + 1) + spots.ends  # one number for each span, in order
+    is_repeat = (spots.kinds == MatchKind.RUN_TOGETHER) & np.isin(
+        places, places[spots.kinds == MatchKind.SAME_WORDS]
+    )
     kept = np.flatnonzero(~is_repeat)
     kept = kept[np.argsort(places[kept], kind="stable")]
     return Spots(*(values[kept] for values in spots))
@@ -72,11 +74,11 @@ def _proposals(index: NameIndex, passages: Passages, listed: Keys) -> Iterator[P
 
     for size, firsts in _windows(passages, (in_names | (np.diff(variants.offsets) > 0))[words], MOST_WORDS):
         keys = sums[firsts + size] - sums[firsts]
-        yield index.by_bag, firsts, size, keys, Kind.SAME_WORDS, 1.0
+        yield index.by_bag, firsts, size, keys, MatchKind.SAME_WORDS, 1.0
         for place in range(size if size <= MOST_WORDS_VARIED else 0):
             owners, others = _varied(variants, words[firsts + place])
             if size == 1:  # a lone word is not swapped for a different one
-                is_same_word = np.isin(variants.kinds[others], (Kind.FORM, Kind.SPELLING))
+                is_same_word = np.isin(variants.kinds[others], (MatchKind.FORM, MatchKind.SPELLING))
                 owners, others = owners[is_same_word], others[is_same_word]
             swapped = (keys - terms[firsts + place])[owners] + variant_terms[others]
             yield (
@@ -88,9 +90,9 @@ def _proposals(index: NameIndex, passages: Passages, listed: Keys) -> Iterator[P
                 variants.strengths[others],
             )
     for firsts, size, keys in _runs(passages, word_keys):
-        yield index.by_run, firsts, size, keys, Kind.RUN_TOGETHER, 1.0
+        yield index.by_run, firsts, size, keys, MatchKind.RUN_TOGETHER, 1.0
     for size, firsts in _windows(passages, everywhere, int(listed.rows.max(initial=0))):
-        yield listed, firsts, size, sums[firsts + size] - sums[firsts], Kind.LISTED, 1.0
+        yield listed, firsts, size, sums[firsts + size] - sums[firsts], MatchKind.LISTED, 1.0
 
 
 def _runs(passages: Passages, word_keys: np.ndarray) -> Iterator[tuple[np.ndarray, int, np.ndarray]]:

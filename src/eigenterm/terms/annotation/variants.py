@@ -8,30 +8,18 @@ import numpy as np
 
 from eigenterm.files.arrays import pick
 from eigenterm.numeric.ragged import offsets_of_sorted, owners_of, take_rows
-from eigenterm.terms.annotation.kinds import Kind
+from eigenterm.terms.annotation.match_kinds import MatchKind
 from eigenterm.terms.index import hashing
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.spelling import corrections
+from eigenterm.text.word_forms import noun_guesses
 
 WEAKEST_PAIR = 0.5
-SHORTEST_STEM = 4
-SHORTEST_CORRECTED = 9  # a shorter word that the index lacks is more often plain English than a slip
+SHORTEST_CORRECTED = 9  # a shorter unknown word is more often plain English than a misspelling
 NO_NOUN = ("ed", "tly", "sly", "ely", "ically")  # many unknown words end so, and are not worth correcting
 CORRECTED_AT_ONCE = 2048
-# The endings of verbs and adjectives, and those of the nouns that they come from.
-NOUN_ENDINGS = {
-    "ed": ("", "e", "ing", "ion", "ation"),
-    "ing": ("", "e", "ion", "ation"),
-    "ive": ("ion",),
-    "tic": ("sis", "sy", "sia", "tes", "te"),
-    "ic": ("ia", "y", "is", "e", "icity", "a"),
-    "ous": ("",),
-    "ian": ("ism",),
-    "toxicity": ("pathy",),
-}
-UNSTEADY = re.compile("[aeiouy]|(?<=r)h")
+OFTEN_MISSPELT = re.compile("[aeiouy]|(?<=r)h")
 REPEATS = re.compile(r"(.)\1+")
-ENDINGS = tuple(NOUN_ENDINGS)
 # Where an edition has no "hepatic dysfunction", it is at least a "hepatic disease".
 TROUBLES = frozenset({
     "abnormality", "complication", "damage", "defect", "deficit", "disturbance", "dysfunction", "illness",
@@ -60,10 +48,10 @@ def variants_of(index: NameIndex, words: Sequence[str], rows: np.ndarray) -> Var
     owners = np.concatenate((np.array([at for at, _, _ in guesses], int), known[owners_of(offsets)]))
     others = np.concatenate((guessed, index.pairs.others[places]))
     kinds = np.concatenate(
-        (np.array([kind for _, _, kind in guesses], int), np.full(len(places), Kind.SYNONYM))
+        (np.array([kind for _, _, kind in guesses], int), np.full(len(places), MatchKind.SYNONYM))
     )
     strengths = np.concatenate((np.ones(len(guesses)), index.pairs.strengths[places]))
-    is_loose = (kinds == Kind.SYNONYM) & np.isin(others, index.word_rows([*DISEASE, "syndrome"]))
+    is_loose = (kinds == MatchKind.SYNONYM) & np.isin(others, index.word_rows([*DISEASE, "syndrome"]))
     kept = np.flatnonzero(
         (others >= 0) & ~is_loose & (strengths >= WEAKEST_PAIR) & (index.word_names[others] > 0)
     )
@@ -72,33 +60,25 @@ def variants_of(index: NameIndex, words: Sequence[str], rows: np.ndarray) -> Var
     return Variants(offsets_of_sorted(owners[kept], len(words)), keys, kinds[kept], strengths[kept])
 
 
-def _related(words: Sequence[str]) -> Iterator[tuple[int, str, Kind]]:
+def _related(words: Sequence[str]) -> Iterator[tuple[int, str, MatchKind]]:
     for at, word in enumerate(words):
-        if word.endswith(ENDINGS):
-            yield from ((at, noun, Kind.FORM) for noun in _nouns(word))
+        yield from ((at, noun, MatchKind.FORM) for noun in noun_guesses(word))
         if word in TROUBLES:
-            yield from ((at, other, Kind.BROADER) for other in DISEASE if other != word)
+            yield from ((at, other, MatchKind.BROADER) for other in DISEASE if other != word)
 
 
-def _respelt(index: NameIndex, words: Sequence[str], rows: np.ndarray) -> Iterator[tuple[int, str, Kind]]:
+def _respelt(
+    index: NameIndex, words: Sequence[str], rows: np.ndarray
+) -> Iterator[tuple[int, str, MatchKind]]:
     unknown = [at for at in np.flatnonzero(rows < 0).tolist() if len(words[at]) >= SHORTEST_CORRECTED]
     unknown = [at for at in unknown if not words[at].endswith(NO_NOUN)]
     for start in range(0, len(unknown), CORRECTED_AT_ONCE):
         places = {words[at]: at for at in unknown[start : start + CORRECTED_AT_ONCE]}
         for word, others in corrections(index, list(places)).items():
             alike = [other for other in others if _skeleton(other) == _skeleton(word)]
-            yield from ((places[word], other, Kind.SPELLING) for other in alike)
-
-
-def _nouns(word: str) -> list[str]:
-    return [
-        word.removesuffix(ending) + other
-        for ending, others in NOUN_ENDINGS.items()
-        if word.endswith(ending) and len(word) - len(ending) >= SHORTEST_STEM
-        for other in others
-    ]
+            yield from ((places[word], other, MatchKind.SPELLING) for other in alike)
 
 
 def _skeleton(word: str) -> str:
-    """What a misspelling keeps: the ends, and the consonants but for doubling. "Overheating" is no slip."""
-    return word[0] + REPEATS.sub(r"\1", UNSTEADY.sub("", word[1:])) + word[-1]
+    """The first and last letters and the undoubled consonants, which most misspellings get right."""
+    return word[0] + REPEATS.sub(r"\1", OFTEN_MISSPELT.sub("", word[1:])) + word[-1]

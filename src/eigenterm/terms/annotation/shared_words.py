@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from eigenterm.terms.annotation.dictionary import Dictionary, Span, scaled
+from eigenterm.terms.annotation.dictionary import Dictionary, NameSpan, scaled
 from eigenterm.text.coordination import completions
 
 WORD = r"[^\W\d_][\w'’]+(?:-\w+)*"
@@ -18,13 +18,15 @@ REACH = 120
 COMPLETED = 0.9
 
 
-class Option(NamedTuple):
+class Completion(NamedTuple):
     start: int
     end: int
     phrase: str
 
 
-def complete(dictionary: Dictionary, texts: Sequence[str], spans: list[list[Span]]) -> list[list[Span]]:
+def complete(
+    dictionary: Dictionary, texts: Sequence[str], spans: list[list[NameSpan]]
+) -> list[list[NameSpan]]:
     """Each text's spans, and those of the lone words that make a name with part of a mention beside them."""
     options = [list(_options(text, own)) for text, own in zip(texts, spans, strict=True)]
     phrases = list({option.phrase: None for own in options for option in own})
@@ -34,12 +36,12 @@ def complete(dictionary: Dictionary, texts: Sequence[str], spans: list[list[Span
         added = {}
         for start, end, phrase in proposed:
             if senses := [each for each in meanings[phrase] if not each.is_acronym]:
-                added[start] = Span(start, end, scaled(senses, COMPLETED))
+                added[start] = NameSpan(start, end, scaled(senses, COMPLETED))
         completed.append(sorted(own + list(added.values())) if added else own)
     return completed
 
 
-def _options(text: str, spans: list[Span]) -> Iterator[Option]:
+def _options(text: str, spans: list[NameSpan]) -> Iterator[Completion]:
     """Shortest first. No option overlaps a span, which are in order."""
     for place, (start, end, _) in enumerate(spans):
         mention = text[start:end]
@@ -48,8 +50,12 @@ def _options(text: str, spans: list[Span]) -> Iterator[Option]:
         earliest = max(spans[place - 1].end if place else 0, start - REACH)
         if before := BEFORE.match(text[earliest:start][::-1]):
             for item in ITEM.finditer(text, start - before.end(), start):
-                yield from (Option(*item.span(), phrase) for phrase in completions([item[0], mention])[0][1:])
+                yield from (
+                    Completion(*item.span(), phrase) for phrase in completions([item[0], mention])[0][1:]
+                )
         latest = min(spans[place + 1].start if place + 1 < len(spans) else len(text), end + REACH)
         if after := AFTER.match(text, end, latest):
             for item in ITEM.finditer(text, end, after.end()):
-                yield from (Option(*item.span(), phrase) for phrase in completions([mention, item[0]])[1][1:])
+                yield from (
+                    Completion(*item.span(), phrase) for phrase in completions([mention, item[0]])[1][1:]
+                )

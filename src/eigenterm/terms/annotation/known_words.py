@@ -17,7 +17,7 @@ def list_files() -> list[list[Path]]:
 
 
 @dataclass(frozen=True)
-class WordLists:
+class KnownWords:
     common: frozenset[str]  # in normal form, as are the next two
     modifiers: frozenset[str]
     devices: frozenset[str]
@@ -30,7 +30,7 @@ class WordLists:
         modifiers: Sequence[Path],
         devices: Sequence[Path],
         shorthand: Sequence[Path],
-    ) -> "WordLists":
+    ) -> "KnownWords":
         meanings = {
             short: rest for short, *rest in (line.entries for line in listed_lines(shorthand) if line.entries)
         }

@@ -3,7 +3,7 @@
 from enum import IntEnum
 
 
-class Kind(IntEnum):
+class MatchKind(IntEnum):
     SAME_WORDS = 0  # in any order, case, number or spelling convention
     RUN_TOGETHER = 1  # "thrombo-embolism"
     FORM = 2  # "hypotensive" for "hypotension"

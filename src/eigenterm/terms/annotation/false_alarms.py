@@ -2,8 +2,8 @@
 
 import re
 
-from eigenterm.terms.annotation.dictionary import Span
-from eigenterm.terms.annotation.word_lists import WordLists
+from eigenterm.terms.annotation.dictionary import NameSpan
+from eigenterm.terms.annotation.known_words import KnownWords
 from eigenterm.text.normal import STOP_WORDS, normal_form
 
 INVERTED = re.compile(r"([^,]+), (?!(?:type|grade|stage|class) )([^, ]+)", re.IGNORECASE)
@@ -20,7 +20,7 @@ OBJECT = re.compile(r" (?:(?:of|in|on) (?:the |an? )?)?(\w+)", re.IGNORECASE)
 REACH = 50
 
 
-def in_context(text: str, spans: list[Span], lists: WordLists) -> list[Span]:
+def without_false_alarms(text: str, spans: list[NameSpan], lists: KnownWords) -> list[NameSpan]:
     places = {(start, end) for start, end, _ in spans}
     kept = []
     for span in spans:
@@ -38,7 +38,7 @@ def in_context(text: str, spans: list[Span], lists: WordLists) -> list[Span]:
     return kept
 
 
-def _is_list(text: str, span: Span, places: set[tuple[int, int]]) -> bool:
+def _is_list(text: str, span: NameSpan, places: set[tuple[int, int]]) -> bool:
     """A comma may part a list and not invert a name: "anxiety, depression", "cancer, kidney stones"."""
     if not (halves := INVERTED.fullmatch(text, span.start, span.end)):
         return False
@@ -47,7 +47,7 @@ def _is_list(text: str, span: Span, places: set[tuple[int, int]]) -> bool:
     return goes_on or (halves.span(1) in places and halves.span(2) in places)
 
 
-def _is_of_device(text: str, span: Span, lists: WordLists) -> bool:
+def _is_of_device(text: str, span: NameSpan, lists: KnownWords) -> bool:
     """As in "the balloon ruptured", "fracture of the lead", "a dead battery"."""
     neighbours = SUBJECT.search(text, max(0, span.start - REACH), span.start), OBJECT.match(text, span.end)
     return any(each and normal_form(each[1]) in lists.devices for each in neighbours)
