@@ -13,9 +13,11 @@ import numpy as np
 import pyarrow as pa
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.options import option
 from eigenterm.files.duck import connect
 from eigenterm.reports.collection import Collection, Labels, load_collection
-from eigenterm.reports.concepts.filter import concepts_stage
+from eigenterm.reports.concepts.folder import open_concepts
+from eigenterm.reports.folders import ReportGroups
 from eigenterm.reports.search.subsets import Subset, select_rows
 from eigenterm.store.catalog import Build
 
@@ -80,7 +82,7 @@ def over_represented(
     if top is not None and top < 1:
         raise UserError("The number of concepts to list must be at least 1.")
     stages = collection.stages
-    with connect(concepts_stage(stages), stages["report_groups"]) as database:
+    with connect(open_concepts(collection).folder, collection.open(ReportGroups).folder) as database:
         reports = database.sql('SELECT row, "group", has_text FROM report_groups ORDER BY row').fetchnumpy()
         side = np.full(len(reports["row"]), OTHER if against is None else 0)
         if against is not None:
@@ -107,7 +109,7 @@ def over_represented(
 
 def _require_reports(subset: Subset, sizes: Mapping[int, np.ndarray]) -> None:
     if not sizes[CHOSEN].any():
-        hint = " Label some with `eigenterm label`, or give --product-code." if subset.labels else ""
+        hint = f" Label some with `eigenterm label`, or give {option('where')}." if subset.labels else ""
         raise UserError(f"No report with a description is in the subset.{hint}")
     if not sizes[OTHER].any():
         raise UserError("No report with a description is left to compare the subset with.")

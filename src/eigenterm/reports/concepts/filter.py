@@ -9,8 +9,10 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from eigenterm.core.errors import UserError
+from eigenterm.files.stage_folder import Stages
+from eigenterm.reports.concepts.folder import open_concepts
+from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.store.catalog import open_edition
-from eigenterm.store.outputs import Output
 from eigenterm.terms.linking.linker import Linker
 
 # Manufacturers' narratives quote the label's list of possible complications, so they are left out.
@@ -18,30 +20,22 @@ AFFIRMED = (pc.field("field") == "description") & ~pc.field("negated")
 SUGGESTIONS = 3
 
 
-def concepts_stage(stages: Mapping[str, Path]) -> Path:
-    if "report_concepts" not in stages:
-        raise UserError(
-            "The collection has no concepts, as it was built without an edition. "
-            "Add one with `eigenterm build reports --collection NAME --edition EDITION`."
-        )
-    return stages["report_concepts"]
-
-
 def reports_with(stages: Mapping[str, Path], concepts: Sequence[str]) -> np.ndarray:
     """A mask of the reports whose description affirms any of some concepts, or a descendant of one.
 
     A concept is given by its id or by one of its names.
     """
-    folder = concepts_stage(stages)
-    tree = pq.read_table(folder / "report_concept_ancestors.parquet")
-    wanted = [_listed_id(tree, each) or _concept_id(folder, each) for each in concepts]
+    collection = Stages(stages)
+    folder = open_concepts(collection)
+    tree = pq.read_table(folder.report_concept_ancestors)
+    wanted = [_listed_id(tree, each) or _concept_id(folder.facts.edition, each) for each in concepts]
     under = tree["concept_id"].filter(pc.is_in(tree["ancestor_id"], pa.array(wanted, pa.string())))
     mentions = pq.read_table(
-        folder / "report_concepts.parquet",
+        folder.report_concepts,
         columns=["row"],
         filters=AFFIRMED & pc.field("concept_id").isin(under.combine_chunks()),
     )
-    chosen = np.zeros(pq.read_metadata(stages["reports"] / "reports.parquet").num_rows, bool)
+    chosen = np.zeros(len(collection.open(ReportTable)), bool)
     chosen[mentions["row"].to_numpy()] = True
     return chosen
 
@@ -55,9 +49,9 @@ def _listed_id(tree: pa.Table, typed: str) -> str | None:
     return found[0].as_py() if len(found) == 1 else None
 
 
-def _concept_id(folder: Path, typed: str) -> str:
+def _concept_id(edition: str, typed: str) -> str:
     """Only an id or a name of one concept will do: a guess would filter by the wrong thing unseen."""
-    linker = Linker(open_edition(Output.read(folder).facts["edition"]))
+    linker = Linker(open_edition(edition))
     for spelling in (typed.strip(), typed.strip().upper()):
         if linker.concepts.row(spelling) is not None:
             return linker.concept(spelling).concept_id

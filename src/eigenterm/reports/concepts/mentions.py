@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -13,37 +13,21 @@ import pyarrow.parquet as pq
 from eigenterm.core.errors import UserError
 from eigenterm.core.parallel import run_in_order
 from eigenterm.core.progress import task
+from eigenterm.files.stage_folder import Stages
+from eigenterm.reports.concepts.folder import ANCESTOR, FIELDS, MENTION, MentionFacts, ReportConcepts
+from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.store import catalog, curation
 from eigenterm.store.catalog import Build
 from eigenterm.store.curation import Decision
 from eigenterm.store.families import find_family
 from eigenterm.store.fingerprints import describe, digest
-from eigenterm.store.outputs import Output
-from eigenterm.terms.annotation.annotator import Annotator, stages_of
+from eigenterm.terms.annotation.annotator import find_mentions, stages_of
+from eigenterm.terms.annotation.dictionary import Dictionary
 from eigenterm.terms.annotation.known_words import KnownWords
 from eigenterm.terms.index.concepts import Concepts
+from eigenterm.terms.index.lookup import NameIndex
+from eigenterm.terms.mapping.curation import Rules
 
-TEXT = pa.string()
-FIELDS = ("description", "manufacturer_narrative")
-TABLES = {
-    "report_concepts": pa.schema(
-        [
-            ("row", pa.int32()),  # of `reports`
-            ("report_id", TEXT),
-            ("field", TEXT),  # one of FIELDS
-            ("start", pa.int32()),
-            ("end", pa.int32()),
-            ("text", TEXT),
-            ("edition", TEXT),
-            ("concept_id", TEXT),
-            ("name", TEXT),
-            ("score", pa.float64()),
-            ("negated", pa.bool_()),
-        ]
-    ),
-    # Each mentioned concept with itself and with each of its ancestors.
-    "report_concept_ancestors": pa.schema([("concept_id", TEXT), ("ancestor_id", TEXT), ("ancestor", TEXT)]),
-}
 SHARD_REPORTS = 4096
 
 
@@ -61,9 +45,9 @@ def edition_of(collection: Build) -> Build | None:
 
 def edition_changed(collection: Build) -> bool:
     """Whether the collection's edition was rebuilt, replaced or curated since its reports were annotated."""
-    if "report_concepts" not in collection.stages:
+    if not collection.has(ReportConcepts):
         return False
-    used = Output.read(collection.stages["report_concepts"]).facts["edition_version"]
+    used = collection.open(ReportConcepts).facts.edition_version
     try:
         edition = named_edition(collection.recipe["edition"])
         return used != _version(edition.name, stages_of(edition), curation.decisions(edition.family))
@@ -84,14 +68,14 @@ def find_concepts(
     word_lists: Sequence[Sequence[Path]],
     *,
     executor: Executor,
-) -> dict[str, Any]:
+) -> MentionFacts:
     """`stages` are the edition's, and `decisions` its curators'."""
-    file = pq.ParquetFile(reports / "reports.parquet")
-    annotate = partial(_annotate, Build(edition, "", stages), decisions, KnownWords.read(*word_lists))
+    folder, file = ReportConcepts(out), pq.ParquetFile(ReportTable(reports).reports)
+    annotate = partial(_annotate, edition, Stages(stages), decisions, KnownWords.read(*word_lists))
     found: set[str] = set()
     mentions = negated = 0
     with (
-        pq.ParquetWriter(out / "report_concepts.parquet", TABLES["report_concepts"]) as writer,
+        pq.ParquetWriter(folder.report_concepts, MENTION) as writer,
         task("Finding concepts", file.metadata.num_rows) as advance,
     ):
         for table in run_in_order(executor, annotate, _shards(file)):
@@ -99,16 +83,10 @@ def find_concepts(
             found.update(table["concept_id"].unique().to_pylist())
             mentions, negated = mentions + len(table), negated + int(table["negated"].to_numpy().sum())
             advance(SHARD_REPORTS)
-    ancestors = _ancestors(Concepts(stages["concept_catalog"]), sorted(found))
-    pq.write_table(ancestors, out / "report_concept_ancestors.parquet")
-    return {
-        "edition": edition,
-        "edition_version": _version(edition, stages, decisions),
-        "mentions": mentions,
-        "negated": negated,
-        "concepts": len(found),
-        "notes": [f"{len(found):,} concepts of the edition {edition}; {negated:,} mentions are negated."],
-    }
+    pq.write_table(_ancestors(Stages(stages).open(Concepts), sorted(found)), folder.report_concept_ancestors)
+    note = f"{len(found):,} concepts of the edition {edition}; {negated:,} mentions are negated."
+    version = _version(edition, stages, decisions)
+    return MentionFacts(edition, version, mentions, negated, len(found), notes=[note])
 
 
 def _shards(file: pq.ParquetFile) -> Iterator[tuple[int, pa.RecordBatch]]:
@@ -119,20 +97,25 @@ def _shards(file: pq.ParquetFile) -> Iterator[tuple[int, pa.RecordBatch]]:
 
 
 def _annotate(
-    edition: Build, decisions: Sequence[Decision], lists: KnownWords, shard: tuple[int, pa.RecordBatch]
+    edition: str,
+    stages: Stages,
+    decisions: Sequence[Decision],
+    lists: KnownWords,
+    shard: tuple[int, pa.RecordBatch],
 ) -> pa.Table:
     first, batch = shard
     reports = batch.to_pylist()
     distinct = list({report[field]: None for report in reports for field in FIELDS if report[field]})
-    found = dict(zip(distinct, Annotator(edition, decisions, lists).stream(distinct), strict=True))
+    concepts = stages.open(Concepts)
+    dictionary = Dictionary(stages.open(NameIndex), concepts, lists, Rules(decisions, concepts))
+    found = dict(zip(distinct, find_mentions(dictionary, distinct), strict=True))
     rows = [
-        {"row": row, "report_id": report["report_id"], "field": field, "edition": edition.name}
-        | each.as_dict()
+        {"row": row, "report_id": report["report_id"], "field": field, "edition": edition} | each.as_dict()
         for row, report in enumerate(reports, start=first)
         for field in FIELDS
         for each in found.get(report[field], ())
     ]
-    return pa.Table.from_pylist(rows, TABLES["report_concepts"])
+    return pa.Table.from_pylist(rows, MENTION)
 
 
 def ancestors_of(concepts: Concepts, row: int) -> list[int]:
@@ -154,4 +137,4 @@ def _ancestors(concepts: Concepts, concept_ids: list[str]) -> pa.Table:
         owners += [concept_id] * len(above)
         rows += above
     columns = [owners, *(concepts.values(column, np.array(rows)) for column in ("concept_id", "name"))]
-    return pa.table(columns, schema=TABLES["report_concept_ancestors"])
+    return pa.table(columns, schema=ANCESTOR)

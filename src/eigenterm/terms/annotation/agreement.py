@@ -34,7 +34,7 @@ LETTER_FIRST = re.compile(r"[AI] ")  # "I cell disease", whose normal form drops
 
 def agreement(surface: str, own: list[str], candidate: NameCandidate, lists: KnownWords) -> float:
     """0 if the span, whose words are `own`, should not be taken for the name."""
-    name, kind = candidate.name, candidate.kind
+    name, kind = candidate.name.text, candidate.kind
     if len(surface) < 2 or all(word[0].isdigit() for word in own):
         return 0
     if candidate.is_acronym:

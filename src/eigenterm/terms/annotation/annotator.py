@@ -5,10 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from eigenterm.core.errors import UserError
-from eigenterm.store import curation as stored
+from eigenterm.files.stage_folder import Stages
 from eigenterm.store.catalog import BUILD_COMMANDS, Build, open_edition
 from eigenterm.terms.annotation.dictionary import Dictionary
 from eigenterm.terms.annotation.known_words import KnownWords, list_files
@@ -16,10 +14,9 @@ from eigenterm.terms.annotation.resolution import resolve
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.linking.linker import as_texts
-from eigenterm.terms.mapping.curation import LiveRules, Rules
+from eigenterm.terms.mapping.curation import LiveRules
 from eigenterm.text.negation import negated
 
-STAGES = ("concept_catalog", "name_index")
 BATCH_CHARACTERS = 1 << 21
 LONGEST_TEXT = 1_000_000
 
@@ -46,35 +43,24 @@ def load_annotator(edition: str | None = None, experiment: str | None = None) ->
 
 def stages_of(build: Build) -> dict[str, Path]:
     """The stages of an edition that annotation reads."""
-    if "name_index" not in build.stages:
+    if not build.has(NameIndex):
         raise UserError(
             f"The experiment {build.experiment} of the edition {build.name} has no index to annotate "
             f"with. Use `default`; `{BUILD_COMMANDS['edition']} --edition {build.name} --experiment default` "
             "builds it."
         )
-    return {stage: build.stages[stage] for stage in STAGES}
+    return {reader.stage: build.open(reader).folder for reader in (Concepts, NameIndex)}
 
 
 class Annotator:
-    """Opens in milliseconds, and may be kept and shared between threads.
+    """Opens in milliseconds, may be shared between threads, and follows curators' decisions at once."""
 
-    Curators' decisions apply from the next call on, unless `decisions` fixes which ones to use.
-    """
-
-    def __init__(
-        self,
-        build: Build,
-        decisions: Sequence[stored.Decision] | None = None,
-        lists: KnownWords | None = None,
-    ) -> None:
-        stages = stages_of(build)
-        self.build = build
-        self.edition = build.name
-        self.concepts = Concepts(stages["concept_catalog"])
-        self._index = NameIndex(stages["name_index"])
-        self._lists = lists or KnownWords.read(*list_files())
-        self._live_rules = LiveRules(build.family or build.name, self.concepts)
-        self._fixed_rules = None if decisions is None else Rules(decisions, self.concepts)
+    def __init__(self, build: Build) -> None:
+        edition = Stages(stages_of(build))
+        self.build, self.edition = build, build.name
+        self.concepts, self._index = edition.open(Concepts), edition.open(NameIndex)
+        self._lists = KnownWords.read(*list_files())
+        self._rules = LiveRules(build.family or build.name, self.concepts)
         self._latest: Dictionary | None = None
 
     def annotate(
@@ -95,27 +81,23 @@ class Annotator:
             if len(text) > LONGEST_TEXT:
                 raise UserError(f"Text {number} is longer than the limit of {LONGEST_TEXT:,} characters.")
         types = [semantic_types] if isinstance(semantic_types, str) else semantic_types
-        dictionary = self._dictionary(types)
-        return (mentions for batch in _batches(given) for mentions in self._mentions(dictionary, batch))
+        return find_mentions(self._dictionary(types), given)
 
     def _dictionary(self, types: Sequence[str]) -> Dictionary:
-        rules = self._fixed_rules or self._live_rules.current()
+        rules = self._rules.current()
         if types:
             return Dictionary(self._index, self.concepts, self._lists, rules, self.concepts.of_types(types))
         latest = self._latest
         if latest is None or latest.rules is not rules:
-            self._latest = latest = Dictionary(self._index, self.concepts, self._lists, rules, None)
+            self._latest = latest = Dictionary(self._index, self.concepts, self._lists, rules)
         return latest
 
-    def _mentions(self, dictionary: Dictionary, texts: list[str]) -> Iterator[list[Mention]]:
-        found = resolve(dictionary, texts)
-        rows = np.array(list({each.sense.concept for own in found for each in own}), int)
-        ids, names = (self.concepts.values(column, rows) for column in ("concept_id", "name"))
-        shown = {
-            row: (id, dictionary.rules.names.get(id, name))
-            for row, id, name in zip(rows.tolist(), ids, names, strict=True)
-        }
-        for text, own in zip(texts, found, strict=True):
+
+def find_mentions(dictionary: Dictionary, texts: list[str]) -> Iterator[list[Mention]]:
+    for batch in _batches(texts):
+        found = resolve(dictionary, batch)
+        shown = dictionary.ids_and_names({each.sense.concept for own in found for each in own})
+        for text, own in zip(batch, found, strict=True):
             denied = negated(text, [(each.start, each.end) for each in own]) if own else []
             yield [
                 Mention(

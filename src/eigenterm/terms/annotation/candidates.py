@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from eigenterm.terms.index import layout
+from eigenterm.terms.index.lookup import IndexedName
 
 LONGEST_ACRONYM = 8
 SHORTEST_WORD_IN_CAPITALS = 5
@@ -16,12 +16,9 @@ VAGUE_TYPES = frozenset({
 
 
 class NameCandidate(NamedTuple):
-    name: str
-    flags: int
-    concept: int
+    name: IndexedName
     preferred_name: str
     type_ids: list[str]
-    synonyms: int
     kind: int
     strength: float
 
@@ -32,22 +29,23 @@ class NameCandidate(NamedTuple):
     @property
     def prior(self) -> tuple[int, ...]:
         """Of the concepts that share a name, the one with the greatest prior is the likeliest."""
+        name = self.name
         return (
-            self.flags & layout.EXAMPLE,
-            not self.flags & (layout.INEXACT | layout.BORROWED),
+            name.is_example,
+            not name.is_secondary,
             not self.is_vague,
-            self.flags & layout.PREFERRED,
-            self.synonyms,
-            -self.concept,
+            name.is_preferred,
+            name.synonyms,
+            -name.concept,
         )
 
     @property
     def is_acronym(self) -> bool:
-        name, preferred = self.name, self.preferred_name
+        name, preferred = self.name.text, self.preferred_name
         if len(name) <= 2:
             return True
         if " " in name or len(name) > LONGEST_ACRONYM:
-            return bool(self.flags & layout.ACRONYM)
+            return self.name.is_acronym
         in_capitals = name.removesuffix("s").isupper()
         if in_capitals and (name.lower() in preferred or name.capitalize() in preferred):
             return False  # "ANXIETY" of "Anxiety Disorders"
@@ -55,9 +53,9 @@ class NameCandidate(NamedTuple):
         letters = name.removesuffix("s")
         abbreviates = _abbreviates(letters.lower(), preferred.lower())
         if len(letters) < SHORTEST_WORD_IN_CAPITALS:
-            return abbreviates or bool(self.flags & layout.ACRONYM) or (in_capitals and len(name) <= 3)
+            return abbreviates or self.name.is_acronym or (in_capitals and len(name) <= 3)
         is_marked = not name.isalpha() or (name in preferred and name != preferred)  # "CHARGE syndrome"
-        return (in_capitals and abbreviates) or (is_marked and bool(self.flags & layout.ACRONYM))
+        return (in_capitals and abbreviates) or (is_marked and self.name.is_acronym)
 
 
 def _abbreviates(short: str, long: str) -> bool:

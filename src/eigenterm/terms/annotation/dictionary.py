@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenterm.files.arrays import pick
-from eigenterm.numeric.ragged import offsets_of_lengths, owners_of, ranges
+from eigenterm.numeric.ragged import offsets_of_lengths
 from eigenterm.terms.annotation.agreement import agreement, joins_alike
 from eigenterm.terms.annotation.candidates import NameCandidate
 from eigenterm.terms.annotation.known_words import KnownWords
@@ -63,10 +62,10 @@ class Dictionary:
         concepts: Concepts,
         lists: KnownWords,
         rules: Rules,
-        allowed: np.ndarray | None,
+        allowed: np.ndarray | None = None,
     ) -> None:
-        self.lists, self.rules = lists, rules
-        self._index, self._concepts, self._allowed = index, concepts, allowed
+        self.lists, self.rules, self._allowed = lists, rules, allowed
+        self._index, self.concepts = index, concepts
         phrases = [key.split() for key in rules.aliases] + list(map(words, lists.shorthand))
         offsets = offsets_of_lengths(np.array(list(map(len, phrases)), int))
         keys = hashing.bag_keys(offsets, hashing.word_keys([word for each in phrases for word in each]))
@@ -101,6 +100,14 @@ class Dictionary:
         starts = passages.text_starts[:-1].tolist()
         return [whole.get((at, at + len(phrase)), ()) for at, phrase in zip(starts, phrases, strict=True)]
 
+    def ids_and_names(self, concepts: set[int]) -> dict[int, tuple[str, str]]:
+        """By row. A curator's preferred name replaces the edition's."""
+        rows = list(concepts)
+        ids, names = (self.concepts.values(column, np.array(rows, int)) for column in ("concept_id", "name"))
+        return {
+            row: (id, self.rules.names.get(id, name)) for row, id, name in zip(rows, ids, names, strict=True)
+        }
+
     def permitted(self, key: str, senses: Iterable[Sense]) -> list[Sense]:
         """The senses that neither a veto on the phrase with this key nor the filter rules out."""
         vetoed = self.rules.vetoes.get(key, ())
@@ -118,21 +125,13 @@ class Dictionary:
         is_run = spots.kinds[distinct] == MatchKind.RUN_TOGETHER
         found: dict[str, list[NameCandidate]] = defaultdict(list)
         for table, chosen in ((index.by_bag, distinct[~is_run]), (index.by_run, distinct[is_run])):
-            starts, stops = table.spans(spots.keys[chosen])
-            offsets, places = ranges(starts, np.minimum(stops, starts + MOST_NAMES))
-            owners, names = chosen[owners_of(offsets)], table.rows[places]
-            concepts = index.names.concepts[names]
-            candidates = map(
-                NameCandidate,
-                pick(index.name_texts["name"], names),
-                index.names.flags[names].tolist(),
-                concepts.tolist(),
-                self._concepts.values("name", concepts),
-                self._concepts.values("type_ids", concepts),
-                index.concept_synonyms[concepts].tolist(),
-                spots.kinds[owners].tolist(),
-                spots.strengths[owners].tolist(),
-            )
+            places, rows = table.rows_under(spots.keys[chosen], MOST_NAMES)
+            names = index.names_at(rows)
+            concepts = np.array([name.concept for name in names], int)
+            preferred, types = (self.concepts.values(column, concepts) for column in ("name", "type_ids"))
+            owners = chosen[places]
+            kinds, strengths = spots.kinds[owners].tolist(), spots.strengths[owners].tolist()
+            candidates = map(NameCandidate, names, preferred, types, kinds, strengths)
             for owner, candidate in zip(owners.tolist(), candidates, strict=True):
                 found[surfaces[owner]].append(candidate)
         return found
@@ -157,12 +156,12 @@ class Dictionary:
         for each in sorted(candidates, key=attrgetter("kind")):
             if has_exact_name and each.kind != MatchKind.SAME_WORDS:
                 break
-            prior, rival = each.prior, best.get(each.concept)
+            prior, rival = each.prior, best.get(each.name.concept)
             if rival and rival.is_exact and prior <= rival.prior:
                 continue  # it cannot win, and scoring is the costly part
             if score := agreement(surface, own, each, self.lists):
-                scored = ScoredName(score, prior, each.name, each.is_acronym)
-                best[each.concept] = max(scored, rival or scored)
+                scored = ScoredName(score, prior, each.name.text, each.is_acronym)
+                best[each.name.concept] = max(scored, rival or scored)
                 has_exact_name |= scored.is_exact
         ranked = sorted(best.items(), key=itemgetter(1), reverse=True)
         return [Sense(concept, each.score, each.name, each.is_acronym) for concept, each in ranked]

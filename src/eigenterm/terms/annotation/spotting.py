@@ -64,12 +64,12 @@ def _proposals(index: NameIndex, passages: Passages, listed: Keys) -> Iterator[P
     if not len(words):
         return
     word_keys = hashing.word_keys(passages.vocabulary)
-    rows = index.word_by_key.first(word_keys)
+    rows = index.word_rows(passages.vocabulary)
     variants = variants_of(index, passages.vocabulary, rows)
     terms = hashing.mix(word_keys)[words]
     variant_terms = hashing.mix(variants.keys)
     sums = np.concatenate((np.zeros(1, np.uint64), np.cumsum(terms)))
-    in_names = (rows >= 0) & (index.word_names[rows] > 0)
+    in_names = index.uses(rows) > 0
     everywhere = np.ones(len(words), bool)
 
     for size, firsts in _windows(passages, (in_names | (np.diff(variants.offsets) > 0))[words], MOST_WORDS):

@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenterm.files.arrays import pick
-from eigenterm.numeric.ragged import offsets_of_sorted, owners_of, take_rows
+from eigenterm.numeric.ragged import offsets_of_sorted, owners_of
 from eigenterm.terms.annotation.match_kinds import MatchKind
 from eigenterm.terms.index import hashing
 from eigenterm.terms.index.lookup import NameIndex
@@ -43,20 +42,15 @@ def variants_of(index: NameIndex, words: Sequence[str], rows: np.ndarray) -> Var
     guesses = [*_related(words), *_respelt(index, words, rows)]
     guessed = index.word_rows([other for _, other, _ in guesses])
 
-    known = np.flatnonzero(rows >= 0)
-    offsets, places = take_rows(index.pairs.offsets, rows[known])
-    owners = np.concatenate((np.array([at for at, _, _ in guesses], int), known[owners_of(offsets)]))
-    others = np.concatenate((guessed, index.pairs.others[places]))
-    kinds = np.concatenate(
-        (np.array([kind for _, _, kind in guesses], int), np.full(len(places), MatchKind.SYNONYM))
-    )
-    strengths = np.concatenate((np.ones(len(guesses)), index.pairs.strengths[places]))
+    pairs = index.paired_words(rows)
+    owners = np.append(np.array([at for at, _, _ in guesses], int), owners_of(pairs.offsets))
+    others = np.concatenate((guessed, pairs.others))
+    kinds = np.array([kind for _, _, kind in guesses] + [MatchKind.SYNONYM] * len(pairs.others), int)
+    strengths = np.concatenate((np.ones(len(guesses)), pairs.strengths))
     is_loose = (kinds == MatchKind.SYNONYM) & np.isin(others, index.word_rows([*DISEASE, "syndrome"]))
-    kept = np.flatnonzero(
-        (others >= 0) & ~is_loose & (strengths >= WEAKEST_PAIR) & (index.word_names[others] > 0)
-    )
+    kept = np.flatnonzero(~is_loose & (strengths >= WEAKEST_PAIR) & (index.uses(others) > 0))
     kept = kept[np.argsort(owners[kept], kind="stable")]
-    keys = hashing.word_keys(pick(index.word_texts, others[kept]))
+    keys = hashing.word_keys(index.words_at(others[kept]))
     return Variants(offsets_of_sorted(owners[kept], len(words)), keys, kinds[kept], strengths[kept])
 
 

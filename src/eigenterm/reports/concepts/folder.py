@@ -1,0 +1,47 @@
+"""The reader of the `report_concepts` stage."""
+
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from eigenterm.core.errors import UserError
+from eigenterm.files.stage_folder import Facts, StageFolder, Stages, TableFile
+
+TEXT = pa.string()
+FIELDS = ("description", "manufacturer_narrative")
+MENTION = pa.schema(
+    [
+        ("row", pa.int32()),  # of `reports`
+        *((name, TEXT) for name in ("report_id", "field")),  # the field is one of FIELDS
+        *((name, pa.int32()) for name in ("start", "end")),
+        *((name, TEXT) for name in ("text", "edition", "concept_id", "name")),
+        ("score", pa.float64()),
+        ("negated", pa.bool_()),
+    ]
+)
+# Each mentioned concept with itself and with each of its ancestors.
+ANCESTOR = pa.schema([("concept_id", TEXT), ("ancestor_id", TEXT), ("ancestor", TEXT)])
+
+
+@dataclass(frozen=True)
+class MentionFacts(Facts):
+    edition: str
+    edition_version: str
+    mentions: int
+    negated: int
+    concepts: int
+
+
+class ReportConcepts(StageFolder[MentionFacts]):
+    stage, facts_type = "report_concepts", MentionFacts
+    report_concepts = TableFile(MENTION)
+    report_concept_ancestors = TableFile(ANCESTOR)
+
+
+def open_concepts(collection: Stages) -> ReportConcepts:
+    if not collection.has(ReportConcepts):
+        raise UserError(
+            "The collection has no concepts, as it was built without an edition. "
+            "Add one with `eigenterm build reports --collection NAME --edition EDITION`."
+        )
+    return collection.open(ReportConcepts)
