@@ -9,33 +9,22 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from eigenterm.files.stage_folder import Stages
 from eigenterm.ngrams.mixture import fit_mixture, fit_model
 from eigenterm.ngrams.model import Scorer, summarise
 from eigenterm.ngrams.settings import Form, LmSettings
 from eigenterm.ngrams.vocabulary import TokenForm
+from eigenterm.reports.language_models.folders import FIGURES, PERPLEXITY, Perplexities, PerplexityFacts
 from eigenterm.reports.language_models.ratio import mean_log_ratio, words_seen
 from eigenterm.reports.language_models.splits import hold_out
 from eigenterm.reports.language_models.texts import CLASSES, ReportTexts
 
-PERPLEXITIES = pa.schema(
-    [
-        ("form", pa.string()),
-        ("mixed", pa.bool_()),  # with the unlabelled model
-        ("held_out", pa.string()),
-        ("matching", pa.float64()),  # perplexity: the geometric mean over the splits
-        ("mismatched", pa.float64()),
-        ("prefer_matching", pa.float64()),  # the share of held-out reports whose ratio favours their class
-        ("weight", pa.float64()),  # of the class's own model in its mixture
-    ]
-)
-_FIGURES = PERPLEXITIES.names[3:]
-
 
 def evaluate_language_models(
     out: Path, stages: Mapping[str, Path], labels: Mapping[str, str], settings: LmSettings
-) -> dict:
+) -> PerplexityFacts:
     """Run the Chicago report's experiment for every token form."""
-    texts = ReportTexts(stages)
+    texts = ReportTexts(Stages(stages))
     classes = texts.labelled(labels)
     labelled = np.concatenate(list(classes.values()))
     interesting = np.arange(len(labelled)) < len(classes["interesting"])
@@ -48,15 +37,13 @@ def evaluate_language_models(
         if not len(unlabelled):
             notes.append("Every report is labelled, so there was no unlabelled model to mix in.")
     else:
-        notes.append(
-            "Perplexities were not compared: that needs two distinct labelled reports of each class."
-        )
-    pq.write_table(pa.Table.from_pylist(rows, PERPLEXITIES), out / "lm_evaluation.parquet")
+        notes = ["Perplexities were not compared: that needs two distinct labelled reports of each class."]
+    pq.write_table(pa.Table.from_pylist(rows, PERPLEXITY), Perplexities(out).lm_evaluation)
     metrics = {
         f"{row['form']}.{'mixed' if row['mixed'] else 'alone'}.{row['held_out']}.{figure}": row[figure]
-        for row, figure in product(rows, _FIGURES)
+        for row, figure in product(rows, FIGURES)
     }
-    return {"labelled": len(labelled), "splits": len(splits), "metrics": metrics, "notes": notes}
+    return PerplexityFacts(len(labelled), len(splits), metrics=metrics, notes=notes)
 
 
 def _splits(interesting: np.ndarray, groups: np.ndarray, settings: LmSettings) -> Iterator[np.ndarray]:
@@ -102,6 +89,6 @@ def _evaluate(
     rows = []
     for key, found_by_split in figures.items():
         means = np.mean(found_by_split, axis=0)
-        means[:2] = np.exp(means[:2])
-        rows.append(dict(zip(PERPLEXITIES.names, (form, *key, *means.tolist()), strict=True)))
+        means[:2] = np.exp(means[:2])  # the two perplexities were averaged as logarithms
+        rows.append(dict(zip(PERPLEXITY.names, (form, *key, *means.tolist()), strict=True)))
     return rows

@@ -10,12 +10,15 @@ import numpy as np
 import pyarrow as pa
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.options import option
 from eigenterm.ngrams.api import DEFAULTS, Location
 from eigenterm.ngrams.listing import most_distinctive, most_frequent
 from eigenterm.ngrams.mixture import fit_mixture, fit_model
 from eigenterm.ngrams.model import LanguageModel, Scorer, Texts, as_array, summarise
 from eigenterm.ngrams.settings import MAX_ORDER, LmSettings, ModelSettings
 from eigenterm.ngrams.vocabulary import TokenForm, Vocabulary
+from eigenterm.reports.collection import Collection
+from eigenterm.reports.language_models.folders import LabelModels
 from eigenterm.reports.language_models.splits import apart_from, hold_out
 from eigenterm.reports.language_models.stages import open_report_model
 from eigenterm.reports.language_models.subset_counts import SubsetCounter
@@ -50,7 +53,7 @@ class ReportModels:
     def __init__(self, build: Build, labels: Mapping[str, str] | None = None) -> None:
         """`labels` maps report ids to labels. Without it, each call reads the collection's own."""
         self.build, self._labels = build, labels
-        self._texts = ReportTexts(build.stages)
+        self._texts = ReportTexts(build)
         self._counter = SubsetCounter(self._texts)
 
     def under(self, labels: Mapping[str, str]) -> Self:
@@ -65,11 +68,10 @@ class ReportModels:
 
     def built_model(self, label: str) -> Scorer:
         """The interesting, uninteresting or unlabelled model that the build stored."""
-        if "language_models" not in self.build.stages:
-            raise UserError(
-                f"The experiment {self.build.experiment} has no language models. Use --experiment ngram."
-            )
-        return open_report_model(self.build.stages["language_models"], label)
+        if not self.build.has(LabelModels):
+            use = f"Use {option('experiment')} ngram."
+            raise UserError(f"The experiment {self.build.experiment} has no language models. {use}")
+        return open_report_model(self.build.open(LabelModels), label)
 
     def descriptions(self, subset: Chosen = "") -> pa.Table:
         """`report_id` and `description` of the subset's reports that have one."""
@@ -114,7 +116,7 @@ class ReportModels:
     ) -> Comparison:
         """Train a model on each named subset (by default the two classes), and score held-out reports.
 
-        Without `held_out`, a seeded quarter of each subset is held out. No model sees them or their twins.
+        Without `held_out`, a seeded quarter of each subset is held out. No model sees them or their copies.
         """
         subsets = subsets or {label: Subset.of(labels=label) for label in CLASSES}
         training, tests = self._split(subsets, held_out, settings.seed)
@@ -162,7 +164,7 @@ class ReportModels:
         # Messages number the subsets, as a name may be the text that was searched for.
         roles = {
             name: f"The {name} class" if name in CLASSES else f"Subset {number}"
-            for number, (name, subset) in enumerate(subsets.items(), start=1)
+            for number, name in enumerate(subsets, start=1)
         }
         chosen = {name: self._rows(subset, roles[name]) for name, subset in subsets.items()}
         if held_out is None:
@@ -179,11 +181,7 @@ class ReportModels:
         return training, tests
 
     def _current_labels(self) -> Mapping[str, str]:
-        if self._labels is not None:
-            return self._labels
-        from eigenterm.reports.collection import Collection
-
-        return Collection(self.build).labels()
+        return Collection(self.build).labels() if self._labels is None else self._labels
 
     def _rows(self, subset: Chosen, role: str = "The subset") -> np.ndarray:
         subset = Subset.parse(subset) if isinstance(subset, str) else subset

@@ -10,7 +10,7 @@ from eigenterm.ngrams.mixture import best_weight, fit_model, held_out_advantages
 from eigenterm.ngrams.model import as_array
 from eigenterm.ngrams.settings import LmSettings
 from eigenterm.ngrams.vocabulary import END, TokenForm, Vocabulary
-from eigenterm.reports.language_models.splits import exact_twins, sample
+from eigenterm.reports.language_models.splits import sample
 from eigenterm.text.tokens import Documents
 
 BATCH_REPORTS = 4096
@@ -23,7 +23,7 @@ class LikelihoodRatio:
         texts = as_array(descriptions)
         self.settings = settings
         self._vocabulary, self._sentences = Vocabulary.from_texts(texts, TokenForm.of(settings))
-        self._groups = exact_twins(texts)
+        self._groups = texts.fill_null("").dictionary_encode().indices.to_numpy()  # equal for equal texts
         # The reports to rank are the unlabelled text. Each is judged by a model of the half that lacks it.
         self._halves = []
         if settings.mix_unlabelled:

@@ -1,9 +1,9 @@
 """Counting the n-grams of subsets, for lists. A large subset is the whole collection less a small one."""
 
-from functools import lru_cache
-from threading import Lock
+from threading import Condition
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 from eigenterm.ngrams.counts import NgramCounts, count_ngrams, rows_at
 from eigenterm.ngrams.vocabulary import START, TokenForm
@@ -18,16 +18,14 @@ class SubsetCounter:
     def __init__(self, texts: ReportTexts) -> None:
         self._texts = texts
         self._everything = texts.select(Subset(), {})
-        self._whole = lru_cache(maxsize=2)(self._count_everything)
-        self._lock = Lock()
+        self._whole = cached(LRUCache(2), condition=Condition())(self._count_everything)
 
     def count(self, form: TokenForm, n: int, *row_sets: np.ndarray) -> list[NgramCounts]:
         """Over one vocabulary, for each set of ascending rows. Only the counts of length `n` are its own."""
         if 2 * sum(map(len, row_sets)) <= len(self._everything):
             vocabulary, sides = self._texts.encode(form, *row_sets)
             return [count_ngrams(vocabulary, sentences, n) for sentences in sides]
-        with self._lock:
-            whole, sentences = self._whole(form, n)
+        whole, sentences = self._whole(form, n)
         return [self._share(whole, sentences, np.isin(self._everything, rows)) for rows in row_sets]
 
     def _count_everything(self, form: TokenForm, n: int) -> tuple[NgramCounts, Documents]:

@@ -9,9 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, field_validator
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.parameters import validate
+from eigenterm.files.stage_folder import Stages
+from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.sources.reports.settings import ReportFilter
 
 Label = Literal["interesting", "uninteresting", "unsure", "unlabelled"]
@@ -53,28 +56,14 @@ class Subset(ReportFilter):
     @classmethod
     def _concept_names(cls, value: Any) -> list[str]:
         """A name may hold commas, so one string is one concept."""
-        return [
-            name.strip()
-            for name in (value if isinstance(value, list | tuple) else [value or ""])
-            if name.strip()
-        ]
-
-    @field_validator("search", mode="before")
-    @classmethod
-    def _none_is_blank(cls, value: Any) -> Any:
-        return value or ""
+        names = value if isinstance(value, list | tuple) else [value or ""]
+        return [name.strip() for name in names if name.strip()]
 
     @classmethod
     def of(cls, **conditions: Any) -> Self:
         """A subset from values that a user typed. A wrong one is a `UserError`."""
-        try:
-            return cls(**conditions)
-        except ValidationError as error:
-            fault = error.errors()[0]
-            field = str(fault["loc"][0]).replace("_", " ") if fault["loc"] else "dates"
-            raise UserError(
-                f"Cannot filter by {field}: {fault['msg'].removeprefix('Value error, ')}."
-            ) from None
+        given = {name: value for name, value in conditions.items() if value is not None}
+        return validate(cls, given, "Cannot filter by that")
 
     @classmethod
     def parse(cls, written: str) -> Self:
@@ -99,7 +88,7 @@ def select_rows(
     stages: Mapping[str, Path], subset: Subset, labels: Mapping[str, str] | None = None
 ) -> np.ndarray:
     """The subset's row numbers in the `reports` stage, ascending. `labels` maps report ids to labels."""
-    file = pq.ParquetFile(stages["reports"] / "reports.parquet")
+    file = pq.ParquetFile(Stages(stages).open(ReportTable).reports)
     chosen = np.ones(file.metadata.num_rows, bool)
     for condition in _conditions(stages, file, subset, labels or {}):
         chosen &= condition.fill_null(False).to_numpy(zero_copy_only=False)

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
+from eigenterm.core.options import option
 
 CHUNK_BYTES = 24 << 20
 MAX_ENTRIES_IN_REPORT = 20_000
@@ -38,7 +39,7 @@ def read_chunks(database: duckdb.DuckDBPyConnection, scratch: Path) -> Iterator[
     if crowded > MAX_ENTRIES_IN_REPORT:
         raise UserError(
             f"{crowded:,} rows share one report id, and the limit is {MAX_ENTRIES_IN_REPORT:,}. "
-            "Name the column of ids with --id-column."
+            f"Name the column of ids with {option('id_column')}."
         )
     # Appending to a file for each chunk is several times faster than a sort that spills.
     files: dict[int, Path] = {}

@@ -100,23 +100,9 @@ def _fields(records: PipeRecords, layout: Layout, labels: ProblemLabels) -> dict
     def problem(code: str) -> list[str] | None:
         return [label_of.get(code, code)] if code else None
 
-    columns: dict[str, Any] = {"repair": pa.nulls(len(records), pa.string())}
-    for name, position in layout.positions.items():
-        column = _one_line(records.field(position), records)
-        if name == "item":
-            columns[name] = _numbers(column)
-        elif name.startswith("date_"):
-            columns[name] = values.map_distinct(column, read_date, pa.date32())
-            columns["repair"] = values.note_unread(columns["repair"], column, columns[name], "date")
-        elif name == "event_type":
-            columns[name] = values.map_distinct(column, values.event_type, pa.string())
-            columns["repair"] = values.note_unread(columns["repair"], column, columns[name], "event type")
-        elif name == "product_codes":
-            columns[name] = values.map_distinct(column, values.product_codes, values.TEXTS)
-        elif name == "patient_outcomes":
-            columns[name] = values.map_distinct(column, values.outcomes, values.TEXTS)
-        elif name.endswith("problem_codes"):
-            columns[name] = values.map_distinct(values.whole_numbers(column), problem, values.TEXTS)
-        else:
-            columns[name] = values.null_if(column, ("", "*"))
-    return columns
+    written = {name: _one_line(records.field(place), records) for name, place in layout.positions.items()}
+    item = {"item": _numbers(written.pop("item"))} if "item" in written else {}
+    parsers = {**values.PARSERS, "date_received": read_date, "date_of_event": read_date}
+    for name in written.keys() & {"problem_codes", "patient_problem_codes"}:
+        written[name], parsers[name] = values.whole_numbers(written[name]), problem
+    return values.read_fields(written, parsers, blanks=("", "*")) | item

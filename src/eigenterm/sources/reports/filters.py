@@ -6,24 +6,22 @@ import numpy as np
 from eigenterm.core.errors import UserError
 from eigenterm.sources.reports.settings import ReportOptions
 
-# Each holds alike for an entry and for a merged report.
-_CONDITIONS = {
-    "product_codes": "list_has_any(product_codes, getvariable('product_codes'))",
-    "event_types": "list_contains(getvariable('event_types'), event_type)",
-    "since": "date_received >= getvariable('since')",
-    "until": "date_received <= getvariable('until')",
+# For each filter: SQL that holds alike for an entry and a merged report, its column, and FDA's file with it.
+_FILTERS = {
+    "product_codes": ("list_has_any(product_codes, {})", "product_codes", "a product code", "device"),
+    "event_types": ("list_contains({}, event_type)", "event_type", "an event type", "master (mdrfoi)"),
+    "since": ("date_received >= {}", "date_received", "a date received", "master (mdrfoi)"),
+    "until": ("date_received <= {}", "date_received", "a date received", "master (mdrfoi)"),
 }
-_NEEDS = {
-    "product_codes": ("product_codes", "a product code", "device"),
-    "event_types": ("event_type", "an event type", "master (mdrfoi)"),
-    "since": ("date_received", "a date received", "master (mdrfoi)"),
-    "until": ("date_received", "a date received", "master (mdrfoi)"),
-}
+
+
+def _sql(name: str) -> str:
+    return _FILTERS[name][0].format(f"getvariable('{name}')")
 
 
 def condition(options: ReportOptions) -> str:
     """SQL for whether a report passes, once `find_candidates` has run."""
-    return " AND ".join(["true", *(_CONDITIONS[name] for name in options.filters())])
+    return " AND ".join(["true", *map(_sql, options.filters())])
 
 
 def find_candidates(database: duckdb.DuckDBPyConnection, options: ReportOptions) -> np.ndarray:
@@ -37,10 +35,10 @@ def find_candidates(database: duckdb.DuckDBPyConnection, options: ReportOptions)
         so_far = "SEMI JOIN candidates USING (report_id)" if number else ""
         database.execute(
             "CREATE OR REPLACE TABLE candidates AS "
-            f"SELECT DISTINCT report_id FROM entries {so_far} WHERE {_CONDITIONS[name]}"
+            f"SELECT DISTINCT report_id FROM entries {so_far} WHERE {_sql(name)}"
         )
         if not database.sql("FROM candidates LIMIT 1").fetchall():
-            column, what, files = _NEEDS[name]
+            _, column, what, files = _FILTERS[name]
             if not database.sql(f"SELECT 1 FROM entries WHERE {column} IS NOT NULL LIMIT 1").fetchall():
                 raise UserError(
                     f"{typed} leaves nothing: no report here has {what}. Add FDA's {files} files."

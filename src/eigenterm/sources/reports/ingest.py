@@ -12,6 +12,7 @@ import pyarrow.parquet as pq
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import home
+from eigenterm.core.options import option
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.duck import connect
 from eigenterm.files.tables import Table
@@ -151,7 +152,7 @@ class _InputReader:
         if reports:
             return UserError(
                 f"None of the {reports:,} reports has any text. Add FDA's text files (foitext*.zip) for the "
-                "same years, or name a table's text with --text-column."
+                f"same years, or name a table's text with {option('text_column')}."
             )
         set_aside = [row for row in self.ledger.rows() if row["outcome"] == "set_aside"]
         cause = f" Lines were set aside: {set_aside[0]['reason']}." if set_aside else ""

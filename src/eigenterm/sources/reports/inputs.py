@@ -13,20 +13,7 @@ from eigenterm.sources.reports.openfda import Reply, openfda_reply
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.reports.table_columns import table_with_report_columns
 
-_NOT_REPORTS = (
-    ".pdf",
-    ".md",
-    ".yaml",
-    ".yml",
-    ".html",
-    ".htm",
-    ".doc",
-    ".docx",
-    ".png",
-    ".jpg",
-    ".py",
-    ".ipynb",
-)
+_NOT_A_TABLE = re.compile(r"\.(pdf|md|ya?ml|html?|docx?|png|jpg|py|ipynb)")
 
 
 @dataclass(frozen=True)
@@ -74,7 +61,7 @@ def _lateness(found: Input) -> int:
 
 def open_table(found: Input, options: ReportOptions) -> Table | NoSuchColumns:
     """The table, or why a file that lies beside others is not one of reports."""
-    if not found.alone and found.file.suffix in _NOT_REPORTS:
+    if not found.alone and _NOT_A_TABLE.fullmatch(found.file.suffix):
         return NoSuchColumns(f"{found.file.label} is not a table.")
     try:
         return table_with_report_columns(found.file, options)

@@ -28,6 +28,7 @@ _CHUNK = """
 CREATE OR REPLACE TABLE chunk AS
 WITH ranked AS (
     SELECT *, (file::BIGINT << 40) + line AS rank,
+        -- Text outranks any lateness. Rows of one table tie, so that they are joined.
         CASE WHEN part = 'record' THEN file::BIGINT ELSE rank END
             + ((description NOT NULL OR manufacturer_narrative NOT NULL)::BIGINT << 62) AS claim,
         CASE WHEN part IN ('record', 'master') THEN 0 ELSE coalesce(item, -rank) END AS slot,

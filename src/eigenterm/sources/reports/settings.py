@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
+from eigenterm.core.options import option
 from eigenterm.core.parameters import Settings
 
 EventType = Literal["Death", "Injury", "Malfunction", "Other"]
@@ -29,13 +30,11 @@ class ReportFilter(Settings):
 
     def filters(self) -> dict[str, str]:
         """The filters that are set, each as the user would type it."""
-        typed = {
-            "product_codes": self.product_codes and f"--product-code {','.join(self.product_codes)}",
-            "event_types": self.event_types and f"--event-type {','.join(self.event_types)}",
-            "since": self.since and f"--since {self.since}",
-            "until": self.until and f"--until {self.until}",
+        given = {name: value for name in ReportFilter.model_fields if (value := getattr(self, name))}
+        return {
+            name: f"{option(name.removesuffix('s'))} {','.join(value) if isinstance(value, tuple) else value}"
+            for name, value in given.items()
         }
-        return {name: str(option) for name, option in typed.items() if option}
 
     @field_validator("product_codes", mode="before")
     @classmethod

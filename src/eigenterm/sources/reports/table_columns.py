@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.options import option
 from eigenterm.files.archives import SourceFile
 from eigenterm.files.grids import grids_of
 from eigenterm.files.tables import Column, NoSuchColumns, Table, header_key, read_table
@@ -61,17 +62,16 @@ def table_with_report_columns(file: SourceFile, options: ReportOptions) -> Table
 
 
 def _read(file: SourceFile, options: ReportOptions, ids: list[str], texts: list[str]) -> Table:
+    def choosable(names: list[str], setting: str, required: bool = True) -> Column:
+        return Column(tuple(names), required, option(setting), getattr(options, setting))
+
     columns = {
-        "report_id": Column((*IDS.split(), "|".join(ids)), True, "--id-column", options.id_column),
-        "description": Column(
-            (*EVENT_TEXTS.split(), *ANY_TEXTS.split(), *texts), True, "--text-column", options.text_column
-        ),
-        "manufacturer_narrative": Column(
-            tuple(NARRATIVES.split()), False, "--narrative-column", options.narrative_column
-        ),
+        "report_id": choosable([*IDS.split(), "|".join(ids)], "id_column"),
+        "description": choosable([*EVENT_TEXTS.split(), *ANY_TEXTS.split(), *texts], "text_column"),
+        "manufacturer_narrative": choosable(NARRATIVES.split(), "narrative_column", required=False),
         **{name: Column(tuple(names.split()), required=False) for name, names in FIELDS.items()},
     }
-    return read_table(file, columns, options.sheet, "--sheet")
+    return read_table(file, columns, options.sheet, option("sheet"))
 
 
 def _is_text_name(key: str) -> bool:
@@ -99,7 +99,7 @@ def _choose_texts(table: Table) -> dict[str, int]:
         names = ", ".join(table.header[index] for index in choices.values())
         raise UserError(
             f"Several columns of {table.label} could be the description: {names}. "
-            "Choose one with --text-column."
+            f"Choose one with {option('text_column')}."
         )
     return {"description": choices.popitem()[1]} if choices else {}
 

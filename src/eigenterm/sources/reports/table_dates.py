@@ -3,11 +3,12 @@
 from datetime import date
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.options import option
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.tables import Table
 from eigenterm.sources.reports.dates import read_date
 from eigenterm.sources.reports.settings import ReportOptions
-from eigenterm.sources.reports.values import unlabelled
+from eigenterm.sources.reports.values import without_caption
 
 DATE_FIELDS = ("date_received", "date_of_event")
 
@@ -20,7 +21,7 @@ class TableDates:
         self._day_first = None if options.date_order is None else options.date_order == "day-first"
 
     def read(self, text: str) -> date | None:
-        month_first, day_first = _readings(text)
+        month_first, day_first = _both_ways(text)
         if month_first == day_first:
             return month_first
         if self._day_first is None:
@@ -37,20 +38,20 @@ class TableDates:
     def _find_order(self, example: str) -> bool:
         for _, record in self._table.records(Ledger()):
             for name in DATE_FIELDS:
-                month_first, day_first = _readings(unlabelled(record.get(name, "")))
+                month_first, day_first = _both_ways(without_caption(record.get(name, "")))
                 if (month_first is None) != (day_first is None):
                     return month_first is None
         if "fda_key" not in self._table.positions:
             raise UserError(
                 f"The dates in {self._table.label}, such as {example[:10]}, could be month-first or "
-                "day-first. Say which with --date-order."
+                f"day-first. Say which with {option('date_order')}."
             )
         self._notes.append(
             f"The dates in {self._table.label} were read month-first, as FDA writes them; "
-            "--date-order changes that."
+            f"{option('date_order')} changes that."
         )
         return False
 
 
-def _readings(text: str) -> tuple[date | None, date | None]:
+def _both_ways(text: str) -> tuple[date | None, date | None]:
     return read_date(text), read_date(text, day_first=True)

@@ -1,7 +1,6 @@
 """The rows of a user's table, as entries."""
 
 import re
-from collections.abc import Callable
 from typing import Any
 
 import pyarrow as pa
@@ -11,6 +10,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.tables import Table, header_key
 from eigenterm.sources.reports import values
+from eigenterm.sources.reports.report_table import REPORT
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.reports.spool import Spool
 from eigenterm.sources.reports.table_dates import DATE_FIELDS, TableDates
@@ -22,12 +22,6 @@ _HEADINGS = (
     "|(?:Additional )?Manufacturer Narrative|Manufacturer Evaluation Summary"
 )
 _SECTION = re.compile(f"({_HEADINGS}):")
-_LISTS: dict[str, Callable[[str], list[str] | None]] = {
-    "product_codes": values.product_codes,
-    "problem_codes": values.items,
-    "patient_problem_codes": values.items,
-    "patient_outcomes": values.outcomes,
-}
 
 
 def read_rows(table: Table, number: int, options: ReportOptions, spool: Spool, ledger: Ledger) -> list[str]:
@@ -78,26 +72,13 @@ def _keys(column: pa.Array) -> pa.Array:
 
 
 def _entries(rows: pa.RecordBatch, ids: pa.Array, table: Table, dates: TableDates) -> dict[str, Any]:
-    def convert(name: str, read: Callable[[str], Any], type: pa.DataType) -> pa.Array:
-        return values.map_distinct(rows[name], lambda text: read(values.unlabelled(text)), type)
-
     is_fda_key = pa.repeat(False, len(rows))
     if "fda_key" in table.positions:
         is_fda_key = pc.and_(pc.equal(ids, _keys(rows["fda_key"])), pc.ascii_is_decimal(ids))
-    repairs = pa.nulls(len(rows), pa.string())
     columns = {"line": rows["line"], "report_id": ids, "origin": pc.if_else(is_fda_key, "maude", "table")}
-    for name in table.positions:
-        if name in DATE_FIELDS:
-            columns[name] = convert(name, dates.read, pa.date32())
-            repairs = values.note_unread(repairs, rows[name], columns[name], "date")
-        elif name == "event_type":
-            columns[name] = convert(name, values.event_type, pa.string())
-            repairs = values.note_unread(repairs, rows[name], columns[name], "event type")
-        elif name in _LISTS:
-            columns[name] = convert(name, _LISTS[name], values.TEXTS)
-        elif name in ("form_answers", "report_number", "brand", "manufacturer"):
-            columns[name] = values.null_if(rows[name])
-    return columns | _texts(rows) | {"repair": repairs}
+    written = {name: rows[name] for name in table.positions if name in REPORT.names}
+    parsers = {**values.PARSERS, **dict.fromkeys(DATE_FIELDS, dates.read)}
+    return values.read_fields(written, parsers) | columns | _texts(rows)
 
 
 def _texts(rows: pa.RecordBatch) -> dict[str, pa.Array]:

@@ -1,7 +1,7 @@
 """The many spellings of ids, event types and lists of codes, as one."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -9,9 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eigenterm.files.tables import header_key
-from eigenterm.sources.reports.report_table import TEXT
+from eigenterm.sources.reports.report_table import REPORT, TEXT
 
-TEXTS = pa.list_(TEXT)
 NO_TEXT = pa.scalar(None, TEXT)
 PLACEHOLDERS = ("", "*", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None", "null", "NULL", "\\N")
 
@@ -33,12 +32,6 @@ _OUTCOMES = {
 }
 
 
-def map_distinct(column: pa.Array, convert: Callable[[str], Any], type: pa.DataType) -> pa.Array:
-    """Convert a column of few distinct values, calling Python once for each."""
-    encoded = column.dictionary_encode()
-    return pa.array([convert(value) for value in encoded.dictionary.to_pylist()], type).take(encoded.indices)
-
-
 def null_if(column: pa.Array, values: tuple[str, ...] = PLACEHOLDERS) -> pa.Array:
     return pc.if_else(pc.is_in(column, pa.array(values)), NO_TEXT, column)
 
@@ -52,12 +45,6 @@ def whole_numbers(column: pa.Array) -> pa.Array:
 
 def event_type(text: str) -> str | None:
     return _EVENT_TYPES.get(header_key(text))
-
-
-def note_unread(repairs: pa.Array, written: pa.Array, read: pa.Array, what: str) -> pa.Array:
-    """`repairs`, with a reason wherever something was written but nothing could be read."""
-    unread = pc.and_(read.is_null(), pc.invert(pc.is_in(written, pa.array(PLACEHOLDERS + _NO_ANSWERS))))
-    return pc.if_else(unread, f"unusable {what}, left empty", repairs)
 
 
 def items(text: str) -> list[str] | None:
@@ -78,6 +65,40 @@ def outcomes(text: str) -> list[str] | None:
     return [_OUTCOMES.get(name, name) for name in names if name not in PLACEHOLDERS] or None
 
 
-def unlabelled(text: str) -> str:
-    """A value copied from a report's page on FDA's site, without the label in front of it."""
+def without_caption(text: str) -> str:
+    """A value copied from a report's page on FDA's site, without the caption in front of it."""
     return re.sub(r"^(Event (Date|Type)|Date Received|(Device|Patient) Problems?):?\s+", "", text)
+
+
+Parsers = Mapping[str, Callable[[str], Any]]
+PARSERS: Parsers = {
+    "event_type": event_type,
+    "product_codes": product_codes,
+    "problem_codes": items,
+    "patient_problem_codes": items,
+    "patient_outcomes": outcomes,
+}
+# The fields whose unreadable values are accounted for, and what the account calls each.
+_ACCOUNTED = {"date_received": "date", "date_of_event": "date", "event_type": "event type"}
+
+
+def read_fields(
+    written: Mapping[str, pa.Array], parsers: Parsers, blanks: tuple[str, ...] = PLACEHOLDERS
+) -> dict[str, pa.Array]:
+    """Each field in its own type, and `repair`: a reason wherever something written could not be read."""
+    fields = {"repair": pa.nulls(len(next(iter(written.values()))), TEXT)}
+    for name, column in written.items():
+        if name not in parsers:
+            fields[name] = null_if(column, blanks)
+            continue
+        encoded = column.dictionary_encode()  # few values are distinct, so Python is called once for each
+        parsed = [parsers[name](without_caption(text)) for text in encoded.dictionary.to_pylist()]
+        fields[name] = pa.array(parsed, REPORT.field(name).type).take(encoded.indices)
+        if name in _ACCOUNTED:
+            unread = pc.and_not(
+                fields[name].is_null(), pc.is_in(column, pa.array(PLACEHOLDERS + _NO_ANSWERS))
+            )
+            fields["repair"] = pc.if_else(
+                unread, f"unusable {_ACCOUNTED[name]}, left empty", fields["repair"]
+            )
+    return fields

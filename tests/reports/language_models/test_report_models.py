@@ -16,14 +16,14 @@ from eigenterm.ngrams.settings import LmSettings, ModelSettings
 from eigenterm.ngrams.vocabulary import TokenForm
 from eigenterm.reports.language_models.evaluation import evaluate_language_models
 from eigenterm.reports.language_models.explorer import ReportModels
+from eigenterm.reports.language_models.folders import LabelModels
 from eigenterm.reports.language_models.ratio import LikelihoodRatio
 from eigenterm.reports.language_models.stages import (
     count_report_ngrams,
     estimate_report_models,
     open_report_model,
 )
-from eigenterm.store.catalog import Build, publish
-from eigenterm.store.outputs import stage_folder
+from tests.reports.published import publish_reports
 
 PHRASES = (
     ["AIR IN LINE", "patient felt faint", "the pump stopped", "dose of 12 mg", "was reported"],
@@ -35,12 +35,13 @@ LABELS = {f"R{row}": ("interesting", "uninteresting")[row % 2] for row in range(
 
 
 @pytest.fixture
-def build(reports_stage):
-    stage = stage_folder("reports", "0")
-    stage.parent.mkdir(parents=True)
-    reports_stage([*TEXTS, None], product_code=["FRN"] * 10 + ["MEB"] * 81).rename(stage)
-    publish(built := Build("pumps", "default", {"reports": stage}, kind="collection"))
-    return built
+def build():
+    return publish_reports([*TEXTS, None], product_code=["FRN"] * 10 + ["MEB"] * 81)
+
+
+@pytest.fixture
+def folder(tmp_path_factory):
+    return tmp_path_factory.mktemp
 
 
 @pytest.fixture
@@ -89,16 +90,16 @@ def test_each_class_is_predicted_best_by_its_own_model(models, mix):
     assert len({id(model.vocabulary) for model in comparison.models.values()}) == 1
 
 
-def test_held_out_reports_and_their_twins_are_not_trained_on(reports_stage):
-    stages = {"reports": reports_stage(["a b", "a b", "c d", "e f"], product_code=["X", "Y", "Y", "Y"])}
-    models = ReportModels(Build("twins", "default", stages), {})
+def test_held_out_reports_and_their_twins_are_not_trained_on():
+    build = publish_reports(["a b", "a b", "c d", "e f"], product_code=["X", "Y", "Y", "Y"])
+    models = ReportModels(build, {})
     assert models.compare({"Y": "code:Y"}, held_out="code:X").perplexities["trained_on"].to_pylist() == [2]
     with pytest.raises(UserError, match="All of subset 1 is held out"):
         models.compare({"X": "code:X"}, held_out="code:Y")
 
 
-def test_a_class_that_cannot_be_compared_is_named(reports_stage):
-    models = ReportModels(Build("unlabelled", "default", {"reports": reports_stage(["a b", "c d"])}), {})
+def test_a_class_that_cannot_be_compared_is_named():
+    models = ReportModels(publish_reports(["a b", "c d"]), {})
     with pytest.raises(UserError, match="The interesting class"):
         models.compare()
 
@@ -146,24 +147,25 @@ def test_the_stages_store_counts_and_models(build, folder):
     )
     unigrams = pq.read_table(out / "language_models.parquet", filters=[("n", "=", 1)])
     assert (10 ** unigrams["log10_probability"].to_numpy()).sum() == pytest.approx(3)
-    own, other = (open_report_model(out, label) for label in ("interesting", "uninteresting"))
+    (stored := LabelModels(out)).facts = facts
+    own, other = (open_report_model(stored, label) for label in ("interesting", "uninteresting"))
     assert own.perplexity("air in line") < other.perplexity("air in line")
-    assert own.weight == pytest.approx(facts["interesting_weight"], abs=1e-3)
+    assert own.weight == facts.interesting_weight < 1
 
 
 def test_the_evaluation_covers_every_form_with_and_without_mixing(build, folder):
     facts = evaluate_language_models(out := folder("out"), build.stages, LABELS, LmSettings(splits=2))
     rows = pq.read_table(out / "lm_evaluation.parquet").to_pylist()
     assert len(rows) == 12 and all(row["matching"] < row["mismatched"] for row in rows)
-    assert facts["metrics"]["words.alone.interesting.matching"] == rows[0]["matching"]
+    assert facts.metrics["words.alone.interesting.matching"] == rows[0]["matching"]
 
 
 @pytest.mark.parametrize("labels", [{}, {"R0": "interesting", "R1": "uninteresting"}])
 def test_too_few_labels_give_a_note_and_no_failure(build, folder, labels):
     facts = evaluate_language_models(folder("out"), build.stages, labels, LmSettings())
-    assert facts["metrics"] == {} and "needs two" in facts["notes"][0]
+    assert facts.metrics == {} and "needs two" in facts.notes[0]
     count_report_ngrams(counts := folder("counts"), build.stages, labels, TokenForm(), 3, 30, 0)
-    assert estimate_report_models(folder("models"), counts, "kneser-ney", True)["models"][-1] == "unlabelled"
+    assert estimate_report_models(folder("models"), counts, "kneser-ney", True).models[-1] == "unlabelled"
 
 
 def lm(*arguments, printed=True):

@@ -187,7 +187,7 @@ def test_form_answers_are_split_off(ingest):
 @pytest.mark.parametrize(
     ("files", "options", "cause"),
     [
-        (THREE, {"product_codes": "ZZZ"}, "No report passes the filter --product-code ZZZ"),
+        (THREE, {"product_codes": "ZZZ"}, "No report passes the filter `product_code` ZZZ"),
         ({"foitext.txt": THREE["foitext.txt"]}, {"product_codes": "FRN"}, "Add FDA's device files"),
         ({"foitext.txt": THREE["foitext.txt"]}, {"since": "2020-01-01"}, "Add FDA's master"),
         ({"device.txt": THREE["device.txt"]}, {}, "device files, with no narratives"),

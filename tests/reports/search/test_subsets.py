@@ -4,13 +4,14 @@ import pytest
 
 from eigenterm.core.errors import UserError
 from eigenterm.reports.search.subsets import Subset, select_rows
+from tests.reports.published import publish_reports
 
 LABELS = {"R0": "interesting", "R1": "uninteresting", "R2": "unsure", "gone": "interesting"}
 
 
 @pytest.fixture
-def stages(reports_stage):
-    stage = reports_stage(
+def stages():
+    build = publish_reports(
         ["AIR IN\nLINE at 50%", "Sent for repair (B)(4)", None, "air-in-line; Ménière"],
         manufacturer_narrative=[None, "Alarm tested", "air found", None],
         product_code=["FRN", "MEB", None, "LZG"],
@@ -18,7 +19,7 @@ def stages(reports_stage):
         event_type=["Death", "Injury", None, "Injury"],
         date_received=[date(2020, 1, 1), date(2021, 6, 1), None, date(2022, 1, 1)],
     )
-    return {"reports": stage}
+    return build.stages
 
 
 @pytest.mark.parametrize(
@@ -56,7 +57,7 @@ def test_a_quoted_value_keeps_its_spaces_and_commas():
         ("lable:interesting", "label:VALUE"),
         ("label: interesting", "no space"),
         ("label:maybe", "labels"),
-        ("event:fire", "event types"),
+        ("event:fire", "event_types"),
         ("since:yesterday", "since"),
         ("since:2021-01-01 until:2020-01-01", "later than"),
         ("a" * 2000, "search"),

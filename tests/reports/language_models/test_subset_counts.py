@@ -4,8 +4,6 @@ import random
 from collections import Counter
 
 import numpy as np
-import pyarrow as pa
-import pyarrow.parquet as pq
 import pytest
 
 from eigenterm.ngrams.listing import most_distinctive, most_frequent
@@ -13,6 +11,7 @@ from eigenterm.ngrams.settings import ModelSettings
 from eigenterm.ngrams.vocabulary import TokenForm
 from eigenterm.reports.language_models.subset_counts import SubsetCounter
 from eigenterm.reports.language_models.texts import ReportTexts
+from tests.reports.published import publish_reports
 
 CHANCE = random.Random(0)
 TEXTS = [None, *(" ".join(CHANCE.choices("abcde", k=CHANCE.randint(1, 8))) for _ in range(40))]
@@ -25,11 +24,9 @@ def plain_counts(rows, n):
 
 @pytest.mark.parametrize("n", [1, 2, 4])
 @pytest.mark.parametrize(("split", "end"), [(4, 12), (4, 41), (15, 30), (36, 39)])
-def test_small_and_large_subsets_are_counted_alike(tmp_path, n, split, end):
-    reports = pa.table({"report_id": list(map(str, range(len(TEXTS)))), "description": TEXTS})
-    pq.write_table(reports, tmp_path / "reports.parquet")
+def test_small_and_large_subsets_are_counted_alike(n, split, end):
     sides = np.arange(1, split), np.arange(split, end)
-    counter = SubsetCounter(ReportTexts({"reports": tmp_path}))
+    counter = SubsetCounter(ReportTexts(publish_reports(TEXTS)))
     counted = counter.count(TokenForm.of(ModelSettings()), n, *sides)
     own, other = expected = [plain_counts(rows, n) for rows in sides]
     for counts, plain in zip(counted, expected, strict=True):

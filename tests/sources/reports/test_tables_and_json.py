@@ -101,18 +101,18 @@ def test_the_obvious_columns_are_used(ingest, header, row, narrative):
     [
         (
             as_csv(["id", "text", "summary"], [7, ALARM, LEAK]),
-            "text, summary.*--text-column",
+            "text, summary.*`text_column`",
             {"text_column": "summary"},
         ),
         (
             as_csv(["case_id", "record_id", "text"], [1, 7, LEAK]),
-            "case_id, record_id.*--id-column",
+            "case_id, record_id.*`id_column`",
             {"id_column": "record_id"},
         ),
-        (as_csv(["id", "story"], [7, LEAK]), "id, story.*--text-column", {"text_column": "story"}),
+        (as_csv(["id", "story"], [7, LEAK]), "id, story.*`text_column`", {"text_column": "story"}),
         (
             workbook(A=[["id", "text"], [1, ALARM]], B=[["id", "text"], [7, LEAK]]),
-            "A, B.*--sheet",
+            "A, B.*`sheet`",
             {"sheet": "B"},
         ),
     ],
@@ -136,7 +136,7 @@ def test_day_and_month_are_never_guessed(ingest):
     assert first_day("01/02/2024", "13/02/2024") == date(2024, 2, 1)
     assert first_day("01/02/2024", "02/13/2024") == date(2024, 1, 2)
     assert first_day("01/02/2024", date_order="day-first") == date(2024, 2, 1)
-    with pytest.raises(UserError, match="--date-order"):
+    with pytest.raises(UserError, match="`date_order`"):
         first_day("01/02/2024")
     with pytest.raises(UserError, match="one order"):
         first_day("13/02/2024", "02/13/2024")
