@@ -4,13 +4,14 @@ from eigenterm.assets.terms import thesaurus
 from eigenterm.assets.wiring import terms_asset
 from eigenterm.builds.editions import previous_edition
 from eigenterm.resources.store import TermsRun
+from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.store.checks import schema
 from eigenterm.store.outputs import Output
-from eigenterm.terms.diff.changes import SCHEMA
+from eigenterm.terms.diff.edition_diff import EditionDiff
 from eigenterm.terms.diff.report import compare_editions
 
 
-@terms_asset(deps=[thesaurus], kinds={"duckdb", "parquet"}, checks=[schema({"edition_diff": SCHEMA})])
+@terms_asset(deps=[thesaurus], kinds={"duckdb", "parquet"}, checks=[schema(EditionDiff.schemas())])
 def edition_diff(run: TermsRun) -> Output | None:
     """One row per concept added, removed, merged, reidentified, renamed or moved since the previous edition.
 
@@ -19,5 +20,5 @@ def edition_diff(run: TermsRun) -> Output | None:
     previous = previous_edition(run.recipe.model_dump(mode="json"))
     if previous is None:
         return None
-    old, new = previous.stages["thesaurus"], run.input(thesaurus)
+    old, new = previous.open(Thesaurus).folder, run.input(thesaurus)
     return run.stage(compare_editions, old, new, previous.name, run.recipe.name)

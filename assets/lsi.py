@@ -5,17 +5,19 @@ from eigenterm.assets.wiring import terms_asset
 from eigenterm.resources.store import TermsRun
 from eigenterm.store.checks import RESIDUAL, schema
 from eigenterm.store.outputs import Output
+from eigenterm.terms.lsi.folders import CanonicalWords, TermIndex, TermMatrix, TermSpace
 from eigenterm.terms.lsi.index import build_index
 from eigenterm.terms.lsi.lexicon import misnamed_lists, word_lists
 from eigenterm.terms.lsi.matrix import build_matrix
-from eigenterm.terms.lsi.schemas import CANONICAL_WORDS, TERM_INDEX, TERM_MATRIX, TERM_SPACE
 from eigenterm.terms.lsi.space import decompose
 from eigenterm.terms.lsi.words import canonicalise
 
 LSI = {"lsi"}
 
 
-@terms_asset(deps=[thesaurus], kinds={"python", "parquet"}, methods=LSI, checks=[schema(CANONICAL_WORDS)])
+@terms_asset(
+    deps=[thesaurus], kinds={"python", "parquet"}, methods=LSI, checks=[schema(CanonicalWords.schemas())]
+)
 def canonical_words(run: TermsRun) -> Output:
     """One row per word of the edition or of the word lists: the canonical words that it reduces to."""
     return run.stage(
@@ -27,7 +29,7 @@ def canonical_words(run: TermsRun) -> Output:
     deps=[thesaurus, selection, canonical_words],
     kinds={"scipy", "parquet"},
     methods=LSI,
-    checks=[schema(TERM_MATRIX)],
+    checks=[schema(TermMatrix.schemas())],
 )
 def term_matrix(run: TermsRun) -> Output:
     """One row per cell of the word by concept matrix that is not zero: its real and imaginary parts."""
@@ -36,7 +38,10 @@ def term_matrix(run: TermsRun) -> Output:
 
 
 @terms_asset(
-    deps=[term_matrix], kinds={"numpy", "parquet"}, methods=LSI, checks=[schema(TERM_SPACE), RESIDUAL]
+    deps=[term_matrix],
+    kinds={"numpy", "parquet"},
+    methods=LSI,
+    checks=[schema(TermSpace.schemas()), RESIDUAL],
 )
 def term_space(run: TermsRun) -> Output:
     """One row per canonical word: its coordinates in the latent space."""
@@ -47,7 +52,7 @@ def term_space(run: TermsRun) -> Output:
     deps=[canonical_words, term_matrix, term_space],
     kinds={"numpy", "parquet"},
     methods=LSI,
-    checks=[schema(TERM_INDEX)],
+    checks=[schema(TermIndex.schemas())],
 )
 def term_index(run: TermsRun) -> Output:
     """One row per concept: the length of its vector, which is stored beside it for inquiries."""

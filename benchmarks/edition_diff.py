@@ -14,6 +14,7 @@ from typing import Any
 from benchmarks.support.measure import measure, require
 from eigenterm.files.duck import connect
 from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
+from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.terms.diff.changes import count_changes, find_changes
 
 # One concept in a hundred gets a new id, one goes, and one is renamed.
@@ -41,7 +42,7 @@ def _medic(linking: Path, scratch: Path) -> dict[str, int]:
     for edition in editions:
         (scratch / edition).mkdir()
         ingest_thesaurus(scratch / edition, [linking / edition])
-    changes, _ = find_changes(scratch / editions[0], scratch / editions[1])
+    changes, _ = find_changes(*(Thesaurus(scratch / edition) for edition in editions))
     rows = changes.to_pylist()
 
     def ids(column: str, *kinds: str) -> set[str]:
@@ -73,7 +74,7 @@ def _planted(old: Path, new: Path) -> dict[str, Any]:
             database.sql(query).write_parquet(str(new / f"{table}.parquet"))
         fates = dict(database.sql("SELECT fate(concept_id), count(*) FROM concepts GROUP BY 1").fetchall())
     start = time.process_time()
-    measured = measure(lambda: count_changes(find_changes(old, new)[0]))
+    measured = measure(lambda: count_changes(find_changes(Thesaurus(old), Thesaurus(new))[0]))
     counts = measured.value
     require(counts["renamed"] == fates[2], "the planted renames")
     require(

@@ -8,7 +8,9 @@ import pyarrow.parquet as pq
 import eigenterm
 from eigenterm.store.catalog import open_edition
 from eigenterm.store.outputs import Output
+from eigenterm.terms.lsi.folders import TermIndex, TermMatrix, TermSpace
 from eigenterm.terms.lsi.search import LsiSearch
+from eigenterm.terms.selected import Selection
 
 EXPERIMENTS = ["tiny", "midi", "maxi", "maxi-complex"]
 # Each phrase, and the heading that means it in today's MeSH.
@@ -25,12 +27,12 @@ def run(data: Path, options: list[str]) -> dict[str, Any]:
 
 
 def _inquire(experiment: str) -> dict[str, Any]:
-    stages = open_edition("mesh", experiment).stages
-    concepts = pq.read_table(stages["selection"] / "selected_concepts.parquet").to_pylist()
-    matrix, space, index = (Output.read(stages[name]) for name in ("term_matrix", "term_space", "term_index"))
+    build = open_edition("mesh", experiment)
+    concepts = pq.read_table(build.open(Selection).selected_concepts).to_pylist()
+    matrix, space, index = build.open(TermMatrix), build.open(TermSpace), build.open(TermIndex)
     places = {}
     for phrase, result in zip(
-        INQUIRIES, LsiSearch(stages).search(list(INQUIRIES), len(concepts)), strict=True
+        INQUIRIES, LsiSearch(space.folder, index.folder).search(list(INQUIRIES), len(concepts)), strict=True
     ):
         print(f"{experiment}: {phrase}")
         for hit in result.hits[:5]:
@@ -41,10 +43,10 @@ def _inquire(experiment: str) -> dict[str, Any]:
         ids = [concepts[hit.concept]["concept_id"] for hit in result.hits]
         places[phrase] = ids.index(INQUIRIES[phrase]) + 1 if INQUIRIES[phrase] in ids else None
     return {
-        "words": matrix.facts["words"],
+        "words": matrix.facts.words,
         "concepts": len(concepts),
-        "rank": space.facts["rank"],
-        "concepts_outside": index.facts["concepts_outside"],
-        "decomposition_seconds": space.seconds,
+        "rank": space.facts.rank,
+        "concepts_outside": index.facts.concepts_outside,
+        "decomposition_seconds": Output.read(space.folder).seconds,
         "place_of_heading": places,
     }

@@ -1,7 +1,6 @@
 """`eigenterm diff`."""
 
 from collections import Counter
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
@@ -12,18 +11,10 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.progress import say
 from eigenterm.files.export import Row, write_file
 from eigenterm.files.writing import refuse_to_replace, whole_file
+from eigenterm.terms.diff.kinds import Change
 
 ROWS_IN_TABLE = 20  # of each kind of change
 VERDICT_COLUMNS = ("change", "action", "new_concept_id", "suggested_id", "reason")
-
-
-class Change(StrEnum):
-    removed = "removed"
-    merged = "merged"
-    reidentified = "reidentified"
-    renamed = "renamed"
-    moved = "moved"
-    added = "added"
 
 
 def diff(
@@ -62,12 +53,13 @@ def _list_changes(old: str, new: str, wanted: list[Change], output: Path | None,
     import pyarrow as pa
     import pyarrow.compute as pc
 
+    from eigenterm.sources.vocabularies.thesaurus import Thesaurus
     from eigenterm.terms.diff.changes import count_changes, find_changes, summary
     from eigenterm.terms.diff.editions import open_pair
     from eigenterm.terms.diff.report import render
 
     before, after = open_pair(old, new)
-    changes, notes = find_changes(before.stages["thesaurus"], after.stages["thesaurus"])
+    changes, notes = find_changes(before.open(Thesaurus), after.open(Thesaurus))
     counts = count_changes(changes)
     if output and output.suffix.lower() == ".html":
         with whole_file(output) as stream:
@@ -113,11 +105,8 @@ def _list_mappings(
         write_file(output, [*own, *added.values()], rows)
     else:
         columns = ("line", "phrase", "concept_id", *VERDICT_COLUMNS)
-        emit(
-            columns,
-            ({name: getattr(row, name) for name in columns} for row in reviewed if row.change),
-            format,
-        )
+        changed = ({name: getattr(row, name) for name in columns} for row in reviewed if row.change)
+        emit(columns, changed, format)
     actions = Counter(row.action for row in reviewed)
     say(
         f"{len(reviewed):,} mappings from {old} to {new}: {actions['keep']:,} unchanged, "

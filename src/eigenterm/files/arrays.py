@@ -106,16 +106,16 @@ def keep_array(path: Path | None, array: np.ndarray) -> np.ndarray:
 
 
 class ArrayWriter:
-    """Collects the pieces of a one-dimensional array: in a `.npy` file, or in memory if there is no path."""
+    """Collects an array some rows at a time: in a `.npy` file, or in memory if there is no path."""
 
-    def __init__(self, path: Path | None, dtype: type) -> None:
-        self._path, self._dtype = path, np.dtype(dtype)
-        self._pieces: list[np.ndarray] = [np.empty(0, dtype)]
+    def __init__(self, path: Path | None, dtype: type | np.dtype, row_shape: tuple[int, ...] = ()) -> None:
+        self._path, self._dtype, self._row_shape = path, np.dtype(dtype), row_shape
+        self._pieces: list[np.ndarray] = [np.empty((0, *row_shape), dtype)]
         self._length = 0
         self._write_header("wb")
 
     def append(self, piece: np.ndarray) -> None:
-        piece = piece.astype(self._dtype, copy=False)
+        piece = np.ascontiguousarray(piece, self._dtype)
         self._length += len(piece)
         if self._path is None:
             self._pieces.append(piece)
@@ -130,5 +130,6 @@ class ArrayWriter:
     def _write_header(self, mode: str) -> None:
         if self._path is not None:
             with self._path.open(mode) as stream:
-                header = {"descr": self._dtype.str, "fortran_order": False, "shape": (self._length,)}
+                shape = (self._length, *self._row_shape)
+                header = {"descr": self._dtype.str, "fortran_order": False, "shape": shape}
                 np.lib.format.write_array_header_1_0(stream, header)

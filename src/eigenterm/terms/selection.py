@@ -1,14 +1,14 @@
 """The `selection` stage: the concepts and names that an experiment's filters keep."""
 
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import pyarrow.parquet as pq
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.duck import connect
-from eigenterm.terms.schemas import SELECTION
+from eigenterm.files.stage_folder import Facts
+from eigenterm.terms.selected import Selection
 from eigenterm.terms.settings import SelectionSettings
 
 TYPED_CONCEPTS = """concept_id IN (
@@ -43,36 +43,31 @@ TABLES = {
 }
 
 
-def select(out: Path, thesaurus: Path, settings: SelectionSettings) -> dict[str, Any]:
+def select(out: Path, thesaurus: Path, settings: SelectionSettings) -> Facts:
     with connect(thesaurus, memory_limit="4GB") as database:
-        _filter_names(database, settings)
+        filter_names(database, settings)
         _choose_concepts(database, settings)
         database.execute("CREATE VIEW kept AS SELECT * FROM filtered JOIN chosen USING (concept_id)")
-        for table, query in TABLES.items():
-            schema = SELECTION[table]
-            with pq.ParquetWriter(out / f"{table}.parquet", schema) as writer:
-                for batch in database.sql(query).to_arrow_reader():
+        for table, schema in Selection.schemas().items():
+            with pq.ParquetWriter(getattr(Selection(out), table), schema) as writer:
+                for batch in database.sql(TABLES[table]).to_arrow_reader():
                     writer.write_batch(batch.rename_columns(schema.names).cast(schema))
         absent = database.execute(
             "SELECT unnest($ids::VARCHAR[]) EXCEPT SELECT concept_id FROM chosen ORDER BY 1",
             {"ids": list(settings.concept_ids)},
         ).fetchall()
     listed = ", ".join(concept_id for (concept_id,) in absent[:10])
-    return {
-        "notes": [f"{len(absent)} of select.concept_ids are not in the edition: {listed}."] if absent else []
-    }
+    note = f"{len(absent)} of select.concept_ids are not in the edition: {listed}."
+    return Facts(notes=[note] if absent else [])
 
 
-def _filter_names(database: duckdb.DuckDBPyConnection, settings: SelectionSettings) -> None:
-    """Create the view `filtered`, one filter at a time, so that an error can name the guilty one."""
+def filter_names(database: duckdb.DuckDBPyConnection, settings: SelectionSettings) -> None:
+    """Create the view `filtered`, one filter at a time, so that an error can say which left no names."""
+    suppress = () if settings.keep_suppressed else ("N", "")
     filters = [
         ("languages", settings.languages, "list_contains($values, upper(language))"),
         ("sources", settings.sources, "list_contains($values, upper(source))"),
-        (
-            "keep_suppressed",
-            () if settings.keep_suppressed else ("N", ""),
-            "list_contains($values, suppress)",
-        ),
+        ("keep_suppressed", suppress, "list_contains($values, suppress)"),
         ("semantic_types", settings.semantic_types, TYPED_CONCEPTS),
     ]
     conditions = ["true"]
@@ -89,11 +84,7 @@ def _filter_names(database: duckdb.DuckDBPyConnection, settings: SelectionSettin
 def _choices(database: duckdb.DuckDBPyConnection, name: str) -> str:
     if name == "keep_suppressed":
         return "Every name that the other filters keep is suppressed."
-    column, table = {
-        "languages": ("language", "names"),
-        "sources": ("source", "names"),
-        "semantic_types": ("type_id", "semantic_types"),
-    }[name]
+    column, table = ("type_id", name) if name == "semantic_types" else (name.removesuffix("s"), "names")
     query = f"SELECT {column} FROM {table} WHERE {column} <> '' GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT 12"
     found = ", ".join(value for (value,) in database.sql(query).fetchall())
     return (

@@ -12,17 +12,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from eigenterm.files.accounting import Ledger
-from eigenterm.sources.schemas import THESAURUS
+from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 
+SCHEMAS = Thesaurus.schemas() | {"expressions": Thesaurus.schemas()["names"]}
 # These tables say something about a concept, so their rows wait until every name has been read.
-WAITING = {
-    "relations": THESAURUS["relations"],
-    "semantic_types": THESAURUS["semantic_types"],
-    "cross_references": THESAURUS["cross_references"],
-    "expressions": THESAURUS["names"],
-}
+WAITING = ("relations", "semantic_types", "cross_references", "expressions")
+DEFAULTS = {"language": "ENG", "code": "", "term_type": "", "suppress": "N", "priority": 0}
 _TRACE = [pa.field("origin", pa.int32()), pa.field("line", pa.int64())]
-_CANDIDATES = pa.schema([THESAURUS["names"].field(name) for name in ("concept_id", "name", "priority")])
+_CANDIDATES = pa.schema([SCHEMAS["names"].field(name) for name in ("concept_id", "name", "priority")])
 _BUFFERED_ROWS = 32_768
 # Dictionaries pay only for columns of few values.
 _REPETITIVE = ["kind", "language", "source", "term_type", "suppress", "priority", "relation", "origin"]
@@ -40,7 +37,7 @@ class Origin:
         ledger.add(self.file, "repaired" if self.repair else "kept", self.repair, lines, first_line)
 
 
-def parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
+def _parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
     return pq.ParquetWriter(path, schema, use_dictionary=_REPETITIVE, write_statistics=False)
 
 
@@ -52,23 +49,19 @@ class Draft:
     """
 
     def __init__(self, out: Path, scratch: Path) -> None:
-        self.out, self.scratch = out, scratch
+        self.out, self.scratch = Thesaurus(out), scratch
         self.ledger = Ledger()
         self.notes: list[str] = []
         self.origins: list[Origin] = []
         self._buffers: dict[tuple[str, Origin | None], list[tuple]] = defaultdict(list)
         self._lock = threading.Lock()
-        self.writers = {
-            **{
-                name: parquet_writer(out / f"{name}.parquet", THESAURUS[name])
-                for name in ("names", "retired")
-            },
-            **{
-                name: parquet_writer(scratch / f"{name}.parquet", pa.schema([*schema, *_TRACE]))
-                for name, schema in WAITING.items()
-            },
-            "candidates": parquet_writer(scratch / "candidates.parquet", _CANDIDATES),
-        }
+        traced = {table: pa.schema([*SCHEMAS[table], *_TRACE]) for table in WAITING}
+        self.writers = {table: self.final_writer(table) for table in ("names", "retired")}
+        for table, schema in (traced | {"candidates": _CANDIDATES}).items():
+            self.writers[table] = _parquet_writer(scratch / f"{table}.parquet", schema)
+
+    def final_writer(self, table: str) -> pq.ParquetWriter:
+        return _parquet_writer(getattr(self.out, table), SCHEMAS[table])
 
     def __enter__(self) -> Self:
         return self
@@ -77,21 +70,22 @@ class Draft:
         for writer in self.writers.values():
             writer.close()
 
-    def add(self, table: str, columns: dict[str, Any], origin: Origin | None) -> None:
-        """Add rows, given as an array for each of the table's columns and for `line`.
+    def add(
+        self, table: str, origin: Origin | None, lines: pa.Array | pa.ChunkedArray, **columns: Any
+    ) -> None:
+        """Add a row for each line. A single value stands for a column of it, and `DEFAULTS` fill the rest.
 
         Different tables may be filled from different threads.
         """
-        lines = columns["line"]
         if not len(lines):
             return
         if table in WAITING:
-            number = np.full(len(lines), self._number(origin), np.int32)
-            columns = {**columns, "origin": number}
+            columns |= {"origin": self._number(origin), "line": lines}
         elif origin:
             origin.keep(self.ledger, len(lines), lines[0].as_py())
         schema = self.writers[table].schema
-        rows = pa.table([columns[name] for name in schema.names], schema=schema)
+        given = DEFAULTS | columns
+        rows = pa.table([_column(given[field.name], field, len(lines)) for field in schema], schema=schema)
         self.writers[table].write_table(rows)
         if table == "names":
             self.writers["candidates"].write_table(_best_of_each_run(rows))
@@ -110,9 +104,8 @@ class Draft:
 
     def _flush(self, table: str, origin: Origin | None) -> None:
         if rows := self._buffers.pop((table, origin)):
-            fields = [*(WAITING | THESAURUS)[table], _TRACE[1]]
-            cells = zip(fields, zip(*rows, strict=True), strict=True)
-            self.add(table, {field.name: pa.array(values, field.type) for field, values in cells}, origin)
+            *cells, lines = map(list, zip(*rows, strict=True))
+            self.add(table, origin, pa.array(lines), **dict(zip(SCHEMAS[table].names, cells, strict=True)))
 
     def _number(self, origin: Origin | None) -> int:
         if origin is None:
@@ -121,6 +114,11 @@ class Draft:
             if origin not in self.origins:
                 self.origins.append(origin)
             return self.origins.index(origin)
+
+
+def _column(values: Any, field: pa.Field, rows: int) -> Any:
+    is_single = values is None or isinstance(values, str | int)
+    return pa.repeat(pa.scalar(values, field.type), rows) if is_single else values
 
 
 def run_starts(values: pa.ChunkedArray | pa.Array) -> np.ndarray:

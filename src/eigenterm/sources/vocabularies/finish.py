@@ -7,13 +7,14 @@ import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components
 
 from eigenterm.files.duck import connect
-from eigenterm.sources.schemas import THESAURUS
-from eigenterm.sources.vocabularies.draft import Draft, parquet_writer, run_starts
+from eigenterm.sources.vocabularies.draft import SCHEMAS, Draft, run_starts
 
 _BATCH_ROWS = 131_072
-_KINDS = ("parent", "broader", "sibling", "related")  # the upward ones first; two bits hold them
+_KINDS = ("parent", "broader", "sibling", "related")  # the upward ones first
 _UNKNOWN = "names a concept that the edition lacks"
 
 
@@ -26,10 +27,10 @@ def finish(draft: Draft) -> dict[str, Any]:
             "live", pa.table({"concept_id": concept_ids, "n": np.arange(len(concept_ids), dtype="i4")})
         )
         for table in ("semantic_types", "cross_references"):
-            with parquet_writer(draft.out / f"{table}.parquet", THESAURUS[table]) as writer:
-                for batch in _about_live_concepts(database, draft, table, THESAURUS[table]):
+            with draft.final_writer(table) as writer:
+                for batch in _about_live_concepts(database, draft, table):
                     writer.write_batch(batch)
-        for batch in _about_live_concepts(database, draft, "expressions", THESAURUS["names"]):
+        for batch in _about_live_concepts(database, draft, "expressions"):
             draft.writers["names"].write_batch(batch)
         return _write_relations(database, draft, concept_ids)
 
@@ -42,12 +43,12 @@ def _write_concepts(database: duckdb.DuckDBPyConnection, draft: Draft) -> pa.Arr
     """Each concept under its name of highest priority. A sort spills to disk; an `arg_max` would not."""
     query = "SELECT concept_id, name FROM candidates ORDER BY concept_id, priority DESC, name"
     concept_ids, previous = [], None
-    with parquet_writer(draft.out / "concepts.parquet", THESAURUS["concepts"]) as writer:
+    with draft.final_writer("concepts") as writer:
         for batch in _batches(database, query):
             first = run_starts(batch["concept_id"])
             first[0] = batch["concept_id"][0].as_py() != previous
             previous = batch["concept_id"][-1].as_py()
-            concepts = batch.filter(first).cast(THESAURUS["concepts"])
+            concepts = batch.filter(first).cast(writer.schema)
             writer.write_batch(concepts)
             concept_ids.append(concepts["concept_id"])
     return pa.chunked_array(concept_ids, pa.string()).combine_chunks()
@@ -67,21 +68,22 @@ def _account(database: duckdb.DuckDBPyConnection, draft: Draft, rows: str) -> in
 
 
 def _about_live_concepts(
-    database: duckdb.DuckDBPyConnection, draft: Draft, table: str, schema: pa.Schema
+    database: duckdb.DuckDBPyConnection, draft: Draft, table: str
 ) -> Iterator[pa.RecordBatch]:
     """The table's rows for live concepts, in the order of their lines."""
     if not database.sql(f"SELECT 1 FROM {table} LIMIT 1").fetchall():
         return
     joined = f"SELECT {table}.*, n IS NOT NULL AS known FROM {table} LEFT JOIN live USING (concept_id)"
     _account(database, draft, joined)
-    query = f"SELECT DISTINCT {', '.join(schema.names)} FROM ({joined}) WHERE known ORDER BY ALL"
-    yield from (batch.cast(schema) for batch in _batches(database, query))
+    query = f"SELECT DISTINCT {', '.join(SCHEMAS[table].names)} FROM ({joined}) WHERE known ORDER BY ALL"
+    yield from (batch.cast(SCHEMAS[table]) for batch in _batches(database, query))
 
 
 def _write_relations(
     database: duckdb.DuckDBPyConnection, draft: Draft, concept_ids: pa.Array
 ) -> dict[str, Any]:
-    # One integer a link makes the sort that removes repeats several times cheaper than three strings do.
+    # A link is packed into one integer, which sorts several times faster than three strings: from the top,
+    # 31 bits for each concept's number and 2 for the kind.
     database.execute(
         f"""CREATE TABLE links AS SELECT origin, line,
             (a.n::BIGINT << 33) | (b.n::BIGINT << 2) | (list_position({list(_KINDS)}, relation) - 1) AS link
@@ -90,13 +92,13 @@ def _write_relations(
     given = database.sql("SELECT count(*) FROM links").fetchall()[0][0]
     dangling = _account(database, draft, "SELECT origin, line, link IS NOT NULL AS known FROM links")
     upward, previous = [np.empty((2, 0), np.int32)], -1
-    with parquet_writer(draft.out / "relations.parquet", THESAURUS["relations"]) as writer:
+    with draft.final_writer("relations") as writer:
         for batch in _batches(database, "SELECT link FROM links WHERE link IS NOT NULL ORDER BY link"):
             links = batch["link"].to_numpy()
             links, previous = links[np.diff(links, prepend=previous) != 0], links[-1]
             ends, kinds = np.stack([links >> 33, (links >> 2) & (2**31 - 1)]).astype(np.int32), links & 3
             columns = [concept_ids.take(ends[0]), concept_ids.take(ends[1]), pc.take(_KINDS, kinds)]
-            writer.write_batch(pa.record_batch(columns, schema=THESAURUS["relations"]))
+            writer.write_batch(pa.record_batch(columns, schema=writer.schema))
             upward.append(ends[:, kinds <= _KINDS.index("broader")])
     database.execute("DROP TABLE links")
     return {
@@ -108,11 +110,6 @@ def _write_relations(
 
 def _cycles(links: np.ndarray, concepts: int) -> dict[str, int]:
     """A cycle is a largest group of concepts that are all above one another."""
-    sizes = np.empty(0, int)
-    if links.size:
-        from scipy.sparse import csr_array
-        from scipy.sparse.csgraph import connected_components
-
-        graph = csr_array((np.ones(links.shape[1], bool), tuple(links)), shape=(concepts, concepts))
-        sizes = np.bincount(connected_components(graph, connection="strong")[1])
+    graph = csr_array((np.ones(links.shape[1], bool), tuple(links)), shape=(concepts, concepts))
+    sizes = np.bincount(connected_components(graph, connection="strong")[1])
     return {"cycles": int((sizes > 1).sum()), "concepts_in_cycles": int(sizes[sizes > 1].sum())}

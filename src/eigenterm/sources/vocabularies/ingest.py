@@ -1,37 +1,45 @@
-"""The `thesaurus` stage: any supported vocabulary as the tables of `schemas.THESAURUS`."""
+"""The `thesaurus` stage: any supported vocabulary as the tables of `Thesaurus`."""
 
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import pyarrow.parquet as pq
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import SourceFile, walk
 from eigenterm.files.tables import read_table
-from eigenterm.sources.schemas import THESAURUS
 from eigenterm.sources.vocabularies import tabular
 from eigenterm.sources.vocabularies.draft import Draft
 from eigenterm.sources.vocabularies.finish import finish
 from eigenterm.sources.vocabularies.obo import obo_files, read_obo
 from eigenterm.sources.vocabularies.rrf import rrf_files
+from eigenterm.sources.vocabularies.thesaurus import Thesaurus, ThesaurusFacts
 from eigenterm.sources.vocabularies.umls import read_medgen, read_umls
 
 
-def ingest_thesaurus(out: Path, sources: Sequence[Path]) -> dict[str, Any]:
+def ingest_thesaurus(out: Path, sources: Sequence[Path]) -> ThesaurusFacts:
     files = list(walk(sources))
     where = ", ".join(map(str, sources))
     with tempfile.TemporaryDirectory(dir=out) as scratch, Draft(out, Path(scratch)) as draft:
         format = _read(files, draft, where)
         graph = finish(draft)
     accounts = draft.ledger.write(out)
-    counts = {table: pq.read_metadata(out / f"{table}.parquet").num_rows for table in THESAURUS}
-    del counts["accounting"]
+    tables = Thesaurus.schemas().keys() - {"accounting"}
+    counts = {table: pq.read_metadata(getattr(draft.out, table)).num_rows for table in tables}
     if not counts["concepts"]:
         raise UserError(" ".join([f"Found no concepts in {where}.", *accounts["notes"][:1]]))
-    notes = [*accounts["notes"], *draft.notes, *_graph_notes(graph)]
-    return {"format": format, **counts, **graph, **accounts, "notes": notes}
+    facts = ThesaurusFacts(format, **counts, **graph, **accounts)
+    facts.notes.extend(draft.notes)
+    if facts.dangling_relations:
+        facts.notes.append(
+            f"Left out {facts.dangling_relations:,} relations to concepts that the edition lacks."
+        )
+    if facts.cycles:
+        facts.notes.append(
+            f"Cycles in the hierarchy: {facts.cycles:,}, of {facts.concepts_in_cycles:,} concepts."
+        )
+    return facts
 
 
 def _read(files: list[SourceFile], draft: Draft, where: str) -> str:
@@ -76,16 +84,3 @@ def _only_table(files: list[SourceFile], rrf: dict[str, list[SourceFile]], where
             f"Found no vocabulary in {where}: no MRCONSO.RRF, MGCONSO.RRF, .obo file or table named concepts."
         )
     return candidates[0]
-
-
-def _graph_notes(graph: dict[str, Any]) -> list[str]:
-    notes = []
-    if graph["dangling_relations"]:
-        notes.append(
-            f"Left out {graph['dangling_relations']:,} relations to concepts that the edition lacks."
-        )
-    if graph["cycles"]:
-        notes.append(
-            f"Cycles in the hierarchy: {graph['cycles']:,}, of {graph['concepts_in_cycles']:,} concepts."
-        )
-    return notes

@@ -21,7 +21,7 @@ _PARSING = pyarrow.csv.ParseOptions(delimiter="|", quote_char=False, ignore_empt
 
 
 @dataclass
-class Records:
+class RowBatch:
     """Some of a file's records, with their line numbers in the column `line`."""
 
     table: pa.Table
@@ -81,7 +81,7 @@ def _whole_label(files: Sequence[SourceFile]) -> str:
     return re.sub(r"\.aa\b(?!.*/)", ".*", first.label, flags=re.IGNORECASE) if _part(first) else first.label
 
 
-def read_rrf(files: Sequence[SourceFile], columns: str, wanted: str, ledger: Ledger) -> Iterator[Records]:
+def read_rrf(files: Sequence[SourceFile], columns: str, wanted: str, ledger: Ledger) -> Iterator[RowBatch]:
     """The wanted columns, as text. Lines that are not yielded are accounted for here.
 
     A first line that starts with `#`, as in MedGen, names the columns in place of `columns`.
@@ -108,7 +108,7 @@ class _Parser:
         self.label, self.names, self.wanted, self.ledger = label, names, wanted, ledger
         self.wrong_widths: Counter[int] = Counter()
 
-    def parse(self, block: bytes, first_line: int) -> tuple[list[Records], int]:
+    def parse(self, block: bytes, first_line: int) -> tuple[list[RowBatch], int]:
         """The block's records, and how many lines it has."""
         try:
             table = self._table(block)
@@ -133,10 +133,10 @@ class _Parser:
         )
         return pyarrow.csv.read_csv(pa.BufferReader(block), reading, _PARSING, converting)
 
-    def _records(self, table: pa.Table, lines: np.ndarray, repair: str) -> Records:
-        return Records(table.append_column("line", pa.array(lines)), Origin(self.label, repair), self.ledger)
+    def _records(self, table: pa.Table, lines: np.ndarray, repair: str) -> RowBatch:
+        return RowBatch(table.append_column("line", pa.array(lines)), Origin(self.label, repair), self.ledger)
 
-    def _line_by_line(self, lines: list[bytes], first_line: int, ended: bool) -> list[Records]:
+    def _line_by_line(self, lines: list[bytes], first_line: int, ended: bool) -> list[RowBatch]:
         by_repair: dict[str, dict[int, str]] = defaultdict(dict)
         for number, line in enumerate(lines, start=first_line):
             text, repair = _repaired(line, self.names)

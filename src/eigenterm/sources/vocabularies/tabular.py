@@ -18,13 +18,7 @@ COLUMNS = {
         "id": _ID,
         "name": Column(("name", "concept_name|preferred_name", "term|label|str", "description")),
         "is_preferred": Column(("is_preferred|preferred",), required=False),
-        "synonyms": Column(
-            (
-                "synonyms|aliases",
-                "synonym|alias",
-            ),
-            required=False,
-        ),
+        "synonyms": Column(("synonyms|aliases", "synonym|alias"), required=False),
         "parent": replace(_PARENT, required=False),
         "source": Column(("source",), required=False),
         "code": Column(("code",), required=False),
@@ -41,7 +35,7 @@ COLUMNS = {
         "successor": Column(("successor|successor_id|new_id|replaced_by|current_cui",), required=False),
     },
 }
-TABLE_SUFFIXES = (
+TABLE_SUFFIXES = [
     ".csv",
     ".tsv",
     ".tab",
@@ -53,7 +47,7 @@ TABLE_SUFFIXES = (
     ".ndjson",
     ".json",
     ".parquet",
-)
+]
 _MARKS = {"": False, "x": True, "preferred": True}
 _TOP = 1 << 30
 

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 
 from eigenterm.files.archives import SourceFile
 from eigenterm.sources.vocabularies.draft import Draft
-from eigenterm.sources.vocabularies.rrf import Records, read_rrf
+from eigenterm.sources.vocabularies.rrf import RowBatch, read_rrf
 
 COLUMNS = {
     "MRCONSO": "CUI LAT TS LUI STT SUI ISPREF AUI SAUI SCUI SDUI SAB TTY CODE STR SRL SUPPRESS CVF",
@@ -52,20 +52,19 @@ _FATES = {
     "SUBX": "deleted",
 }
 # The bits of a name's priority, highest first. A subset often lacks the preferred row, so ranks come next.
-_ENGLISH, _MEDGEN_NAME, _PREFERRED, _UNSUPPRESSED, _RANK, _PREFERRED_TERM = (
-    1 << n for n in (30, 29, 28, 27, 2, 1)
-)
+_ENGLISH, _MEDGEN_NAME, _PREFERRED, _UNSUPPRESSED = 1 << 30, 1 << 29, 1 << 28, 1 << 27
+_RANK, _PREFERRED_TERM = 1 << 2, 1 << 1
 _MAX_RANK = _UNSUPPRESSED // _RANK - 1
 
 
 @dataclass(frozen=True)
-class Release:
+class RrfFolder:
     files: dict[str, list[SourceFile]]
     draft: Draft
     last_lines: dict[str, int] = field(default_factory=dict)
     abandoned: threading.Event = field(default_factory=threading.Event)
 
-    def read(self, name: str, wanted: str) -> Iterator[Records]:
+    def read(self, name: str, wanted: str) -> Iterator[RowBatch]:
         """The records of a file, if the release has it. The first wanted column must not be empty."""
         if name in self.files:
             for records in read_rrf(self.files[name], COLUMNS[name], wanted, self.draft.ledger):
@@ -80,19 +79,12 @@ class Release:
             records.origin.keep(self.draft.ledger, len(records.table))
             yield from zip(*(records[column].to_pylist() for column in wanted.split()), strict=True)
 
-    def add(self, table: str, records: Records, **columns: pa.ChunkedArray | np.ndarray | str | None) -> None:
-        """Add a row for each record. A string or None stands for a column of that value."""
-        filled = {
-            name: pa.repeat(pa.scalar(values, pa.string()), len(records.table))
-            if values is None or isinstance(values, str)
-            else values
-            for name, values in columns.items()
-        }
-        self.draft.add(table, {**filled, "line": records["line"]}, records.origin)
+    def add(self, table: str, records: RowBatch, **columns: object) -> None:
+        self.draft.add(table, records.origin, records["line"], **columns)
 
 
 def read_umls(files: dict[str, list[SourceFile]], draft: Draft) -> None:
-    release = Release(files, draft)
+    release = RrfFolder(files, draft)
     with ThreadPoolExecutor(1) as thread:
         relations = thread.submit(_relations, release, "MRREL")
         try:
@@ -108,7 +100,7 @@ def read_umls(files: dict[str, list[SourceFile]], draft: Draft) -> None:
 
 
 def read_medgen(files: dict[str, list[SourceFile]], draft: Draft) -> None:
-    release = Release(files, draft)
+    release = RrfFolder(files, draft)
     _names(release, "MGCONSO")
     for records in release.read("NAMES", "CUI NAME SOURCE SUPPRESS"):
         records.require("NAME")
@@ -118,12 +110,9 @@ def read_medgen(files: dict[str, list[SourceFile]], draft: Draft) -> None:
             concept_id=records["CUI"],
             name=records["NAME"],
             kind="preferred",
-            language="ENG",
             source=records["SOURCE"],
-            code="",
-            term_type="",
             suppress=_suppress(records),
-            priority=np.full(len(records.table), _ENGLISH | _MEDGEN_NAME, np.int32),
+            priority=_ENGLISH | _MEDGEN_NAME,
         )
     _types(release, "MGSTY")
     _relations(release, "MGREL")
@@ -141,12 +130,12 @@ def _translated(values: pa.ChunkedArray, table: dict, type: pa.DataType) -> pa.C
     return pc.take(pa.array(table.values(), type), pc.index_in(values, pa.array(table, pa.string())))
 
 
-def _suppress(records: Records) -> pa.ChunkedArray:
+def _suppress(records: RowBatch) -> pa.ChunkedArray:
     empty = pc.equal(records["SUPPRESS"], "")
     return pc.if_else(empty, "N", records["SUPPRESS"]) if pc.any(empty).as_py() else records["SUPPRESS"]
 
 
-def _names(release: Release, file: str) -> None:
+def _names(release: RrfFolder, file: str) -> None:
     ranks = {
         f"{source}|{term_type}": min(int(rank), _MAX_RANK)
         for rank, source, term_type in release.read_small("MRRANK", "RANK SAB TTY")
@@ -189,7 +178,7 @@ def _names(release: Release, file: str) -> None:
         )
 
 
-def _types(release: Release, file: str) -> None:
+def _types(release: RrfFolder, file: str) -> None:
     for records in release.read(file, "CUI TUI STY"):
         release.add(
             "semantic_types",
@@ -200,7 +189,7 @@ def _types(release: Release, file: str) -> None:
         )
 
 
-def _relations(release: Release, file: str) -> None:
+def _relations(release: RrfFolder, file: str) -> None:
     for records in release.read(file, "CUI1 REL CUI2 SUPPRESS"):
         unused = pc.invert(pc.is_in(records["REL"], pa.array(_RELATIONS)))
         records.drop(unused, "filtered_out", "REL is not PAR, CHD, RB, RN, SIB or RO")
@@ -225,7 +214,7 @@ def expression_words(expression: str) -> str:
     return "; ".join(re.sub(r">/?<", " ", term).strip("<>/") for negated, term in terms if not negated)
 
 
-def _expressions(release: Release) -> None:
+def _expressions(release: RrfFolder) -> None:
     for records in release.read("MRMAP", "MAPSETSAB MAPTYPE FROMEXPR REL TOEXPR"):
         records.drop(pc.not_equal(records["MAPTYPE"], "ATX"), "filtered_out", "not an associated expression")
         words = pa.array(map(expression_words, records["TOEXPR"].to_pylist()), pa.string())
@@ -237,16 +226,12 @@ def _expressions(release: Release) -> None:
             concept_id=records["FROMEXPR"],
             name=records["expression"],
             kind="expression",
-            language="ENG",
             source=records["MAPSETSAB"],
-            code="",
             term_type=records["REL"],
-            suppress="N",
-            priority=np.zeros(len(records.table), np.int32),
         )
 
 
-def _retired(release: Release) -> None:
+def _retired(release: RrfFolder) -> None:
     for records in release.read("MRCUI", "CUI1 REL CUI2"):
         records.drop(pc.invert(pc.is_in(records["REL"], pa.array(_FATES))), "set_aside", "unknown REL")
         release.add(
@@ -262,7 +247,7 @@ def _retired(release: Release) -> None:
             release.add("retired", records, concept_id=records["PCUI"], successor_id=None, fate="deleted")
 
 
-def _merges(release: Release, file: str) -> None:
+def _merges(release: RrfFolder, file: str) -> None:
     for records in release.read(file, "PCUI CUI"):
         records.require("CUI")
         release.add(
@@ -270,7 +255,7 @@ def _merges(release: Release, file: str) -> None:
         )
 
 
-def _compare_row_counts(release: Release) -> None:
+def _compare_row_counts(release: RrfFolder) -> None:
     """A note and not an error, because hand-cut subsets keep the full release's counts."""
     for path, rows in release.read_small("MRFILES", "FIL RWS"):
         name = path.removesuffix(".RRF")
@@ -283,7 +268,7 @@ def _compare_row_counts(release: Release) -> None:
                 )
 
 
-def _note_missing(release: Release, **gives: str) -> None:
+def _note_missing(release: RrfFolder, **gives: str) -> None:
     for name, what in gives.items():
         if name not in release.files:
             release.draft.notes.append(f"There is no {name}.RRF, so the edition has no {what}.")

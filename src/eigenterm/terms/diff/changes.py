@@ -1,25 +1,14 @@
 """The changes between two `thesaurus` stages, as SQL that spills to disk."""
 
 from collections.abc import Collection
-from pathlib import Path
 
 import duckdb
 import pyarrow as pa
 
 from eigenterm.files.duck import connect
-
-CHANGES = ("removed", "merged", "reidentified", "renamed", "moved", "added")
-SCHEMA = pa.schema(
-    [
-        ("change", pa.string()),
-        ("concept_id", pa.string()),  # the old id; an added concept has only its new one
-        ("name", pa.string()),
-        ("new_concept_id", pa.string()),  # null for a removed concept
-        ("new_name", pa.string()),
-        ("inferred", pa.bool_()),  # from the names, as the new edition does not state it
-        ("detail", pa.string()),
-    ]
-)
+from eigenterm.sources.vocabularies.thesaurus import Thesaurus
+from eigenterm.terms.diff.edition_diff import EditionDiff
+from eigenterm.terms.diff.kinds import Change
 
 _GONE = """
     SELECT * FROM (
@@ -123,12 +112,12 @@ _MOVED = """
 NO_MOVES = "Only one of the editions has a hierarchy, so moves are not listed."
 
 
-def find_changes(old: Path, new: Path, also: Collection[str] = ()) -> tuple[pa.Table, list[str]]:
+def find_changes(old: Thesaurus, new: Thesaurus, also: Collection[str] = ()) -> tuple[pa.Table, list[str]]:
     """The changes, and notes for the user. `also` adds ids to follow that the old edition may lack."""
     with connect(memory_limit="1500MB") as database:
-        for side, folder in (("old", old), ("new", new)):
+        for side, thesaurus in (("old", old), ("new", new)):
             for table in ("concepts", "names", "relations", "retired"):
-                database.read_parquet(str(folder / f"{table}.parquet")).create_view(f"{side}_{table}")
+                database.read_parquet(str(getattr(thesaurus, table))).create_view(f"{side}_{table}")
             database.execute(
                 f"CREATE VIEW {side}_parents AS FROM {side}_relations WHERE relation IN ('parent', 'broader')"
             )
@@ -143,8 +132,9 @@ def find_changes(old: Path, new: Path, also: Collection[str] = ()) -> tuple[pa.T
         for name, query in steps.items():
             database.execute(f"CREATE TABLE {name} AS {query}")
         union = " UNION ALL ".join(f"({part})" for part in parts)
-        ordered = f"FROM ({union}) ORDER BY list_position({list(CHANGES)}, change), concept_id"
-        return database.sql(ordered).to_arrow_table().cast(SCHEMA), [] if comparable else [NO_MOVES]
+        ordered = f"FROM ({union}) ORDER BY list_position({list(map(str, Change))}, change), concept_id"
+        changes = database.sql(ordered).to_arrow_table().cast(EditionDiff.edition_diff.schema)
+    return changes, [] if comparable else [NO_MOVES]
 
 
 def _has_rows(database: duckdb.DuckDBPyConnection, table: str) -> bool:
@@ -153,7 +143,7 @@ def _has_rows(database: duckdb.DuckDBPyConnection, table: str) -> bool:
 
 def count_changes(changes: pa.Table) -> dict[str, int]:
     found = {row["values"]: row["counts"] for row in changes["change"].value_counts().to_pylist()}
-    return {change: found.get(change, 0) for change in CHANGES}
+    return {change.value: found.get(change, 0) for change in Change}
 
 
 def summary(counts: dict[str, int]) -> str:

@@ -3,6 +3,7 @@
 import pyarrow as pa
 
 from eigenterm.core.errors import UserError
+from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build
 from eigenterm.terms.diff.changes import find_changes
@@ -29,4 +30,4 @@ def open_pair(old: str, new: str) -> tuple[Build, Build]:
 def diff_editions(old: str, new: str) -> pa.Table:
     """One row for each concept added, removed, merged, reidentified, renamed or moved."""
     before, after = open_pair(old, new)
-    return find_changes(before.stages["thesaurus"], after.stages["thesaurus"])[0]
+    return find_changes(before.open(Thesaurus), after.open(Thesaurus))[0]

@@ -10,14 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.options import option
 from eigenterm.files.archives import SourceFile
 from eigenterm.files.tables import Table, clean, listed, read_table, unguarded
 from eigenterm.sources.phrases import CONCEPT_IDS, PHRASE
+from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.store.catalog import Build
 from eigenterm.terms.diff.changes import find_changes
 from eigenterm.terms.diff.editions import open_pair
-
-Action = Literal["keep", "carried", "review"]
+from eigenterm.terms.linking.linker import Linker
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Reviewed:
     phrase: str
     concept_id: str
     change: str  # `|`-joined: a concept's changes, `unknown` or `relinked`; "" if nothing changed
-    action: Action
+    action: Literal["keep", "carried", "review"]
     new_concept_id: str  # the code to use now; "" if a part has none that is safe
     suggested_id: str  # for the reviewer to confirm
     reason: str
@@ -36,7 +37,7 @@ class Reviewed:
 
 
 @dataclass(frozen=True)
-class _Outcome:
+class _CodeFate:
     """What became of one code."""
 
     changes: tuple[str, ...] = ()
@@ -54,27 +55,29 @@ def review_mappings(
     Only a merge that the new edition states is carried forward. Every other change is marked for review.
     """
     before, after = open_pair(old, new)
+    id_option = option("id_column")
     columns = {
-        "concept_id": replace(CONCEPT_IDS, option="--id-column", chosen=column),
+        "concept_id": replace(CONCEPT_IDS, option=id_option, chosen=column),
         "phrase": replace(PHRASE, required=False),
     }
-    table = read_table(Path(mappings) if isinstance(mappings, str) else mappings, columns, sheet, "--sheet")
+    source = Path(mappings) if isinstance(mappings, str) else mappings
+    table = read_table(source, columns, sheet, option("sheet"))
     rows = list(table.rows())
     codes = [listed(_cell(table, cells, "concept_id")) for _, cells in rows]
     phrases = [_cell(table, cells, "phrase") for _, cells in rows]
     links_before, links_after = (_links(build, phrases) for build in (before, after))
 
     mapped = {code for row in codes for code in row}
-    outcomes = _outcomes(before, after, mapped.union(*links_before.values()))
-    if all(outcomes[code].changes == ("unknown",) for code in mapped):
+    fates = _fates(before, after, mapped.union(*links_before.values()))
+    if all(fates[code].changes == ("unknown",) for code in mapped):
         raise UserError(
-            f"No concept_id in {table.label} is in {old} or {new}. Choose the column with --id-column."
+            f"No concept_id in {table.label} is in {old} or {new}. Choose the column with {id_option}."
         )
 
     reviewed = []
     for (line, cells), phrase, own in zip(rows, phrases, codes, strict=True):
-        parts = [outcomes[code] for code in own]
-        was = {outcomes[code].safe_id or outcomes[code].suggested_id for code in links_before.get(phrase, {})}
+        parts = [fates[code] for code in own]
+        was = {fates[code].safe_id or fates[code].suggested_id for code in links_before.get(phrase, {})}
         now = links_after.get(phrase, {})
         relinked = now if set(now) not in (was, {part.safe_id or part.suggested_id for part in parts}) else {}
         saved = dict(zip(table.header, map(unguarded, cells), strict=True))
@@ -91,8 +94,6 @@ def _links(build: Build, phrases: Iterable[str]) -> dict[str, dict[str, str]]:
     distinct = list(dict.fromkeys(filter(None, phrases)))
     if not distinct:
         return {}
-    from eigenterm.terms.linking.linker import Linker
-
     return {
         phrase: {part.best.concept_id: part.best.name for part in result.parts or [result] if part.best}
         for phrase, result in zip(distinct, Linker(build).stream(distinct, top=1), strict=True)
@@ -100,28 +101,28 @@ def _links(build: Build, phrases: Iterable[str]) -> dict[str, dict[str, str]]:
     }
 
 
-def _outcomes(before: Build, after: Build, codes: set[str]) -> dict[str, _Outcome]:
-    changes, _ = find_changes(before.stages["thesaurus"], after.stages["thesaurus"], also=codes)
+def _fates(before: Build, after: Build, codes: set[str]) -> dict[str, _CodeFate]:
+    changes, _ = find_changes(before.open(Thesaurus), after.open(Thesaurus), also=codes)
     touching = pc.is_in(changes["concept_id"], pa.array(codes, pa.string()))
     by_code = defaultdict(list)
     for change in changes.filter(touching).to_pylist():
         if change["change"] != "added":
             by_code[change["concept_id"]].append(change)
-    return {code: _outcome(code, by_code[code]) for code in codes}
+    return {code: _fate(code, by_code[code]) for code in codes}
 
 
-def _outcome(code: str, changes: list[dict[str, Any]]) -> _Outcome:
+def _fate(code: str, changes: list[dict[str, Any]]) -> _CodeFate:
     kinds, reasons = tuple(change["change"] for change in changes), tuple(map(_reason, changes))
     if not changes or changes[0]["new_concept_id"] == code:
-        return _Outcome(kinds, code, "", reasons)
+        return _CodeFate(kinds, code, "", reasons)
     [change] = changes
     if change["new_concept_id"] is None:
         if change["name"] is None and not change["detail"]:
-            return _Outcome(("unknown",), reasons=(f"{code} is in neither edition",))
-        return _Outcome(kinds, reasons=reasons)
+            return _CodeFate(("unknown",), reasons=(f"{code} is in neither edition",))
+        return _CodeFate(kinds, reasons=reasons)
     if change["inferred"]:
-        return _Outcome(kinds, "", change["new_concept_id"], reasons)
-    return _Outcome(kinds, change["new_concept_id"], "", reasons, carried=True)
+        return _CodeFate(kinds, "", change["new_concept_id"], reasons)
+    return _CodeFate(kinds, change["new_concept_id"], "", reasons, carried=True)
 
 
 def _reason(change: Mapping[str, Any]) -> str:
@@ -136,7 +137,7 @@ def _reason(change: Mapping[str, Any]) -> str:
     return wording.format_map(change) + (f" ({detail})" if detail else "")
 
 
-def _verdict(parts: list[_Outcome], relinked: dict[str, str]) -> dict[str, Any]:
+def _verdict(parts: list[_CodeFate], relinked: dict[str, str]) -> dict[str, Any]:
     changes = [change for part in parts for change in part.changes]
     reasons = [reason for part in parts for reason in part.reasons]
     safe = [part.safe_id for part in parts]

@@ -7,7 +7,6 @@ direction of the entries that hold the word.
 """
 
 from pathlib import Path
-from typing import Any
 
 import duckdb
 import numpy as np
@@ -16,12 +15,15 @@ import pyarrow.parquet as pq
 from scipy import sparse
 
 from eigenterm.core.errors import UserError
+from eigenterm.files.arrays import load_array, save_arrays
 from eigenterm.files.duck import connect
 from eigenterm.numeric.ragged import offsets_of_sorted, owners_of
+from eigenterm.terms.lsi.folders import MatrixFacts, TermMatrix
 from eigenterm.terms.lsi.relatives import find_relatives
-from eigenterm.terms.lsi.schemas import TERM_MATRIX
 from eigenterm.terms.lsi.settings import MatrixSettings
 from eigenterm.terms.lsi.words import BATCH_NAMES, name_matrix
+from eigenterm.terms.selected import Selection
+from eigenterm.terms.selection import filter_names
 from eigenterm.terms.settings import SelectionSettings
 
 MOST_COMPLEX_CONCEPTS = 500_000  # relatives make a column some thirty times as full
@@ -32,11 +34,7 @@ OWN_NAMES = "SELECT concept, name FROM selected_names"
 RELATIVES_NAMES = """
     SELECT node + $selected AS owner, name FROM (
         SELECT node, name, bool_and(kind = 'expression') AS expression, max(priority) AS priority
-        FROM names JOIN nodes USING (concept_id)
-        WHERE node IN (SELECT node FROM lenders)
-            AND (len($languages::VARCHAR[]) = 0 OR list_contains($languages, upper(language)))
-            AND (len($sources::VARCHAR[]) = 0 OR list_contains($sources, upper(source)))
-            AND ($keep_suppressed OR suppress IN ('N', ''))
+        FROM filtered JOIN nodes USING (concept_id) SEMI JOIN relatives USING (node)
         GROUP BY node, name)
     QUALIFY $every_name
         OR row_number() OVER (PARTITION BY node ORDER BY expression, priority DESC, name) = 1"""
@@ -49,8 +47,8 @@ def build_matrix(
     canonical: Path,
     filters: SelectionSettings,
     settings: MatrixSettings,
-) -> dict[str, Any]:
-    concepts = pq.read_metadata(selection / "selected_concepts.parquet").num_rows
+) -> MatrixFacts:
+    concepts = Selection(selection).concept_count
     if settings.values == "complex" and concepts > MOST_COMPLEX_CONCEPTS:
         raise UserError(
             f"The complex matrix takes at most {MOST_COMPLEX_CONCEPTS:,} concepts, not {concepts:,}. "
@@ -58,29 +56,29 @@ def build_matrix(
         )
     with connect(thesaurus, selection, memory_limit="4GB") as database:
         if settings.values == "real":
-            owners, names, words = name_matrix(
-                canonical, database.sql(OWN_NAMES).to_arrow_reader(BATCH_NAMES)
-            )
+            own_names = database.sql(OWN_NAMES).to_arrow_reader(BATCH_NAMES)
+            owners, names, words = name_matrix(canonical, own_names)
             columns = _name_counts(owners, names, concepts).sign()
         else:
-            columns, words = _complex_columns(database, canonical, concepts, filters, settings)
+            filter_names(database, filters.model_copy(update={"semantic_types": ()}))
+            columns, words = _complex_columns(database, canonical, concepts, settings)
     if not columns.nnz:
         raise UserError("The selected names hold nothing but stop words and punctuation.")
 
     columns.sort_indices()
     cells = [owners_of(columns.indptr), columns.indices, columns.data.real, columns.data.imag]
-    pq.write_table(pa.table(cells, schema=TERM_MATRIX["term_matrix"]), out / "term_matrix.parquet")
+    pq.write_table(pa.table(cells, schema=TermMatrix.term_matrix.schema), TermMatrix(out).term_matrix)
     rows = [np.arange(len(words)), words, np.bincount(columns.indices, minlength=len(words))]
-    pq.write_table(pa.table(rows, schema=TERM_MATRIX["matrix_words"]), out / "matrix_words.parquet")
-    np.save(out / "shape.npy", columns.shape)
-    return {"words": len(words), "concepts": concepts, "values": settings.values}
+    pq.write_table(pa.table(rows, schema=TermMatrix.matrix_words.schema), TermMatrix(out).matrix_words)
+    save_arrays(out, shape=np.array(columns.shape))
+    return MatrixFacts(len(words), concepts, settings.values)
 
 
 def read_matrix(folder: Path) -> sparse.csc_array:
     """X, as words by concepts. Without any direction it is real, whatever was asked for."""
-    cells = pq.read_table(folder / "term_matrix.parquet")
+    cells = pq.read_table(TermMatrix(folder).term_matrix)
     concept, word_id, values, imaginary = (column.to_numpy() for column in cells.columns)
-    concepts, words = np.load(folder / "shape.npy")
+    concepts, words = load_array(folder, "shape")
     values = values + 1j * imaginary if imaginary.any() else values
     offsets = offsets_of_sorted(concept, concepts).astype(np.int32)
     return sparse.csc_array((values, word_id, offsets), (words, concepts))
@@ -93,32 +91,22 @@ def _name_counts(owners: np.ndarray, names: sparse.csr_array, size: int) -> spar
 
 
 def _complex_columns(
-    database: duckdb.DuckDBPyConnection,
-    canonical: Path,
-    concepts: int,
-    filters: SelectionSettings,
-    settings: MatrixSettings,
+    database: duckdb.DuckDBPyConnection, canonical: Path, concepts: int, settings: MatrixSettings
 ) -> tuple[sparse.csr_array, pa.Array]:
     relatives = find_relatives(database, settings)
-    lends = np.zeros(relatives.peers.shape[1], bool)
+    is_relative = np.zeros(relatives.peers.shape[1], bool)
     for links in relatives:
-        lends[links.indices] = True
-    database.register("lenders", pa.table({"node": np.flatnonzero(lends)}))
-    parameters = {
-        "selected": concepts,
-        "languages": [language.upper() for language in filters.languages],
-        "sources": [source.upper() for source in filters.sources],
-        "keep_suppressed": filters.keep_suppressed,
-        "every_name": settings.relative_names == "all",
-    }
+        is_relative[links.indices] = True
+    database.register("relatives", pa.table({"node": np.flatnonzero(is_relative)}))
+    parameters = {"selected": concepts, "every_name": settings.relative_names == "all"}
     entries = database.sql(f"{OWN_NAMES} UNION ALL ({RELATIVES_NAMES})", params=parameters)
     owners, names, words = name_matrix(canonical, entries.to_arrow_reader(BATCH_NAMES))
-    counts = _name_counts(owners, names, concepts + len(lends))
-    own, lent = counts[:concepts], counts[concepts:]
+    counts = _name_counts(owners, names, concepts + len(is_relative))
+    own, of_relatives = counts[:concepts], counts[concepts:]
 
     broader, narrower, peers = (links.astype(np.float32) for links in relatives)
     weight = settings.relative_weight
-    weights = own + weight * ((broader + narrower + peers) @ lent)
-    directions = (weight * ((narrower - broader) @ lent)).multiply(weights.power(-1))
+    weights = own + weight * ((broader + narrower + peers) @ of_relatives)
+    directions = (weight * ((narrower - broader) @ of_relatives)).multiply(weights.power(-1))
     real = own.sign().maximum(weight * weights.sign())
     return (real + 1j * settings.direction_weight * directions).astype(np.complex64), words

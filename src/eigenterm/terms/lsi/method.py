@@ -5,9 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from eigenterm.files.arrays import load_array
+from eigenterm.files.stage_folder import Stages
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.linking.method import Query
+from eigenterm.terms.lsi.folders import TermIndex, TermSpace
 from eigenterm.terms.lsi.search import LsiSearch
 from eigenterm.terms.results import LinkResult
 from eigenterm.text.normal import phrase_key
@@ -18,10 +19,11 @@ TIE = 1e-5
 class LsiMethod:
     compares_readings = False
 
-    def __init__(self, stages: Mapping[str, Path], concepts: Concepts) -> None:
-        self._search = LsiSearch(stages)
+    def __init__(self, folders: Mapping[str, Path], concepts: Concepts) -> None:
+        stages = Stages(folders)
+        self._search = LsiSearch(stages.open(TermSpace).folder, stages.open(TermIndex).folder)
         self._concepts = concepts
-        self.is_complex = np.iscomplexobj(load_array(stages["term_index"], "concept_vectors"))
+        self.is_complex = self._search.is_complex
 
     def search(
         self, queries: Sequence[Query], top: int, allowed: np.ndarray | None, explain: bool

@@ -1,7 +1,8 @@
 """Inquiries: q = S^-scaling U^H x_q, and concepts ranked by the real part of cos = q^H c / (|q| |c|)."""
 
+import math
 from bisect import bisect_left
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,7 +12,6 @@ import pyarrow as pa
 
 from eigenterm.files.arrays import load_array, load_table
 from eigenterm.terms.lsi.canonical import canonical_form, spellings
-from eigenterm.terms.lsi.vectors import row_lengths, unit_rows
 
 BATCH_PHRASES = 512
 BATCH_CONCEPTS = 16_384
@@ -19,6 +19,7 @@ GROUP = 64
 # A matrix product rounds differently in each batch, so whatever comes this close is scored again.
 MARGIN = 2e-5
 DECIMALS = 6
+BELOW_ANY_COSINE, BARRED = -2, -3
 
 
 class LsiHit(NamedTuple):
@@ -33,10 +34,10 @@ class LsiResult(NamedTuple):
 
 
 class LsiSearch:
-    def __init__(self, stages: Mapping[str, Path]) -> None:
-        index = stages["term_index"]
-        self._word_vectors = load_array(stages["term_space"], "word_vectors")
+    def __init__(self, space: Path, index: Path) -> None:
+        self._word_vectors = load_array(space, "word_vectors")
         self._concept_vectors = load_array(index, "concept_vectors")
+        self.is_complex = np.iscomplexobj(self._concept_vectors)
         self._weights = load_array(index, "dimension_weights")
         self._placed = load_array(index, "placed")
         self._forms = partial(_look_up, load_table(index / "forms.arrow"))
@@ -53,8 +54,8 @@ class LsiSearch:
         for start in range(0, len(phrases), BATCH_PHRASES):
             vectors, unknown = zip(*map(self._inquiry, phrases[start : start + BATCH_PHRASES]), strict=True)
             queries = np.array(vectors)
-            lengths = row_lengths(queries)
-            queries = unit_rows(queries, lengths)[lengths > 0]
+            lengths = np.linalg.norm(queries, axis=1)
+            queries = queries[lengths > 0] / lengths[lengths > 0, None]
             ranked = map(partial(self._rank, top), queries, self._candidates(queries, top, barred))
             results += [
                 LsiResult(next(ranked) if length else [], words)
@@ -79,14 +80,14 @@ class LsiSearch:
             return []
         # Re(a . conj(b)) is the plain dot product of the interleaved real and imaginary parts.
         flat = queries.astype(self._concept_vectors.dtype).view(np.float32)
-        best = np.full((min(top, len(barred)), len(queries)), -2, np.float32)
+        best = np.full((min(top, len(barred)), len(queries)), BELOW_ANY_COSINE, np.float32)
         found = []
         for start in range(0, len(barred), BATCH_CONCEPTS):
             concepts = self._concept_vectors[start : start + BATCH_CONCEPTS].view(np.float32)
-            groups = np.full((-(-len(concepts) // GROUP), GROUP, len(queries)), -3, np.float32)
+            groups = np.full((math.ceil(len(concepts) / GROUP), GROUP, len(queries)), BARRED, np.float32)
             scores = groups.reshape(-1, len(queries))[: len(concepts)]
             np.matmul(concepts, flat.T, out=scores)
-            scores[barred[start : start + BATCH_CONCEPTS]] = -3
+            scores[barred[start : start + BATCH_CONCEPTS]] = BARRED
             # The top-th best of the groups' maxima is a cheap lower bound on the top-th best score.
             maxima = groups.max(axis=1)
             best = np.sort(np.vstack([best, maxima]), axis=0)[-len(best) :]

@@ -22,7 +22,7 @@ class DecompositionSettings(Settings):
     seed: int = Field(0, ge=0)
 
 
-class IndexSettings(Settings):
+class PlacementSettings(Settings):
     # Coordinates are S^-scaling U^H x: 1 is the paper's formula, and 0 drops S^-1.
     scaling: float = Field(1.0, ge=0, le=2)
 
@@ -30,4 +30,4 @@ class IndexSettings(Settings):
 class LsiSettings(Settings):
     matrix: MatrixSettings = MatrixSettings()
     decomposition: DecompositionSettings = DecompositionSettings()
-    index: IndexSettings = IndexSettings()
+    index: PlacementSettings = PlacementSettings()

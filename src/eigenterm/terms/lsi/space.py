@@ -1,7 +1,6 @@
 """The `term_space` stage: X = U S V^H, truncated. It keeps U and S, from which V follows."""
 
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -9,41 +8,37 @@ import pyarrow.parquet as pq
 from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
+from eigenterm.files.arrays import ArrayWriter, save_arrays
 from eigenterm.numeric.svd import PIECE_ROWS, truncated_svd
+from eigenterm.terms.lsi.folders import DecompositionFacts, TermMatrix, TermSpace
 from eigenterm.terms.lsi.matrix import read_matrix
-from eigenterm.terms.lsi.schemas import TERM_SPACE
 from eigenterm.terms.lsi.settings import DecompositionSettings
-from eigenterm.terms.lsi.vectors import row_lengths, write_rows
 
 LEADING = 5
 # Cells and vectors are stored in single precision, whose rounding S^-1 would blow up below this.
 ZERO = 1e-5
 
 
-def decompose(out: Path, matrix: Path, settings: DecompositionSettings) -> dict[str, Any]:
+def decompose(out: Path, matrix: Path, settings: DecompositionSettings) -> DecompositionFacts:
     cells = read_matrix(matrix)
     svd = truncated_svd(cells, settings.rank, settings.seed, ZERO)
     rank = len(svd.values)
-    lengths = np.concatenate([row_lengths(piece) for piece in svd.left_pieces()])
+    lengths = np.concatenate([np.linalg.norm(piece, axis=1) for piece in svd.left_pieces()])
     inside = _inside_space(cells, lengths)
-    path = out / "word_vectors.npy"
-    masks = np.split(inside[:, None], range(PIECE_ROWS, len(inside), PIECE_ROWS))
-    write_rows(path, (len(inside), rank), cells.dtype, map(np.multiply, svd.left_pieces(), masks))
-
-    words = pq.read_table(matrix / "matrix_words.parquet")
-    first = np.load(path, mmap_mode="r")[:, :LEADING].real
+    word_vectors = ArrayWriter(out / "word_vectors.npy", cells.dtype, (rank,))
+    for row, piece in zip(range(0, len(inside), PIECE_ROWS), svd.left_pieces(), strict=True):
+        word_vectors.append(piece * inside[row : row + PIECE_ROWS, None])
+    first = word_vectors.finish()[:, :LEADING].real
     leading = pa.FixedSizeListArray.from_arrays(first.ravel(), first.shape[1])
-    tables = {
-        "term_space": [words["word_id"], words["word"], lengths * inside, leading],
-        "singular_values": [np.arange(1, rank + 1), svd.values],
-    }
-    for name, columns in tables.items():
-        pq.write_table(
-            pa.table(columns, names=TERM_SPACE[name].names).cast(TERM_SPACE[name]), out / f"{name}.parquet"
-        )
-    np.save(out / "singular_values.npy", svd.values)
+
+    space, words = TermSpace(out), pq.read_table(TermMatrix(matrix).matrix_words)
+    columns = [words["word_id"], words["word"], lengths * inside, leading]
+    pq.write_table(pa.table(columns, schema=TermSpace.term_space.schema), space.term_space)
+    values = pa.table([np.arange(1, rank + 1), svd.values], schema=TermSpace.singular_values.schema)
+    pq.write_table(values, space.singular_values)
+    save_arrays(out, singular_values=svd.values)
     capped = f"The rank is {rank}, not {settings.rank}: the matrix has no more dimensions."
-    return {"rank": rank, "residual": svd.residual, "notes": [capped] if rank < settings.rank else []}
+    return DecompositionFacts(rank, svd.residual, notes=[capped] if rank < settings.rank else [])
 
 
 def _inside_space(cells: sparse.csc_array, lengths: np.ndarray) -> np.ndarray:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -13,8 +12,8 @@ from scipy import sparse
 from eigenterm.files.duck import connect
 from eigenterm.numeric.ragged import offsets_of_lengths
 from eigenterm.terms.lsi.canonical import canonical_words, learn_forms, spellings
+from eigenterm.terms.lsi.folders import CanonicalWords, WordFacts
 from eigenterm.terms.lsi.lexicon import EDITED, read_word_lists
-from eigenterm.terms.lsi.schemas import CANONICAL_WORDS
 from eigenterm.text.tokens import LOWER_ALPHANUMERIC, Documents, WordTable
 
 # Names are first cut into pieces at ASCII punctuation, so that Python sees each distinct piece once.
@@ -29,7 +28,7 @@ def canonicalise(
     languages: Sequence[str],
     word_lists: Sequence[Path],
     misnamed: Sequence[str] = (),
-) -> dict[str, Any]:
+) -> WordFacts:
     """Forms come from the whole edition, so every selection of it reads a word the same way."""
     lexicon = read_word_lists(word_lists)
     pieces = WordTable()
@@ -39,10 +38,10 @@ def canonicalise(
         for batch in names.to_arrow_reader(BATCH_NAMES):
             pieces.add(batch["name"], PIECES)
     forms = learn_forms(lexicon, spellings(" ".join(pieces.words().to_pylist())))
-    table = pa.table([list(forms), list(forms.values())], schema=CANONICAL_WORDS["canonical_words"])
-    pq.write_table(table.sort_by("word"), out / "canonical_words.parquet")
+    table = pa.table([list(forms), list(forms.values())], schema=CanonicalWords.canonical_words.schema)
+    pq.write_table(table.sort_by("word"), CanonicalWords(out).canonical_words)
     notes = [f"conf/words/{name} is not read: LSI's lists are {', '.join(EDITED)}." for name in misnamed]
-    return {"listed_words": len(lexicon), "notes": notes}
+    return WordFacts(len(lexicon), notes=notes)
 
 
 def name_matrix(
@@ -58,7 +57,7 @@ def name_matrix(
         lengths.append(np.diff(names.offsets))
     names = Documents(np.concatenate(ids), offsets_of_lengths(np.concatenate(lengths)))
 
-    table = pq.read_table(canonical / "canonical_words.parquet")
+    table = pq.read_table(CanonicalWords(canonical).canonical_words)
     known = table["canonical"].take(pc.index_in(pieces.words().cast(pa.string()), table["word"])).to_pylist()
     if None in known:  # pieces with accents or apostrophes
         forms = dict(zip(table["word"].to_pylist(), table["canonical"].to_pylist(), strict=True))

@@ -18,7 +18,7 @@ from eigenterm.store import catalog
 from eigenterm.store.catalog import Build, Kind
 from eigenterm.store.families import families
 from eigenterm.store.outputs import Output, stage_folder
-from eigenterm.terms.diff.report import MEANINGS
+from eigenterm.terms.diff.kinds import MEANINGS
 from eigenterm.web.rendering import render
 
 router = APIRouter()

@@ -1,17 +1,20 @@
 import tempfile
+from dataclasses import asdict
 from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
 
-from eigenterm.sources.schemas import THESAURUS
 from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
+from eigenterm.sources.vocabularies.thesaurus import Thesaurus
+
+THESAURUS = Thesaurus.schemas()
 
 
 class Ingested:
     def __init__(self, source):
         with tempfile.TemporaryDirectory() as folder:
-            self.facts = ingest_thesaurus(Path(folder), [source])
+            self.facts = asdict(ingest_thesaurus(Path(folder), [source]))
             assert {path.stem for path in Path(folder).iterdir()} == set(THESAURUS)
             self.tables = {name: pq.read_table(f"{folder}/{name}.parquet") for name in THESAURUS}
         assert {name: table.schema for name, table in self.tables.items()} == THESAURUS

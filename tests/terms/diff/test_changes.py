@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
+from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.terms.diff.changes import NO_MOVES, find_changes
 from eigenterm.terms.diff.report import compare_editions
 
@@ -16,7 +17,7 @@ def edition(folder, concepts, retired=""):
     (folder / "source/concepts.csv").write_text(f"id,name,synonyms,parents\n{concepts}")
     (folder / "source/retired.csv").write_text(f"id,successor\n{retired}")
     ingest_thesaurus(folder, [folder / "source"])
-    return folder
+    return Thesaurus(folder)
 
 
 def changes(folder, old, new, retired=""):
@@ -83,7 +84,7 @@ def test_an_edition_without_a_hierarchy_does_not_move_everything(tmp_path):
 
 def test_the_report_shows_names_as_text(tmp_path):
     old, new = edition(tmp_path / "old", "A,Cold"), edition(tmp_path / "new", "A,Cold\nB,<script>Flu")
-    assert compare_editions(tmp_path, old, new, "first", "second")["added"] == 1
+    assert compare_editions(tmp_path, old.folder, new.folder, "first", "second").added == 1
     report = (tmp_path / "report.html").read_text()
     assert "&lt;script&gt;Flu" in report and "<script" not in report
 

@@ -31,6 +31,10 @@ LINKS = [
 COMPLEX = {"values": "complex"}
 
 
+def search_of(stages):
+    return LsiSearch(stages["term_space"], stages["term_index"])
+
+
 def words_of(stages):
     return pq.read_table(stages["term_matrix"] / "matrix_words.parquet")["word"].to_pylist()
 
@@ -115,7 +119,7 @@ def test_cosines_match_the_dense_formula(build, monkeypatch, values, scaling, co
     expected = query.conj() @ places / np.linalg.norm(query) / np.linalg.norm(places, axis=0)
 
     for top in (2, 10):
-        (found,) = LsiSearch(stages).search([" ".join(vocabulary[3:6] * 2)], top)
+        (found,) = search_of(stages).search([" ".join(vocabulary[3:6] * 2)], top)
         best = np.argsort(-expected.real)[:top]
         assert [hit.concept for hit in found.hits] == best.tolist()
         assert [hit.score + 1j * (hit.imaginary or 0) for hit in found.hits] == pytest.approx(
@@ -126,21 +130,21 @@ def test_cosines_match_the_dense_formula(build, monkeypatch, values, scaling, co
 
 def test_a_positive_imaginary_part_means_that_the_concept_is_broader(build):
     stages, _ = build(CONCEPTS, LINKS, matrix=COMPLEX, index={"scaling": 0})
-    narrow, broad = LsiSearch(stages).search(["small cell", "disease"], 6)
+    narrow, broad = search_of(stages).search(["small cell", "disease"], 6)
     assert {hit.concept: hit.imaginary for hit in narrow.hits}[2] > 0
     assert {hit.concept: hit.imaginary for hit in broad.hits}[2] < 0
 
 
 def test_phrases_without_a_known_word_have_no_hits(build):
-    search = LsiSearch(build(CONCEPTS)[0])
+    search = search_of(build(CONCEPTS)[0])
     assert search.search(["the of", "xyzzy", ""], 3) == [([], []), ([], ["xyzzy"]), ([], [])]
     assert search.search(["chron's disease"], 1)[0].unknown_words == ["chron"]
 
 
 def test_the_rank_is_capped_ties_are_ordered_and_a_mask_applies(build):
     stages, facts = build({"A": ["cold"], "B": ["gout"], "C": ["Cold"], "D": ["colds"]})
-    assert facts["term_space"]["notes"] == ["The rank is 2, not 500: the matrix has no more dimensions."]
-    search = LsiSearch(stages)
+    assert facts["term_space"].notes == ["The rank is 2, not 500: the matrix has no more dimensions."]
+    search = search_of(stages)
     assert search.search(["cold"], 2)[0].hits == [(0, 1, None), (2, 1, None)]
     assert search.search(["cold"], 9, np.array([0, 1, 0, 1], bool))[0].hits == [(3, 1, None), (1, 0, None)]
     assert search.search(["cold"], 9, np.zeros(4, bool))[0].hits == []
@@ -149,14 +153,14 @@ def test_the_rank_is_capped_ties_are_ordered_and_a_mask_applies(build):
 def test_an_island_outside_the_space_is_no_match_and_never_an_answer(build):
     concepts, _ = random_thesaurus(700, 550)
     stages, facts = build(concepts | {"K": ["kuru"], "L": ["the"]}, decomposition={"rank": 20})
-    kuru, other = LsiSearch(stages).search(["kuru", "w1"], 1000)
+    kuru, other = search_of(stages).search(["kuru", "w1"], 1000)
     assert kuru == ([], ["kuru"])
     assert {hit.concept for hit in other.hits} == set(range(700))
-    assert facts["term_index"]["concepts_outside"] == 2
+    assert facts["term_index"].concepts_outside == 2
 
 
 def test_an_answer_does_not_depend_on_the_batch(build):
-    search = LsiSearch(build(*random_thesaurus(300, 80), matrix=COMPLEX, decomposition={"rank": 40})[0])
+    search = search_of(build(*random_thesaurus(300, 80), matrix=COMPLEX, decomposition={"rank": 40})[0])
     phrases = [f"w{n} w{n + 7}" for n in range(60)] + ["xyzzy"]
     assert search.search(phrases[::-1], 5)[::-1] == [search.search([phrase], 5)[0] for phrase in phrases]
 
@@ -167,7 +171,7 @@ def test_an_index_keeps_the_forms_that_it_was_built_with(build, home):
     (lists / "near_synonyms.txt").write_text("asthma: wheeze")
     stages, _ = build(CONCEPTS)
     (lists / "near_synonyms.txt").write_text("smoke: wheeze")
-    assert LsiSearch(stages).search(["wheezes"], 1)[0].hits[0].concept == 4
+    assert search_of(stages).search(["wheezes"], 1)[0].hits[0].concept == 4
 
 
 def test_refusals(build, monkeypatch):
@@ -182,8 +186,9 @@ def test_the_query_path_is_light(build):
     stages, _ = build(CONCEPTS)
     code = (
         "import sys, pathlib; from eigenterm.terms.lsi.search import LsiSearch;"
-        "search = LsiSearch({folder.name: folder for folder in pathlib.Path(sys.argv[1]).iterdir()});"
+        "search = LsiSearch(*map(pathlib.Path, sys.argv[1:]));"
         "print(search.search(['asthma'], 1)[0].hits[0].concept);"
         "print(*{'numba', 'scipy', 'pandas'} & set(sys.modules))"
     )
-    assert subprocess.check_output([sys.executable, "-c", code, stages["selection"].parent]).split() == [b"4"]
+    folders = stages["term_space"], stages["term_index"]
+    assert subprocess.check_output([sys.executable, "-c", code, *folders]).split() == [b"4"]

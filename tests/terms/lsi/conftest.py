@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from eigenterm.sources.schemas import THESAURUS
+from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.terms.lsi.index import build_index
 from eigenterm.terms.lsi.lexicon import word_lists
 from eigenterm.terms.lsi.matrix import build_matrix
@@ -53,5 +53,5 @@ def write_thesaurus(out, concepts, links):
         ],
         "relations": [{"concept_id": a, "relation": relation, "related_id": b} for a, relation, b in links],
     }
-    for table, schema in THESAURUS.items():
+    for table, schema in Thesaurus.schemas().items():
         pq.write_table(pa.Table.from_pylist(rows.get(table, []), schema), out / f"{table}.parquet")
