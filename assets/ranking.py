@@ -5,12 +5,21 @@ from eigenterm.assets.reports import reports
 from eigenterm.assets.wiring import reports_asset
 from eigenterm.core import progress
 from eigenterm.core.home import CONF, conf_layers
-from eigenterm.reports.given_labels import GIVEN_LABELS, keep_labels, read_given_labels
-from eigenterm.reports.groups.grouping import DISEASE_NAMES, GROUPS, group_reports
-from eigenterm.reports.rankers.evaluation import EVALUATION, evaluate_ranking
-from eigenterm.reports.vectors.association import ASSOCIATION, associate
-from eigenterm.reports.vectors.report_vectors import REPORT_VECTORS, embed_reports
-from eigenterm.reports.vectors.word_vectors import WORD_VECTORS, decompose
+from eigenterm.core.options import option
+from eigenterm.reports.folders import (
+    Association,
+    GivenLabels,
+    ReportEvaluation,
+    ReportGroups,
+    ReportVectors,
+    WordVectors,
+)
+from eigenterm.reports.given_labels import keep_labels
+from eigenterm.reports.groups.grouping import DISEASE_NAMES, group_reports
+from eigenterm.reports.rankers.evaluation import evaluate_ranking
+from eigenterm.reports.vectors.association import associate
+from eigenterm.reports.vectors.report_vectors import embed_reports
+from eigenterm.reports.vectors.word_vectors import decompose
 from eigenterm.resources.store import ReportsRun
 from eigenterm.store.checks import RESIDUAL, schema
 from eigenterm.store.labels import LabelLog
@@ -19,20 +28,18 @@ from eigenterm.store.outputs import Output
 KINDS = {"numpy", "parquet"}
 
 
-@reports_asset(deps=[cooccurrence], kinds=KINDS, checks=[schema({"association": ASSOCIATION})])
+@reports_asset(deps=[cooccurrence], kinds=KINDS, checks=[schema(Association.schemas())])
 def association(run: ReportsRun) -> Output | None:
     """One row per pair of words that met: their PMI, or another measure of association."""
     if run.experiment.cooccurrence is None:
         return None
     if run.recipe.background and run.experiment.cooccurrence.corpus == "reports":
-        progress.say(
-            f"    {run.experiment_name} learns from the reports alone. `glsa` uses the --background."
-        )
+        progress.say(f"    {run.experiment_name} ignores {option('background')}, which `glsa` uses.")
     return run.stage(associate, run.input(cooccurrence), run.experiment.association)
 
 
 @reports_asset(
-    deps=[cooccurrence, association], kinds=KINDS, checks=[schema({"word_vectors": WORD_VECTORS}), RESIDUAL]
+    deps=[cooccurrence, association], kinds=KINDS, checks=[schema(WordVectors.schemas()), RESIDUAL]
 )
 def word_vectors(run: ReportsRun) -> Output | None:
     """One row per word: its coordinates on the leading eigenvectors of the association matrix."""
@@ -41,23 +48,21 @@ def word_vectors(run: ReportsRun) -> Output | None:
     return run.stage(decompose, run.input(cooccurrence), run.input(association), run.experiment.word_vectors)
 
 
-@reports_asset(
-    deps=[report_tokens, word_vectors], kinds=KINDS, checks=[schema({"report_vectors": REPORT_VECTORS})]
-)
+@reports_asset(deps=[report_tokens, word_vectors], kinds=KINDS, checks=[schema(ReportVectors.schemas())])
 def report_vectors(run: ReportsRun) -> Output:
     """One row per report: the weights of its words, and the weighted sum of their vectors."""
     by_word = run.input(word_vectors) if run.experiment.cooccurrence else None
     return run.stage(embed_reports, run.input(report_tokens), by_word, run.experiment.report_vectors)
 
 
-@reports_asset(deps=[reports], kinds=KINDS, checks=[schema({"report_groups": GROUPS})])
+@reports_asset(deps=[reports], kinds=KINDS, checks=[schema(ReportGroups.schemas())])
 def report_groups(run: ReportsRun) -> Output:
     """One row per report: its group of near-duplicates, and a hash of its text."""
     words = conf_layers("words/distinguishing_words.txt")
     return run.stage(group_reports, run.input(reports), run.experiment.groups, words, CONF / DISEASE_NAMES)
 
 
-@reports_asset(deps=[reports], kinds={"parquet"}, checks=[schema({"given_labels": GIVEN_LABELS})])
+@reports_asset(deps=[reports], kinds={"parquet"}, checks=[schema(GivenLabels.schemas())])
 def given_labels(run: ReportsRun) -> Output | None:
     """One row per label in the file that the collection was built with."""
     return run.stage(keep_labels, run.input(reports), run.recipe.labels) if run.recipe.labels else None
@@ -66,20 +71,15 @@ def given_labels(run: ReportsRun) -> Output | None:
 def evaluation_labels(run: ReportsRun) -> dict[str, str]:
     """The recipe's labels, else the stored ones. An asset that calls this depends on `given_labels`."""
     if run.recipe.labels:
-        return read_given_labels(run.input(given_labels))
+        return GivenLabels(run.input(given_labels)).read()
     return {report_id: kept.label for report_id, kept in LabelLog(run.recipe.name).read().labels.items()}
 
 
 FEATURES = [reports, report_tokens, report_vectors, report_groups]
 
 
-@reports_asset(
-    deps=[*FEATURES, given_labels], kinds=KINDS, checks=[schema({"report_evaluation": EVALUATION})]
-)
+@reports_asset(deps=[*FEATURES, given_labels], kinds=KINDS, checks=[schema(ReportEvaluation.schemas())])
 def report_evaluation(run: ReportsRun) -> Output:
     """One row per method, number of labels and random split: accuracy and AUC on the held-out labels."""
-    experiment = run.experiment
-    ranker = experiment.method, experiment.ranker, experiment.language_model
-    return run.stage(
-        evaluate_ranking, run.inputs(FEATURES), evaluation_labels(run), *ranker, experiment.evaluation
-    )
+    experiment = run.experiment.model_copy(update={"description": ""})  # which changes no result
+    return run.stage(evaluate_ranking, run.inputs(FEATURES), evaluation_labels(run), experiment)

@@ -16,8 +16,8 @@ from benchmarks.support.corpus import background_lines
 from benchmarks.support.measure import measure, require
 from eigenterm.core.home import home
 from eigenterm.core.parallel import open_executor, thread_count
+from eigenterm.reports.settings import CooccurrenceSettings, TokenSettings
 from eigenterm.reports.vectors.cooccurrence import count_cooccurrence
-from eigenterm.reports.vectors.count_settings import CooccurrenceSettings, TokenSettings
 from eigenterm.reports.vectors.tokens import tokenise_reports
 
 SETTINGS = CooccurrenceSettings(window=5, max_words=50_000, min_count=1)
@@ -59,7 +59,7 @@ def run(data: Path, options: list[str]) -> dict:
     (found, facts), order = ours.value, [("word_id", "ascending"), ("other_id", "ascending")]
     require(pq.read_table(found).equals(pq.read_table(peer.value).sort_by(order)), "the counts differ")
     return {
-        "words": facts["tokens"],
+        "words": facts.tokens,
         "distinct_pairs": pq.read_metadata(found).num_rows,
         "seconds": round(ours.seconds, 2),
         "peak_mb": ours.peak_mb,

@@ -7,14 +7,14 @@ import numpy as np
 from benchmarks.support.measure import measure
 from benchmarks.support.report_collections import build_task
 from benchmarks.support.report_tasks import all_reports
-from eigenterm.reports.collection import Collection
 from eigenterm.reports.screening.offers import STRATEGIES
+from eigenterm.reports.screening.opening import ScreenedCollection
 
 LABEL_COUNTS = (20, 1000, 5000)
 CARDS = 15
 
 
-def latencies(collection: Collection) -> dict:
+def latencies(collection: ScreenedCollection) -> dict:
     reports = collection.features.reports
     ids, texts = reports["report_id"].to_pylist(), reports["description"].to_pylist()
     truth = {report_id: "PAIN" in (text or "").upper() for report_id, text in zip(ids, texts, strict=True)}

@@ -12,19 +12,19 @@ import numpy as np
 from benchmarks.support.asreview_peer import asreview_reads, starting_pair
 from benchmarks.support.report_collections import build_task
 from benchmarks.support.report_tasks import Task, development_tasks, raw_cpap, reported_tasks
-from eigenterm.reports.collection import Collection
+from eigenterm.reports.screening.opening import ScreenedCollection
 from eigenterm.reports.screening.simulation import Replay, replay, true_labels
 
 SEEDS = range(5)
 CPAP_REFIT_SHARE = 0.02  # both sides refit in batches there, as the pool is ten times larger
 
 
-def truth_of(task: Task, collection: Collection) -> tuple[np.ndarray, np.ndarray]:
+def truth_of(task: Task, collection: ScreenedCollection) -> tuple[np.ndarray, np.ndarray]:
     names = np.where(task.labels, "interesting", "uninteresting").tolist()
     return true_labels(collection, dict(zip(task.ids, names, strict=True)))
 
 
-def ours(task: Task, collection: Collection, seed: int, refit_share: float) -> Replay:
+def ours(task: Task, collection: ScreenedCollection, seed: int, refit_share: float) -> Replay:
     start = collection.features.rows_of([task.ids[place] for place in starting_pair(task, seed)]).tolist()
     pool, truth = truth_of(task, collection)
     return replay(

@@ -17,8 +17,8 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.support.measure import require
 from benchmarks.support.report_collections import build_task
 from benchmarks.support.report_tasks import Task, all_reports, development_tasks, reported_tasks
-from eigenterm.reports.collection import Collection
 from eigenterm.reports.rankers.evaluation import area_under_curve
+from eigenterm.reports.screening.opening import ScreenedCollection
 
 SIZES = (10, 20, 40, 80)
 DRAWS = 40
@@ -43,7 +43,7 @@ def mean_aucs(task: Task, score: Scorer) -> list[float]:
     return [100 * float(np.mean([auc(drawn) for drawn in draws(task, size)])) for size in SIZES]
 
 
-def ours(task: Task, collection: Collection) -> Scorer:
+def ours(task: Task, collection: ScreenedCollection) -> Scorer:
     features = collection.features
     rows = features.rows_of(task.ids)
     require(bool((rows >= 0).all()), f"the collection lacks reports of {task.name}")
@@ -85,7 +85,7 @@ def methods(data: Path) -> dict[str, Callable[[Task], Scorer]]:
     background = sorted((data / "background").glob("*.gz"))
 
     @cache
-    def whole(experiment: str) -> Collection:
+    def whole(experiment: str) -> ScreenedCollection:
         return build_task(everything(), experiment, background=background if experiment == "glsa" else ())
 
     @cache

@@ -22,7 +22,7 @@ import eigenterm
 from benchmarks.support.measure import require
 from benchmarks.support.workbench import PHRASES, connect, follow_job, label_and_link, running_workbench
 from eigenterm.core.home import home
-from eigenterm.reports.collection import load_collection
+from eigenterm.reports.screening.opening import load_collection
 from eigenterm.store import catalog
 
 COLLECTION = "maude"

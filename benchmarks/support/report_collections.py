@@ -10,12 +10,12 @@ import pyarrow.parquet as pq
 from benchmarks.support.report_tasks import Task
 from eigenterm.api.building import build_reports
 from eigenterm.core.home import make_home
-from eigenterm.reports.collection import Collection, load_collection
+from eigenterm.reports.screening.opening import ScreenedCollection, load_collection
 
 
 def build_task(
     task: Task, experiment: str = "default", narratives: bool = False, background: Sequence[Path] = ()
-) -> Collection:
+) -> ScreenedCollection:
     """The product sees no column but these, so none that the labels were made from."""
     columns = {"report_id": task.ids, "description": task.descriptions}
     if narratives:

@@ -10,8 +10,9 @@ import numpy as np
 from scipy import sparse
 
 from eigenterm.core.parallel import open_executor
-from eigenterm.reports.vectors.cooccurrence import count_cooccurrence, read_pairs
-from eigenterm.reports.vectors.count_settings import CooccurrenceSettings, TokenSettings
+from eigenterm.reports.folders import Cooccurrence
+from eigenterm.reports.settings import CooccurrenceSettings, TokenSettings
+from eigenterm.reports.vectors.cooccurrence import count_cooccurrence
 from eigenterm.reports.vectors.tokens import tokenise_reports
 from eigenterm.sources.reports.ingest import ingest_reports
 from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
@@ -60,7 +61,9 @@ def pmi_matrix(data: Path, words: int) -> sparse.csr_array:
         reports = stage(ingest_reports, [data / "reports" / "reports.parquet"])
         tokens = stage(tokenise_reports, reports, TokenSettings(), executor=executor)
         background = [data / "background" / "pmc_trials.txt.gz"]
-        pairs = read_pairs(stage(count_cooccurrence, tokens, background, settings, executor=executor))
+        pairs = Cooccurrence(
+            stage(count_cooccurrence, tokens, background, settings, executor=executor)
+        ).pairs()
         rows, columns, counts = map(np.concatenate, zip(*pairs, strict=True))
     half = sparse.csr_array((counts.astype(float), (rows, columns)), (words, words))
     both = (half + half.T).tocoo()

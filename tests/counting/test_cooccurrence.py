@@ -6,10 +6,11 @@ import pyarrow.parquet as pq
 import pytest
 
 from eigenterm.core.errors import UserError
+from eigenterm.reports.folders import Cooccurrence
+from eigenterm.reports.settings import CooccurrenceSettings, TokenSettings
 from eigenterm.reports.vectors import cooccurrence
 from eigenterm.reports.vectors import tokens as report_tokens
-from eigenterm.reports.vectors.cooccurrence import count_cooccurrence, read_pairs
-from eigenterm.reports.vectors.count_settings import CooccurrenceSettings, TokenSettings
+from eigenterm.reports.vectors.cooccurrence import count_cooccurrence
 from eigenterm.reports.vectors.tokens import tokenise_reports
 
 
@@ -39,7 +40,11 @@ def build(reports_stage, folder, executor):
         facts = count_cooccurrence(
             out, tokens, background, CooccurrenceSettings(**settings), executor=executor
         )
-        pairs = [row for batch in read_pairs(out) for row in zip(*(c.tolist() for c in batch), strict=True)]
+        pairs = [
+            row
+            for batch in Cooccurrence(out).pairs()
+            for row in zip(*(c.tolist() for c in batch), strict=True)
+        ]
         return facts, pq.read_table(out / "cooccurrence_words.parquet").to_pydict(), pairs
 
     return run
@@ -66,7 +71,7 @@ def test_counts_match_a_direct_count(build, tmp_path, small_shards, monkeypatch,
         matrix[first, second] = count
     assert words["pairs"] == (matrix + matrix.T).sum(axis=1).tolist()
     assert words["count"] == [" ".join(texts).split().count(word) for word in words["word"]]
-    assert (facts["pairs"], facts["distinct_pairs"]) == (matrix.sum(), len(pairs))
+    assert (facts.pairs, facts.distinct_pairs) == (matrix.sum(), len(pairs))
 
 
 @pytest.mark.parametrize("size", [65_536, 66_000])
@@ -78,7 +83,7 @@ def test_large_vocabularies(build, size):
 
 def test_without_a_background_the_reports_are_counted_and_the_user_is_told(build):
     facts, _, pairs = build(["air line", "line air"], corpus="background")
-    assert pairs == [(0, 1, 2)] and "No --background" in facts["notes"][0]
+    assert pairs == [(0, 1, 2)] and "background" in facts.notes[0]
 
 
 def test_a_background_in_another_language_is_refused(build, tmp_path):
@@ -89,4 +94,4 @@ def test_a_background_in_another_language_is_refused(build, tmp_path):
 
 def test_reports_without_words_give_empty_tables(build):
     facts, words, pairs = build([None, "..."])
-    assert (facts["pairs"], words["word"], pairs) == (0, [], [])
+    assert (facts.pairs, words["word"], pairs) == (0, [], [])

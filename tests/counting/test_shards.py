@@ -19,10 +19,10 @@ from eigenterm.ngrams.api import load_model, train_corpus_model, train_model
 from eigenterm.ngrams.settings import ModelSettings
 from eigenterm.numeric.count_index import PairIndex, pack
 from eigenterm.numeric.counting import merge, tally
+from eigenterm.reports.settings import CooccurrenceSettings, TokenSettings
 from eigenterm.reports.vectors import cooccurrence
 from eigenterm.reports.vectors import tokens as report_tokens
 from eigenterm.reports.vectors.cooccurrence import count_cooccurrence
-from eigenterm.reports.vectors.count_settings import CooccurrenceSettings, TokenSettings
 from eigenterm.reports.vectors.tokens import tokenise_reports
 
 BOTH = CooccurrenceSettings(corpus="both", window=3)

@@ -7,11 +7,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from eigenterm.reports.folders import ReportTokens
+from eigenterm.reports.settings import TokenSettings
 from eigenterm.reports.vectors import tokens as report_tokens
-from eigenterm.reports.vectors.count_settings import TokenSettings
 from eigenterm.reports.vectors.tokens import (
     count_matrix,
-    read_words,
     text_matrix,
     tokenise_reports,
     word_rule,
@@ -84,8 +84,8 @@ def test_the_stage_counts_each_field(reports_stage, folder, executor, small_shar
     reports, out = reports_stage(descriptions, manufacturer_narrative=narratives), folder("tokens")
     facts = tokenise_reports(out, reports, TokenSettings(), executor=executor)
 
-    words = read_words(out).to_pydict()
-    assert facts == {"words": 9, "tokens": 13}
+    words = ReportTokens(out).words().to_pydict()
+    assert (facts.words, facts.tokens) == (9, 13)
     assert (words["word"][:3], words["count"][:3], words["reports"][:3]) == (
         ["pump", "alarm", "line"], [3, 2, 2], [1, 2, 2],
     )  # fmt: skip

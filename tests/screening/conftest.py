@@ -9,9 +9,9 @@ import pytest
 
 from eigenterm.builds.experiments import parameters_of, resolve
 from eigenterm.core.home import CONF, conf_layers
-from eigenterm.reports.collection import load_collection
 from eigenterm.reports.given_labels import keep_labels
 from eigenterm.reports.groups.grouping import DISEASE_NAMES, group_reports
+from eigenterm.reports.screening.opening import load_collection
 from eigenterm.reports.vectors.association import associate
 from eigenterm.reports.vectors.cooccurrence import count_cooccurrence
 from eigenterm.reports.vectors.report_vectors import embed_reports

@@ -10,9 +10,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.metrics.pairwise import cosine_similarity
 from sklearn.neighbors import KNeighborsClassifier
 
+from eigenterm.reports.folders import ReportTokens
 from eigenterm.reports.rankers.evaluation import area_under_curve
 from eigenterm.reports.rankers.linear import ridge
-from eigenterm.reports.vectors.tokens import read_words
 
 LABELS = {"air-00": 1, "air-01": 1, "occlusion-00": 1, "battery-00": 0, "screen-00": 0, "screen-01": 0}
 
@@ -25,7 +25,7 @@ def texts(topics):
 
 
 def words_of(collection):
-    return read_words(collection.build.stages["report_tokens"])["word"].to_pylist()
+    return collection.build.open(ReportTokens).words()["word"].to_pylist()
 
 
 def tokens_of(texts, words):

@@ -44,6 +44,12 @@ def test_a_negation_a_disease_or_a_death_keeps_reports_apart(build, first, secon
     assert not grouped(build, STORY * 2 + first, STORY * 2 + second)
 
 
+def test_the_text_hash_is_that_which_stored_labels_hold(build):
+    """A label keeps its report's hash. If these change, every stored label is flagged as changed."""
+    texts = {"1": "The pump stopped.", "2": ("Patient’s naïve ﬁlter, 5 µg™", "", "No fault."), "3": ""}
+    assert build(texts, "tf").features.text_hashes.tolist() == [4611628337447749395, 8262405420256568110, 0]
+
+
 def test_event_types_are_never_mixed_and_blank_reports_stay_single(build):
     assert not grouped(build, (STORY, "Death", ""), (STORY, "Malfunction", ""))
     assert build({"1": "", "2": "", "3": STORY}, "tf").features.groups.tolist() == [0, 1, 2]

@@ -19,9 +19,8 @@ def ids(ranked):
 
 
 def evaluate(collection, labels, out):
-    settings = collection.settings
-    arguments = settings.method, settings.ranker, settings.language_model, EvaluationSettings(splits=3)
-    return evaluate_ranking(out, collection.build.stages, collection.read_labels(labels), *arguments)
+    settings = collection.settings.model_copy(update={"evaluation": EvaluationSettings(splits=3)})
+    return evaluate_ranking(out, collection.build.stages, collection.read_labels(labels), settings)
 
 
 @pytest.mark.parametrize("experiment", EXPERIMENTS)
@@ -124,14 +123,14 @@ def test_evaluation_sets_the_ranker_beside_glsa_and_tf(build, topics, tmp_path):
     }
     assert {row["labels"] for row in rows} == {4, 10, 20}
     own = [row["auc"] for row in rows if row["method"] == "linear"]
-    assert facts["metrics"]["auc"] == pytest.approx(np.mean(own), abs=1e-4) and np.mean(own) > 0.9
-    assert (tmp_path / "accuracy.png").exists() and json.dumps(facts)
+    assert facts.metrics["auc"] == pytest.approx(np.mean(own), abs=1e-4) and np.mean(own) > 0.9
+    assert (tmp_path / "accuracy.png").exists() and json.dumps(vars(facts))
 
 
 @pytest.mark.parametrize("labels", [{}, {"air-00": 1, "screen-00": 0}])
 def test_evaluation_with_too_few_labels_says_so(build, tmp_path, labels):
     facts = evaluate(build(experiment="tf"), labels, tmp_path)
-    assert "not evaluated" in facts["notes"][0] and "metrics" not in facts
+    assert "not evaluated" in facts.notes[0] and not facts.metrics
 
 
 def test_no_split_parts_a_group(build, topics):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from eigenterm.reports.collection import load_collection
+from eigenterm.reports.screening.opening import load_collection
 from tests.support import jsonl
 from tests.web.examples import SQL
 

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from benchmarks.support.workbench import connect, follow_job, label_and_link
-from eigenterm.reports.collection import load_collection
+from eigenterm.reports.screening.opening import load_collection
 from eigenterm.store.catalog import open_edition
 
 CLIENTS = 20

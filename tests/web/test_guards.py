@@ -10,7 +10,7 @@ import pytest
 
 from benchmarks.support.workbench import connect, running_workbench
 from eigenterm.core.errors import UserError
-from eigenterm.reports.collection import load_collection
+from eigenterm.reports.screening.opening import load_collection
 from eigenterm.web import library, limits
 from eigenterm.web.access import Access
 from eigenterm.web.app import create_app

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from eigenterm.reports.collection import load_collection
+from eigenterm.reports.screening.opening import load_collection
 from tests.web.browsing import csv_rows, downloaded, upload
 from tests.web.examples import ODD_REPORTS
 

@@ -2,31 +2,21 @@
 
 import sys
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING
 
 import typer
 from rich.console import Console
 from rich.text import Text
 
 from eigenterm.cli.output import Format, emit, printable
+from eigenterm.reports.screening.cards import Card
+from eigenterm.reports.screening.loop import Screening
+from eigenterm.reports.screening.state import Progress
+from eigenterm.reports.screening.stopping import StoppingRule
+from eigenterm.reports.search.subsets import Subset
+from eigenterm.store.labels import LabelDecision
 
-if TYPE_CHECKING:
-    from eigenterm.reports.screening.cards import Card
-    from eigenterm.reports.screening.loop import Screening
-    from eigenterm.reports.screening.state import Progress
-    from eigenterm.reports.screening.stopping import StoppingRule
-    from eigenterm.reports.search.subsets import Subset
-    from eigenterm.store.labels import Decision
-
-KEYS = {
-    "y": "interesting",
-    "i": "interesting",
-    "n": "uninteresting",
-    "s": "unsure",
-    "m": "more",
-    "u": "undo",
-    "q": "quit",
-}
+LABEL_KEYS = {"y": "interesting", "i": "interesting", "n": "uninteresting", "s": "unsure"}
+KEYS = LABEL_KEYS | {"m": "more", "u": "undo", "q": "quit"}
 PROMPT = "[y] interesting  [n] uninteresting  [s] unsure  [m] more  [u] undo  [q] quit > "
 EXCERPT_CHARACTERS, NARRATIVE_CHARACTERS = 110, 400
 DETAILS = ("event_type", "date_received", "brand", "product_code")
@@ -37,15 +27,13 @@ def excerpt(text: str | None) -> str:
     return text if len(text) <= EXCERPT_CHARACTERS else text[: EXCERPT_CHARACTERS - 3] + "..."
 
 
-def describe_decision(made: "Decision") -> str:
-    return (
-        f"{made.label} on {printable(made.report_id)}"
-        if made.report_id
-        else f"the import of {made.reports:,} labels"
-    )
+def describe_decision(made: LabelDecision) -> str:
+    if made.report_id is None:
+        return f"the import of {made.reports:,} labels"
+    return f"{made.label} on {printable(made.report_id)}"
 
 
-def summary(state: "Progress") -> str:
+def summary(state: Progress) -> str:
     counts = f"Cards: {state.read:,} read, {state.found:,} interesting, {state.unread:,} left."
     outside = [(state.unsure, "unsure"), (state.without_text, "with no description")]
     left_out = " and ".join(f"{count:,} {kind}" for count, kind in outside if count)
@@ -55,7 +43,7 @@ def summary(state: "Progress") -> str:
     return "\n".join(lines)
 
 
-def print_status(state: "Progress", format: Format) -> None:
+def print_status(state: Progress, format: Format) -> None:
     if format is Format.table:
         print(summary(state))
         return
@@ -66,13 +54,13 @@ def print_status(state: "Progress", format: Format) -> None:
 
 @dataclass
 class Session:
-    screening: "Screening"
+    screening: Screening
     strategy: str
-    subset: "Subset"
+    subset: Subset
     changed: bool
-    rule: "StoppingRule"
+    rule: StoppingRule
     console: Console = field(default_factory=lambda: Console(highlight=False, markup=False, emoji=False))
-    made: list[tuple["Decision", "Card"]] = field(default_factory=list)
+    made: list[tuple[LabelDecision, Card]] = field(default_factory=list)
 
     def run(self) -> None:
         card = self._next()
@@ -95,7 +83,7 @@ class Session:
         self.console.print("No report is left to offer.")
         self._show_progress()
 
-    def _next(self) -> "Card | None":
+    def _next(self) -> Card | None:
         if self.changed:
             return next(map(self.screening.card, self.screening.changed()), None)
         return self.screening.next_card(self.strategy, self.subset)
@@ -114,7 +102,7 @@ class Session:
             if answer in KEYS.values():
                 return answer
 
-    def _show(self, card: "Card", whole: bool = False) -> None:
+    def _show(self, card: Card, whole: bool = False) -> None:
         say, report = self.console.print, card.report
         title = [card.report_id + (f" ×{card.count}" if card.duplicates else "")]
         title += [str(report[detail]) for detail in DETAILS if report[detail]]
@@ -136,10 +124,7 @@ class Session:
                 ("Near", f"{near['report_id']} ({near['label']}) {excerpt(near['description'])}")
                 for near in card.nearest
             ),
-            (
-                "Copies",
-                card.duplicates and f"Your label also goes to {len(card.duplicates):,} near-duplicates.",
-            ),
+            ("Copies", card.duplicates and f"Your label also goes to {card.count - 1:,} near-duplicates."),
             ("They add", ", ".join(card.variants)),
             ("FDA", card.url),
         ]
@@ -153,7 +138,7 @@ class Session:
         self.console.print(summary(self.screening.progress(self.rule.recall, self.rule.confidence)))
 
 
-def _marked(card: "Card", field: str) -> Text:
+def _marked(card: Card, field: str) -> Text:
     text = Text(printable(card.report[field]))
     for word in card.words:
         for span in word.spans:

@@ -1,12 +1,12 @@
 """`rank`, `label` and `simulate`."""
 
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+import eigenterm
 from eigenterm.cli.output import Format, FormatOption, emit
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
@@ -20,17 +20,12 @@ if TYPE_CHECKING:
 TABLE_ROWS = 20
 
 
-class Strategy(StrEnum):
-    relevance = "relevance"
-    uncertainty = "uncertainty"
-    nearest = "nearest"
-
-
 Name = Annotated[str, typer.Option("--collection", help="A collection that `build reports` made.")]
 Experiment = Annotated[str | None, typer.Option(help="Which of the collection's experiments to use.")]
 Question = Annotated[str | None, typer.Option(help="A name for one set of labels among several.")]
 StrategyOption = Annotated[
-    Strategy, typer.Option(help="How to choose the next report.", case_sensitive=False)
+    Literal["relevance", "uncertainty", "nearest"],
+    typer.Option(help="How to choose the next report.", case_sensitive=False),
 ]
 Where = Annotated[
     str | None, typer.Option(help="Only these, such as 'code:FRN event:Death since:2020-01-01 alarm'.")
@@ -57,9 +52,7 @@ def rank(
     format: FormatOption = Format.table,
 ) -> None:
     """List the unlabelled reports, most interesting first, each with its nearest labelled reports."""
-    from eigenterm.reports.collection import load_collection
-
-    collection = load_collection(name, experiment)
+    collection = eigenterm.load_collection(name, experiment)
     top = top or (TABLE_ROWS if format is Format.table else None)
     batches = collection.rank_in_batches(labels, question=question, top=top, subset=_subset(where, concept))
     progress.say(
@@ -72,17 +65,13 @@ def rank(
     elif format is Format.csv:
         emit(["rank", "report_id", "score", "nearest", "nearest_labels"], _flat_rows(batches), format)
     else:
-        emit(
-            ["rank", "report_id", "score", "nearest labelled", "description"],
-            _table_rows(collection, batches),
-        )
+        columns = ["rank", "report_id", "score", "nearest labelled", "description"]
+        emit(columns, _table_rows(collection, batches))
 
 
 def _subset(where: str | None, concepts: list[str] | None) -> "Subset":
-    from eigenterm.reports.search.subsets import Subset
-
-    subset = Subset.parse(where or "")
-    return Subset.of(**dict(subset) | {"concepts": [*subset.concepts, *(concepts or ())]})
+    subset = eigenterm.Subset.parse(where or "")
+    return eigenterm.Subset.of(**dict(subset) | {"concepts": [*subset.concepts, *(concepts or ())]})
 
 
 def _flat_rows(batches: Iterable["pa.Table"]) -> Iterator[dict[str, Any]]:
@@ -109,7 +98,7 @@ def label(
     experiment: Experiment = None,
     start: Annotated[str | None, typer.Option(help='Start from a sentence, such as "air in line".')] = None,
     like: Annotated[list[str] | None, typer.Option(help="Start from this report id, as interesting.")] = None,
-    strategy: StrategyOption = Strategy.relevance,
+    strategy: StrategyOption = "relevance",
     where: Where = None,
     concept: Concepts = None,
     changed: Annotated[
@@ -131,12 +120,11 @@ def label(
     """Read reports one at a time and label them. Each label is saved at once, and chooses the next report."""
     from eigenterm.cli.labelling import Session, describe_decision, print_status
     from eigenterm.files.export import write_file
-    from eigenterm.reports.collection import load_collection
     from eigenterm.reports.screening.loop import EXPORT_COLUMNS
     from eigenterm.reports.screening.stopping import StoppingRule
 
     rule = StoppingRule(recall, confidence)
-    screening = load_collection(name, experiment).screen(question)
+    screening = eigenterm.load_collection(name, experiment).screen(question)
     if undo:
         undone = screening.undo()
         progress.say(f"Undid {describe_decision(undone)}." if undone else "There is nothing to undo.")
@@ -159,7 +147,7 @@ def label(
     if status:
         print_status(screening.progress(recall, confidence), format)
     if not (undo or import_from or export or history or status):
-        Session(screening, strategy.value, _subset(where, concept), changed, rule).run()
+        Session(screening, strategy, _subset(where, concept), changed, rule).run()
 
 
 def simulate(
@@ -167,7 +155,7 @@ def simulate(
     labels: Annotated[Path | None, typer.Option(help="The true labels, if not the collection's own.")] = None,
     experiment: Experiment = None,
     question: Question = None,
-    strategy: StrategyOption = Strategy.relevance,
+    strategy: StrategyOption = "relevance",
     runs: Annotated[int, typer.Option(min=1, max=1000, help="How many starting pairs to try.")] = 5,
     seed: Annotated[int, typer.Option(min=0)] = 0,
     recall: Recall = 0.95,
@@ -180,19 +168,13 @@ def simulate(
     """Replay the screening of a fully labelled collection, and log its recall curves to MLflow."""
     import tempfile
 
-    from eigenterm.reports.collection import load_collection
     from eigenterm.reports.screening import simulation
     from eigenterm.reports.screening.stopping import StoppingRule
     from eigenterm.resources.tracker import Tracker
 
-    collection = load_collection(name, experiment)
+    collection = eigenterm.load_collection(name, experiment)
     truth = collection.read_labels(labels) if labels else collection.labels(question)
-    options: dict[str, Any] = {
-        "runs": runs,
-        "seed": seed,
-        "strategy": strategy.value,
-        "refit_share": refit_share,
-    }
+    options: dict[str, Any] = {"runs": runs, "seed": seed, "strategy": strategy, "refit_share": refit_share}
     replays = simulation.simulate(collection, truth, rule=StoppingRule(recall, confidence), **options)
     rows = [{"seed": seed + run, **replay.summary()} for run, replay in enumerate(replays)]
     emit(list(rows[0]), rows, format)

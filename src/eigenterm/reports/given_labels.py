@@ -8,30 +8,24 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from eigenterm.core.errors import UserError
+from eigenterm.reports.folders import GivenLabelFacts, GivenLabels
 from eigenterm.sources.labels import read_labels
-
-GIVEN_LABELS = pa.schema([("report_id", pa.string()), ("label", pa.string())])
-
-
-def keep_labels(out: Path, reports: Path, file: Path) -> dict:
-    labels, notes = match_ids(read_labels(file), reports)
-    table = pa.table([list(labels), list(labels.values())], schema=GIVEN_LABELS)
-    pq.write_table(table, out / "given_labels.parquet")
-    return {"labels": len(labels), "notes": notes}
+from eigenterm.sources.reports.report_table import ReportTable
 
 
-def read_given_labels(stage: Path | None) -> dict[str, str]:
-    if stage is None:
-        return {}
-    return dict(zip(*pq.read_table(stage / "given_labels.parquet").to_pydict().values(), strict=True))
+def keep_labels(out: Path, reports: Path, file: Path) -> GivenLabelFacts:
+    labels, notes = match_ids(read_labels(file), ReportTable(reports))
+    table = pa.table([list(labels), list(labels.values())], schema=GivenLabels.given_labels.schema)
+    pq.write_table(table, GivenLabels(out).given_labels)
+    return GivenLabelFacts(len(labels), notes=notes)
 
 
-def match_ids(labels: Mapping[str, str], reports: Path) -> tuple[dict[str, str], list[str]]:
+def match_ids(labels: Mapping[str, str], reports: ReportTable) -> tuple[dict[str, str], list[str]]:
     """The labels under the collection's ids, and a note if some name no report. Those are kept as they are.
 
     A label may name its report by FDA's report number, or by an id whose leading zeros a spreadsheet dropped.
     """
-    table = pq.read_table(reports / "reports.parquet", columns=["report_id", "report_number"])
+    table = reports.read("report_id", "report_number")
     ids = table["report_id"]
     unknown = set(labels) - set(ids.filter(pc.is_in(ids, pa.array(labels, pa.string()))).to_pylist())
     renamed: dict[str, str] = {}

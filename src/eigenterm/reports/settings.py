@@ -6,10 +6,29 @@ from pydantic import Field, model_validator
 
 from eigenterm.core.parameters import Settings
 from eigenterm.ngrams.settings import LmSettings
-from eigenterm.reports.vectors.count_settings import CooccurrenceSettings, TokenSettings
 
 Method = Literal["linear", "glsa", "tf", "ngram"]
 Measure = Literal["pmi", "pmi_ratio", "chi_squared", "log_likelihood"]
+
+
+class TokenSettings(Settings):
+    """How a narrative becomes words. A word is a run of letters and digits, without case or accents."""
+
+    lemmas: bool = Field(default=False, description="Reduce each word to its dictionary form.")
+    stop_words: Literal["keep", "drop"] = "keep"
+    numbers: Literal["keep", "drop"] = Field(
+        default="keep", description="What to do with words of digits alone."
+    )
+
+
+class CooccurrenceSettings(Settings):
+    """Which pairs of words to count, and where."""
+
+    corpus: Literal["reports", "background", "both"] = "reports"
+    window: int = Field(8, ge=1, le=50, description="Words at most this far apart make a pair.")
+    max_words: int = Field(20_000, ge=1, description="Keep this many of the reports' most frequent words.")
+    min_count: int = Field(2, ge=1, description="Leave out words that the reports use less often.")
+    narratives: bool = Field(False, description="Count manufacturers' narratives as well as descriptions.")
 
 
 class AssociationSettings(Settings):

@@ -30,7 +30,7 @@ MIGRATIONS = [
 ]
 
 
-class Decision(NamedTuple):
+class LabelDecision(NamedTuple):
     """One act of an analyst's: a label on a card and its duplicates, or the import of a file."""
 
     id: int
@@ -55,11 +55,11 @@ class StoredLabel(NamedTuple):
 class Snapshot:
     revision: int
     sentence: str
-    decisions: list[Decision]  # oldest first, the undone ones too
+    decisions: list[LabelDecision]  # oldest first, the undone ones too
     labels: dict[str, StoredLabel]  # each report's latest label that stands
 
 
-_DECISIONS = f"SELECT {', '.join(Decision._fields)} FROM decisions WHERE question = ?"
+_DECISIONS = f"SELECT {', '.join(LabelDecision._fields)} FROM decisions WHERE question = ?"
 
 
 def question_name(name: str | None) -> str:
@@ -67,6 +67,10 @@ def question_name(name: str | None) -> str:
     if len(name) > MAX_QUESTION_CHARACTERS:
         raise UserError(f"A question's name may have at most {MAX_QUESTION_CHARACTERS} characters.")
     return name
+
+
+def is_default(question: str | None) -> bool:
+    return question_name(question).lower() == DEFAULT_QUESTION
 
 
 def questions(collection: str) -> list[str]:
@@ -91,7 +95,8 @@ class LabelLog:
             ).fetchone() or (None, 0, "")
             if known and known.revision == revision:
                 return known
-            decisions = list(map(Decision._make, database.execute(f"{_DECISIONS} ORDER BY id", [question])))
+            made = database.execute(f"{_DECISIONS} ORDER BY id", [question])
+            decisions = list(map(LabelDecision._make, made))
             # Unless something was undone, the labels read before still stand.
             before = known.decisions if known and known.decisions == decisions[: len(known.decisions)] else []
             rows = database.execute(
@@ -112,7 +117,7 @@ class LabelLog:
         model: str = "",
         contents: str = "",
         unread: int = 0,
-    ) -> Decision:
+    ) -> LabelDecision:
         """Store (report id, label, text hash) rows as one decision. It is on disk when this returns."""
         said = min((label for _, label, _ in labels), default=None)  # `interesting` sorts first
         fields = (shown, said, how, model, contents, unread, len(labels), _now(), None)
@@ -122,9 +127,9 @@ class LabelLog:
                 f"INSERT INTO decisions VALUES (NULL, ?, {marks}) RETURNING id", (question, *fields)
             ).fetchone()[0]
             database.executemany("INSERT INTO labels VALUES (?, ?, ?, ?)", ((number, *row) for row in labels))
-        return Decision(number, *fields)
+        return LabelDecision(number, *fields)
 
-    def undo(self, decision_id: int | None = None) -> Decision | None:
+    def undo(self, decision_id: int | None = None) -> LabelDecision | None:
         """Take back a decision, or the latest. Any label that it replaced stands again."""
         with self._change() as (database, question):
             row = database.execute(
@@ -133,7 +138,7 @@ class LabelLog:
             ).fetchone()
             if row is None:
                 return None
-            undone = Decision._make(row)._replace(undone_at=_now())
+            undone = LabelDecision._make(row)._replace(undone_at=_now())
             database.execute("UPDATE decisions SET undone_at = ? WHERE id = ?", [undone.undone_at, undone.id])
         return undone
 

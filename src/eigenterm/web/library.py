@@ -8,10 +8,10 @@ from typing import TypeVar
 from cachetools import LRUCache, cached
 
 from eigenterm.core.errors import UserError
-from eigenterm.reports.collection import Collection
 from eigenterm.reports.concepts.mentions import edition_of
 from eigenterm.reports.language_models.explorer import ReportModels
 from eigenterm.reports.screening.loop import Screening
+from eigenterm.reports.screening.opening import ScreenedCollection
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build, Kind, open_collection, open_edition
 from eigenterm.store.families import default_family
@@ -32,7 +32,7 @@ def kept_open(open_build: Callable[..., T], capacity: int = 4) -> Callable[..., 
 
 _linkers = kept_open(Linker)
 _annotators = kept_open(Annotator)
-_collections = kept_open(Collection)
+_collections = kept_open(ScreenedCollection)
 _report_models = kept_open(ReportModels, capacity=2)
 _screenings = kept_open(lambda build, question: _collections(build).screen(question), capacity=16)
 
@@ -45,7 +45,7 @@ def annotator(edition: str | None, experiment: str | None) -> Annotator:
     return _annotators(open_edition(edition or None, experiment or None))
 
 
-def collection(name: str, experiment: str | None) -> Collection:
+def collection(name: str, experiment: str | None) -> ScreenedCollection:
     return _collections(open_collection(name, experiment or None))
 
 

@@ -15,11 +15,11 @@ import pyarrow as pa
 from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.files.duck import connect
-from eigenterm.reports.collection import Collection, Labels, load_collection
+from eigenterm.reports.collection import Collection, Labels
 from eigenterm.reports.concepts.folder import open_concepts
 from eigenterm.reports.folders import ReportGroups
 from eigenterm.reports.search.subsets import Subset, select_rows
-from eigenterm.store.catalog import Build
+from eigenterm.store.catalog import Build, open_collection
 
 COLUMNS = ("concept_id", "name", "reports", "share", "other_reports", "other_share", "ratio", "low", "high")
 CONFIDENCE = 0.95
@@ -56,7 +56,7 @@ def compare_concepts(
 
     The subset is compared with `against`, or else with the rest of the collection.
     """
-    opened = load_collection(collection) if isinstance(collection, str) else collection
+    opened = Collection(open_collection(collection)) if isinstance(collection, str) else collection
     if labels is not None and question is not None:
         raise UserError("Give labels or a question, not both: given labels are used alone.")
     used = opened.labels(question) if labels is None else opened.read_labels(labels)

@@ -11,22 +11,14 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import csv
 
+from eigenterm.reports.folders import GroupFacts, ReportGroups
 from eigenterm.reports.groups.kernels import follow_leaders, hash_texts, sketch
-from eigenterm.reports.settings import GroupSettings
-from eigenterm.reports.vectors.count_settings import TokenSettings
+from eigenterm.reports.settings import GroupSettings, TokenSettings
 from eigenterm.reports.vectors.tokens import report_words, word_rule
+from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.text.tokens import Documents, WordTable, tokenise
 from eigenterm.text.word_lists import listed_words
 
-GROUPS = pa.schema(
-    [
-        ("row", pa.int32()),
-        ("report_id", pa.string()),
-        ("group", pa.int32()),  # the row of the group's first report, which all the others resemble
-        ("has_text", pa.bool_()),
-        ("text_hash", pa.int64()),  # of the words of both texts; stored with a label, so it must not change
-    ]
-)
 NEGATIVE_PREFIX = re.compile("(?:un|non|dis|in|im|ir|il|mis|ab|a)(?=(.{4,}))")
 DISEASE_NAMES = "vocabularies/mesh/concepts.tsv.gz"
 CUE_SCOPE = 3
@@ -36,12 +28,12 @@ BATCH_REPORTS = 1 << 16
 
 def group_reports(
     out: Path, reports: Path, settings: GroupSettings, word_lists: Sequence[Path], diseases: Path
-) -> dict:
+) -> GroupFacts:
     """Group descriptions that share most of their word pairs, once lots and other numbers are masked.
 
     A group has one event type, and its reports agree in their negations and in the words of `diseases`.
     """
-    table = pq.read_table(reports / "reports.parquet", columns=["report_id", "event_type"])
+    table = ReportTable(reports).read("report_id", "event_type")
     words, descriptions, text_hashes, has_text = _read_texts(reports)
     masked = pc.match_substring_regex(words, r"\d").to_numpy(zero_copy_only=False)
     event_types = table["event_type"].fill_null("").combine_chunks().dictionary_encode().indices.to_numpy()
@@ -55,20 +47,17 @@ def group_reports(
     buckets = np.unique(np.column_stack([whole, keys]), return_inverse=True)[1].reshape(len(keys), -1)
     groups = follow_leaders(pairs, starts, signatures, buckets, settings.similarity)
     columns = [np.arange(len(groups), dtype=np.int32), table["report_id"], groups, has_text, text_hashes]
-    pq.write_table(pa.table(columns, schema=GROUPS), out / "report_groups.parquet")
+    grouped = pa.table(columns, schema=ReportGroups.report_groups.schema)
+    pq.write_table(grouped, ReportGroups(out).report_groups)
     sizes = np.bincount(groups)
-    return {
-        "reports": len(groups),
-        "groups": int(np.count_nonzero(sizes)),
-        "largest": int(sizes.max(initial=0)),
-    }
+    return GroupFacts(len(groups), groups=int(np.count_nonzero(sizes)), largest=int(sizes.max(initial=0)))
 
 
 def _read_texts(reports: Path) -> tuple[pa.Array, Documents, np.ndarray, np.ndarray]:
     """The words, the descriptions as their ids, and each report's text hash and whether it has text."""
     table, rule = WordTable(), word_rule(TokenSettings())
     ids, lengths, hashes, has_text = [], [np.zeros(1, np.int64)], [], []
-    file = pq.ParquetFile(reports / "reports.parquet")
+    file = pq.ParquetFile(ReportTable(reports).reports)
     for batch in file.iter_batches(BATCH_REPORTS, columns=["description", "manufacturer_narrative"]):
         (words, descriptions), narratives = (tokenise(column, rule) for column in batch.columns)
         ids.append(table.add(words).ids[descriptions.ids])

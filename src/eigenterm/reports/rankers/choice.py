@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from eigenterm.ngrams.settings import LmSettings
-from eigenterm.reports.rankers.features import Examples, Features
+from eigenterm.reports.features import Examples, Features
 from eigenterm.reports.rankers.linear import LinearRanker
 from eigenterm.reports.rankers.neighbours import NeighbourRanker
-from eigenterm.reports.settings import Method, RankerSettings
+from eigenterm.reports.settings import ReportsExperiment
 from eigenterm.reports.vectors.space import Rows
 
 if TYPE_CHECKING:
@@ -37,11 +37,10 @@ class LikelihoodRanker(NeighbourRanker):
 class Trainer:
     """Fits an experiment's ranker to any labels, as often as needed."""
 
-    def __init__(
-        self, features: Features, method: Method, settings: RankerSettings, models: LmSettings | None = None
-    ) -> None:
-        self.features, self.method, self.settings, self._model_settings = features, method, settings, models
-        self.latent_share = {"linear": settings.latent_share, "glsa": 1.0}.get(method, 0.0)
+    def __init__(self, features: Features, experiment: ReportsExperiment) -> None:
+        self.features, self.method, self.settings = features, experiment.method, experiment.ranker
+        self._model_settings = experiment.language_model or LmSettings()
+        self.latent_share = {"linear": self.settings.latent_share, "glsa": 1.0}.get(self.method, 0.0)
         if not features.descriptions.vectors.latent.shape[1]:
             self.latent_share = 0.0
 
@@ -61,4 +60,4 @@ class Trainer:
     def _language_models(self) -> "LikelihoodRatio":
         from eigenterm.reports.language_models.ratio import LikelihoodRatio
 
-        return LikelihoodRatio(self.features.reports["description"], self._model_settings or LmSettings())
+        return LikelihoodRatio(self.features.reports["description"], self._model_settings)

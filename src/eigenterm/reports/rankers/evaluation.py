@@ -9,24 +9,15 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from eigenterm.core.plots import save_figure
-from eigenterm.ngrams.settings import LmSettings
+from eigenterm.files.stage_folder import Stages
+from eigenterm.reports.features import Examples, Features, View
+from eigenterm.reports.folders import EvaluationFacts, ReportEvaluation, ReportTokens
 from eigenterm.reports.rankers.choice import Ranker, Trainer
-from eigenterm.reports.rankers.features import Examples, Features, View
 from eigenterm.reports.rankers.neighbours import NeighbourRanker
-from eigenterm.reports.settings import EvaluationSettings, Method, RankerSettings
+from eigenterm.reports.settings import EvaluationSettings, ReportsExperiment
 from eigenterm.reports.vectors.space import Space
 from eigenterm.reports.vectors.tokens import count_matrix
 
-EVALUATION = pa.schema(
-    [
-        ("method", pa.string()),
-        ("k", pa.int32()),  # null for a method that takes no vote
-        ("labels", pa.int32()),
-        ("split", pa.int32()),
-        ("accuracy", pa.float64()),
-        ("auc", pa.float64()),
-    ]
-)
 FIGURE_KS = (1, 3)
 FEWEST_PER_CLASS = 3
 MOST_TEST_REPORTS = 2000
@@ -36,27 +27,21 @@ Key = tuple[str, int | None]
 
 
 def evaluate_ranking(
-    out: Path,
-    stages: Mapping[str, Path],
-    labels: Mapping[str, str],
-    method: Method,
-    ranker: RankerSettings,
-    models: LmSettings | None,
-    settings: EvaluationSettings,
-) -> dict:
+    out: Path, stages: Mapping[str, Path], labels: Mapping[str, str], experiment: ReportsExperiment
+) -> EvaluationFacts:
     """Compare the experiment's ranker with the Chicago report's: GLSA and tf, each with k = 1 and 3."""
-    features = Features(stages)
+    features, method, settings = Features(Stages(dict(stages))), experiment.method, experiment.evaluation
+    file, schema = ReportEvaluation(out).report_evaluation, ReportEvaluation.report_evaluation.schema
     examples = one_per_group(features, features.examples(labels))
     found, total = int(examples.interesting.sum()), len(examples.rows)
-    facts = {"labels": total, "interesting": found}
     if min(found, total - found) < FEWEST_PER_CLASS:
-        pq.write_table(EVALUATION.empty_table(), out / "report_evaluation.parquet")
+        pq.write_table(pa.Table.from_pylist([], schema), file)
         have = f"{found} interesting and {total - found} uninteresting" if labels else "no"
-        need = f"it needs {FEWEST_PER_CLASS} distinct reports of each kind"
-        return facts | {"notes": [f"The ranking is not evaluated, as there are {have} labels; {need}."]}
+        note = f"The ranking is not evaluated with {have} labels. It needs {FEWEST_PER_CLASS} of each kind."
+        return EvaluationFacts(total, found, notes=[note])
 
-    own: Key = (method, ranker.k if method in ("glsa", "tf") else None)
-    rankers = _paper_rankers(features) | {own: Trainer(features, method, ranker, models).fit}
+    own: Key = (method, experiment.ranker.k if method in ("glsa", "tf") else None)
+    rankers = _paper_rankers(features) | {own: Trainer(features, experiment).fit}
     largest = total - max(2, total // 4)
     sizes = sorted({size for size in settings.sizes if size <= largest}) or [largest]
     rows = [
@@ -65,10 +50,9 @@ def evaluate_ranking(
         for split, (train, test) in enumerate(splits(examples, size, settings))
         for key, fit in rankers.items()
     ]
-    table = pa.table(list(map(list, zip(*rows, strict=True))), schema=EVALUATION)
-    pq.write_table(table, out / "report_evaluation.parquet")
-    means = {key: np.array([row[4:] for row in rows if row[:2] == key]) for key in rankers}
-    means = {key: values.reshape(len(sizes), -1, 2).mean(axis=1) for key, values in means.items()}
+    pq.write_table(pa.table(list(map(list, zip(*rows, strict=True))), schema=schema), file)
+    measured = np.array([row[-2:] for row in rows]).reshape(len(sizes), settings.splits, len(rankers), 2)
+    means = dict(zip(rankers, measured.mean(axis=1).swapaxes(0, 1), strict=True))
     metrics = {}
     for column, (name, title) in enumerate({"accuracy": "Accuracy", "auc": "ROC AUC"}.items()):
         curves = {key: values[:, column] for key, values in means.items()}
@@ -76,13 +60,12 @@ def evaluate_ranking(
         metrics[name] = curves[own].mean()
         metrics |= {f"{name}_at_{size}": value for size, value in zip(sizes, curves[own], strict=True)}
         metrics |= {f"{name}_{kind}_k{k}": curve.mean() for (kind, k), curve in curves.items() if k}
-    return facts | {"metrics": {name: round(float(value), 4) for name, value in metrics.items()}}
+    return EvaluationFacts(total, found, metrics={name: round(float(x), 4) for name, x in metrics.items()})
 
 
 def one_per_group(features: Features, examples: Examples) -> Examples:
     """With one report from each group of near-duplicates, no split trains on a test report's twin."""
-    first = np.sort(np.unique(features.groups[examples.rows], return_index=True)[1])
-    return Examples(examples.rows[first], examples.interesting[first])
+    return examples.take(np.sort(np.unique(features.groups[examples.rows], return_index=True)[1]))
 
 
 def splits(
@@ -99,10 +82,7 @@ def splits(
         share = min(1, MOST_TEST_REPORTS / len(examples.rows))
         left = (good[taken:], bad[size - taken :])
         test = np.concatenate([side[: int(np.ceil(share * len(side)))] for side in left])
-        yield (
-            Examples(examples.rows[train], examples.interesting[train]),
-            Examples(examples.rows[test], examples.interesting[test]),
-        )
+        yield examples.take(train), examples.take(test)
 
 
 def area_under_curve(scores: np.ndarray, interesting: np.ndarray) -> float:
@@ -118,7 +98,7 @@ def _measure(ranker: Ranker, test: Examples) -> tuple[float, float]:
 
 
 def _paper_rankers(features: Features) -> dict[Key, Callable[[Examples], Ranker]]:
-    counts = count_matrix(features.stages["report_tokens"])
+    counts = count_matrix(features.stages.open(ReportTokens).folder)
     none = np.zeros((0, 0), np.float32)
     bags = Space(none, np.ones(counts.shape[1], np.float32), none.ravel(), log_counts=False)
     views = {"tf": (View(bags, bags.embed(counts), features.groups), 0.0)}

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.sparse.linalg import LinearOperator, cg
 
-from eigenterm.reports.rankers.features import Examples, Features, View
+from eigenterm.reports.features import Examples, Features, View
 from eigenterm.reports.settings import RankerSettings
 from eigenterm.reports.vectors.space import TINY, Rows, Vectors
 
@@ -27,7 +27,7 @@ TOLERANCE = 1e-4
 
 
 @dataclass(frozen=True)
-class Weights:
+class LinearFunction:
     """A linear function of a text's vectors."""
 
     words: np.ndarray
@@ -52,9 +52,8 @@ class LinearRanker:
         self.features = features
         rows, interesting, sentences = features.distinct(examples)
         described = features.descriptions.vectors[rows]
-        self.description, boundary = fit_view(
-            features.descriptions, described, interesting, sentences, settings
-        )
+        view = features.descriptions
+        self.description, self._boundary = fit_view(view, described, interesting, sentences, settings)
         self.narrative, self.narrative_weight = None, 0.0
         if features.narratives and (narrated := features.narratives.vectors[rows]).has_words.any():
             told = narrated.has_words
@@ -63,7 +62,6 @@ class LinearRanker:
                 self.narrative, _ = fit_view(
                     features.narratives, narrated[told], interesting[told], None, settings
                 )
-        self._boundary = boundary
 
     def scores(self, rows: Rows | None = None) -> np.ndarray:
         def chosen(view: View) -> Vectors:
@@ -89,7 +87,7 @@ def fit_view(
     interesting: np.ndarray,
     sentences: Vectors | None,
     settings: RankerSettings,
-) -> tuple[Weights, float]:
+) -> tuple[LinearFunction, float]:
     """A function whose values on comparable reports have mean 0 and spread 1, and where its classes meet."""
     sample, average = _comparable(view, labelled, interesting)
     labelled, targets, importance = _training_set(labelled, interesting, sentences, average, settings)
@@ -99,14 +97,14 @@ def fit_view(
     plain, dual = ridge(labelled, targets, penalties, settings.latent_share)
 
     plain_scores = plain(sample)
-    cubes = _cubes(plain.words + _typical(sample.scale) * view.space.through_latent(plain.latent))
+    typical_scale = np.float32(np.median(sample.scale) if len(sample) else 0)
+    cubes = _cubes(plain.words + typical_scale * view.space.through_latent(plain.latent))
     cube_scores = sample.words @ cubes
-    a, b = 1 / _spread(plain_scores), settings.sharpening / _spread(cube_scores)
-    scores = a * plain_scores + b * cube_scores
+    plain_share, cube_share = 1 / _spread(plain_scores), settings.sharpening / _spread(cube_scores)
+    scores = plain_share * plain_scores + cube_share * cube_scores
     mean, spread = scores.sum() / max(len(scores), 1), _spread(scores)
-    weights = Weights(
-        (a * plain.words + b * cubes) / spread, a * plain.latent / spread, float(-mean / spread)
-    )
+    words, latent = plain_share * plain.words + cube_share * cubes, plain_share * plain.latent
+    weights = LinearFunction(words / spread, latent / spread, float(-mean / spread))
     if not len(scores):
         return weights, 0.0
     # The classes meet midway between their plain scores, each report's pull on its own score taken out.
@@ -143,10 +141,7 @@ def _training_set(
     """
     counts = np.ones(len(labelled))
     if sentences:
-        labelled, interesting = (
-            labelled.join(sentences),
-            np.append(interesting, np.ones(len(sentences), bool)),
-        )
+        labelled, interesting = labelled.join(sentences), np.append(interesting, [True] * len(sentences))
         counts = np.append(counts, np.full(len(sentences), SENTENCE_LABELS))
     total, sizes = counts.sum(), np.array([counts[~interesting].sum(), counts[interesting].sum()])
     shares = np.where(interesting, INTERESTING_SHARE, 1 - INTERESTING_SHARE)
@@ -157,17 +152,16 @@ def _training_set(
 
 def ridge(
     labelled: Vectors, interesting: np.ndarray, penalties: np.ndarray, latent_share: float
-) -> tuple[Weights, np.ndarray]:
+) -> tuple[LinearFunction, np.ndarray]:
     """Solve (K + 1 + diag(penalties)) a = y, where K holds the similarities, y is 1 or -1 and 1 is a bias.
 
     Return the weights and a. Conjugate gradients never form K, so a fit is linear in the labels.
     """
     words, by_word, latent = labelled.words, labelled.words.T, labelled.latent
 
-    def weights_of(dual: np.ndarray) -> Weights:
-        return Weights(
-            (1 - latent_share) * (by_word @ dual), latent_share * (dual @ latent), float(dual.sum())
-        )
+    def weights_of(dual: np.ndarray) -> LinearFunction:
+        by_words, by_latent = (1 - latent_share) * (by_word @ dual), latent_share * (dual @ latent)
+        return LinearFunction(by_words, by_latent, float(dual.sum()))
 
     def apply(dual: np.ndarray) -> np.ndarray:
         return weights_of(dual.astype(np.float32))(labelled) + penalties * dual
@@ -205,13 +199,9 @@ def _held_out_margins(vectors: Vectors, interesting: np.ndarray) -> np.ndarray:
     own = vectors.has_words * 1 + (vectors.scale > 0)  # its similarity to itself, in words and latent space
     for side, sign in ((interesting, 1), (~interesting, -1)):
         members = side.astype(np.float32)
-        sums = Weights(members @ vectors.words, members @ vectors.latent)(vectors)
+        sums = LinearFunction(members @ vectors.words, members @ vectors.latent)(vectors)
         margins += sign * (sums - own * side) / (side.sum() - side)
     return margins
-
-
-def _typical(scales: np.ndarray) -> np.float32:
-    return np.float32(np.median(scales) if len(scales) else 0)
 
 
 def _spread(scores: np.ndarray) -> np.float32:

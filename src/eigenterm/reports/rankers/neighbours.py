@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from eigenterm.reports.rankers.features import Examples, View
-from eigenterm.reports.rankers.linear import Weights
+from eigenterm.reports.features import Examples, View
+from eigenterm.reports.rankers.linear import LinearFunction
 from eigenterm.reports.vectors.space import Rows
 
 BLOCK_CELLS = 1 << 22
@@ -41,6 +41,7 @@ class NeighbourRanker:
     def __init__(self, view: View, examples: Examples, k: int, latent_share: float) -> None:
         self.view, self.latent_share = view, latent_share
         self.rows, self.interesting, self.k = examples.rows, examples.interesting, min(k, len(examples.rows))
+        self._sides = self.interesting, ~self.interesting
 
     def scores(self, rows: Rows | None = None) -> np.ndarray:
         blocks = similarity_blocks(self.view, rows, self.rows, self.latent_share)
@@ -50,19 +51,16 @@ class NeighbourRanker:
         votes = np.where(self.interesting, 1, -1)[nearest(similarities, self.k)[0]].sum(axis=1)
         # A report that shares nothing with any labelled one has no neighbours to ask.
         votes[~similarities.any(axis=1)] = 0
-        best = [similarities[:, side].max(axis=1) if side.any() else 0 for side in self._sides()]
+        best = [similarities[:, side].max(axis=1) if side.any() else 0 for side in self._sides]
         return (votes + (best[0] - best[1]) / 4) / self.k
-
-    def _sides(self) -> tuple[np.ndarray, np.ndarray]:
-        return self.interesting, ~self.interesting
 
     def word_weights(self, row: int) -> dict[int, float]:
         """What each word adds to the margin."""
         similarities = next(similarity_blocks(self.view, [row], self.rows, self.latent_share))[0]
         signs = np.zeros(len(self.rows), np.float32)
-        for side, sign in zip(self._sides(), (1, -1), strict=True):
+        for side, sign in zip(self._sides, (1, -1), strict=True):
             if side.any():
                 signs[np.where(side, similarities, -np.inf).argmax()] = sign
         labelled, share = self.view.vectors[self.rows], self.latent_share
-        margin = Weights((1 - share) * (signs @ labelled.words), share * (signs @ labelled.latent))
+        margin = LinearFunction((1 - share) * (signs @ labelled.words), share * (signs @ labelled.latent))
         return margin.by_word(self.view, row)

@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from eigenterm.reports.collection import Collection
+from eigenterm.reports.folders import ReportTokens
+from eigenterm.reports.rankers.ranking import RankedCollection
 from eigenterm.reports.screening.offers import Chooser
-from eigenterm.reports.vectors.count_settings import TokenSettings
-from eigenterm.reports.vectors.tokens import read_rule, read_words, word_rule
+from eigenterm.reports.settings import TokenSettings
+from eigenterm.reports.vectors.tokens import read_rule, word_rule
 from eigenterm.text.tokens import tokenise
 
 FDA_RECORD = "https://www.accessdata.fda.gov/scripts/cdrh/cfdocs/cfmaude/detail.cfm?mdrfoi__id={}"
@@ -32,7 +33,7 @@ REASONS = {
 }
 
 
-class Span(NamedTuple):
+class WordSpan(NamedTuple):
     field: str  # description or manufacturer_narrative
     start: int
     end: int
@@ -42,7 +43,7 @@ class Span(NamedTuple):
 class Word:
     word: str
     weight: float  # above 0, it speaks for interesting
-    spans: list[Span]
+    spans: list[WordSpan]
 
 
 @dataclass(frozen=True)
@@ -70,10 +71,10 @@ class Card:
 
 
 class CardMaker:
-    def __init__(self, collection: Collection) -> None:
+    def __init__(self, collection: RankedCollection) -> None:
         self.collection, self.features = collection, collection.features
-        tokens = collection.build.stages["report_tokens"]
-        words, self._rule = read_words(tokens), read_rule(tokens)
+        tokens = collection.build.open(ReportTokens)
+        words, self._rule = tokens.words(), read_rule(tokens.folder)
         self._vocabulary = words["word"]
         self._everywhere = words["reports"].to_numpy() > UBIQUITOUS_SHARE * self.features.has_text.sum()
 
@@ -83,6 +84,7 @@ class CardMaker:
         report = self.features.reports.slice(row, 1).to_pylist()[0]
         ranker = chooser.ranker if self.features.has_text[row] else None
         report_id = report["report_id"]
+        is_at_fda = report["origin"] == "maude" and report_id.isdecimal()
         return Card(
             report_id=report_id,
             report=report,
@@ -93,9 +95,7 @@ class CardMaker:
             nearest=self._nearest(chooser, row),
             duplicates=self.features.ids.take(duplicates).to_pylist(),
             variants=self._variants(row, duplicates),
-            url=FDA_RECORD.format(report_id)
-            if report["origin"] == "maude" and report_id.isdecimal()
-            else None,
+            url=FDA_RECORD.format(report_id) if is_at_fda else None,
             label=label,
             text_changed=changed,
         )
@@ -105,25 +105,23 @@ class CardMaker:
         chosen = [word for word in ordered[::-1][:WORDS_FOR] if weights[word] > 0]
         chosen += [word for word in ordered[:WORDS_AGAINST] if weights[word] < 0]
         spans = self._spans(report)
-        words = [(self._vocabulary[word].as_py(), round(weights[word], 4)) for word in chosen]
-        return sorted(
-            (Word(*word, spans.get(word[0], [])) for word in words), key=lambda word: -abs(word.weight)
-        )
+        spelled = zip(chosen, self._vocabulary.take(np.array(chosen, int)).to_pylist(), strict=True)
+        words = [Word(word, round(weights[id], 4), spans.get(word, [])) for id, word in spelled]
+        return sorted(words, key=lambda word: -abs(word.weight))
 
-    def _spans(self, report: dict[str, Any]) -> dict[str, list[Span]]:
+    def _spans(self, report: dict[str, Any]) -> dict[str, list[WordSpan]]:
         """Where each word of the model stands in the report, in whatever form."""
         pieces = [(field, piece) for field in TEXTS for piece in PIECE.finditer(report[field] or "")]
         words, (ids, offsets) = tokenise(pa.array([piece[0] for _, piece in pieces], pa.string()), self._rule)
         spelled = words.to_pylist()
-        spans: dict[str, list[Span]] = {}
+        spans: dict[str, list[WordSpan]] = {}
         for word, place in zip(ids, np.repeat(np.arange(len(pieces)), np.diff(offsets)), strict=True):
             field, piece = pieces[place]
-            spans.setdefault(spelled[word], []).append(Span(field, *piece.span()))
+            spans.setdefault(spelled[word], []).append(WordSpan(field, *piece.span()))
         return spans
 
     def _nearest(self, chooser: Chooser, row: int) -> list[dict[str, Any]]:
-        rows, interesting, _ = chooser.examples
-        others = chooser.examples._replace(rows=rows[rows != row], interesting=interesting[rows != row])
+        others = chooser.examples.take(chooser.examples.rows != row)
         found = next(self.collection.nearest_labelled(np.array([row]), others))[0].as_py()
         places = self.features.rows_of([near["report_id"] for near in found])
         texts = self.features.reports["description"]

@@ -8,13 +8,15 @@ from typing import Any
 import numpy as np
 
 from eigenterm.core.errors import UserError
-from eigenterm.reports.collection import Collection, Labels, as_label, as_subset
+from eigenterm.reports.collection import Labels, as_label
+from eigenterm.reports.folders import ReportVectors
+from eigenterm.reports.rankers.ranking import RankedCollection, as_subset
 from eigenterm.reports.screening.cards import REASONS, Card, CardMaker
 from eigenterm.reports.screening.offers import EARLY_PERIOD
 from eigenterm.reports.screening.state import Progress, State
 from eigenterm.reports.screening.stopping import StoppingRule
 from eigenterm.reports.search.subsets import Subset, select_rows
-from eigenterm.store.labels import Decision, LabelLog, question_name
+from eigenterm.store.labels import LabelDecision, LabelLog, question_name
 
 MAX_SENTENCE_CHARACTERS = 20_000
 MAX_CARDS = 200
@@ -24,7 +26,7 @@ EXPORT_COLUMNS = ("report_id", "label", "how", "duplicate_of", "decided_at", "mo
 class Screening:
     """One question about one collection. Threads may share it, and other processes' labels show at once."""
 
-    def __init__(self, collection: Collection, question: str | None = None) -> None:
+    def __init__(self, collection: RankedCollection, question: str | None = None) -> None:
         self.collection, self.question = collection, question_name(question)
         self._features = collection.features
         self._log = LabelLog(collection.name, self.question)
@@ -45,7 +47,7 @@ class Screening:
             raise UserError("No report uses any word of that sentence, other than stop words. Try others.")
         self._log.set_sentence(sentence)
 
-    def start_like(self, report_id: str) -> Decision:
+    def start_like(self, report_id: str) -> LabelDecision:
         """Start from an example, by labelling it interesting."""
         return self.label(report_id, "interesting", how="example")
 
@@ -62,9 +64,8 @@ class Screening:
         state = self._state()
         subset = as_subset(subset)
         unread = state.unread if subset == Subset() else state.unread & self._passing(subset)
-        offers = state.chooser.offers(
-            unread, strategy, count, len(state.cards_read) if count < EARLY_PERIOD else 0
-        )
+        reads = len(state.cards_read) if count < EARLY_PERIOD else 0
+        offers = state.chooser.offers(unread, strategy, count, reads)
         # Cards read under a filter say nothing of the reports outside it, so the stopping rule must know.
         filtered = not np.array_equal(unread, state.unread)
         return [
@@ -77,7 +78,9 @@ class Screening:
         state = self._state()
         return self._card(state, self._row(report_id), "changed" if report_id in state.changed else "chosen")
 
-    def label(self, card: Card | str, label: Any, how: str = "chosen", duplicates: bool = True) -> Decision:
+    def label(
+        self, card: Card | str, label: Any, how: str = "chosen", duplicates: bool = True
+    ) -> LabelDecision:
         """Label a card, or a report by id, and its near-duplicates. The label is on disk when this returns.
 
         With an id, pass the card's `how`: only cards offered by relevance count towards stopping.
@@ -91,11 +94,11 @@ class Screening:
         labels = [(id, said, text_hash) for id, text_hash in zip(ids, hashes, strict=True)]
         return self._record(state, labels, report_id, how)
 
-    def undo(self, decision_id: int | None = None) -> Decision | None:
+    def undo(self, decision_id: int | None = None) -> LabelDecision | None:
         """Take back a decision, or else the question's latest, whoever made it. None if there is none."""
         return self._log.undo(decision_id)
 
-    def import_labels(self, labels: Labels) -> Decision | None:
+    def import_labels(self, labels: Labels) -> LabelDecision | None:
         """Store the labels of a file or a mapping as one decision. None if they change nothing.
 
         Labels of reports that the collection lacks are kept, in case a later build brings them.
@@ -105,11 +108,8 @@ class Screening:
         new = {id: label for id, label in given.items() if id not in stored or stored[id].label != label}
         rows = self._features.rows_of(list(new))
         hashes = [int(self._features.text_hashes[row]) if row >= 0 else None for row in rows]
-        return (
-            self._record(state, list(zip(new, new.values(), hashes, strict=True)), None, "import")
-            if new
-            else None
-        )
+        labelled = list(zip(new, new.values(), hashes, strict=True))
+        return self._record(state, labelled, None, "import") if new else None
 
     def labels(self) -> dict[str, str]:
         return dict(self._state().labels)
@@ -123,18 +123,13 @@ class Screening:
             origin: tuple = ("build", None, None, None)
             if kept := state.stored.labels.get(report_id):
                 made = decisions[kept.decision]
-                origin = (
-                    made.how,
-                    made.report_id if made.report_id != report_id else None,
-                    made.decided_at,
-                    made.model,
-                )
-            rows.append(
-                dict(zip(EXPORT_COLUMNS, (report_id, label, *origin, report_id in changed), strict=True))
-            )
+                duplicate_of = made.report_id if made.report_id != report_id else None
+                origin = (made.how, duplicate_of, made.decided_at, made.model)
+            values = (report_id, label, *origin, report_id in changed)
+            rows.append(dict(zip(EXPORT_COLUMNS, values, strict=True)))
         return rows
 
-    def history(self, limit: int | None = None) -> list[Decision]:
+    def history(self, limit: int | None = None) -> list[LabelDecision]:
         """The decisions, newest first, those undone among them."""
         return self._state().stored.decisions[::-1][:limit]
 
@@ -154,9 +149,9 @@ class Screening:
                 known = self._known = State(self.collection, self.question, stored, sentences)
             return known
 
-    def _record(self, state: State, labels: list, shown: str | None, how: str) -> Decision:
+    def _record(self, state: State, labels: list, shown: str | None, how: str) -> LabelDecision:
         build = self.collection.build
-        model = f"{build.experiment}@{build.stages['report_vectors'].name[:12]}"
+        model = f"{build.experiment}@{build.open(ReportVectors).folder.name[:12]}"
         unread = state.cards_in(state.unread)
         return self._log.record(
             labels, shown=shown, how=how, model=model, contents=self._contents, unread=unread

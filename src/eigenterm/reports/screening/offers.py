@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from eigenterm.core.errors import UserError
+from eigenterm.reports.features import Examples
 from eigenterm.reports.rankers.choice import Ranker, Trainer
-from eigenterm.reports.rankers.features import Examples
 from eigenterm.reports.rankers.neighbours import similarity_blocks
 
 Strategy = Literal["relevance", "uncertainty", "nearest"]

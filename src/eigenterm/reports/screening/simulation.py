@@ -4,14 +4,16 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.options import option
 from eigenterm.core.plots import save_figure
-from eigenterm.reports.collection import Collection
+from eigenterm.reports.features import Examples
 from eigenterm.reports.rankers.choice import Trainer
-from eigenterm.reports.rankers.features import Examples
+from eigenterm.reports.rankers.ranking import RankedCollection
 from eigenterm.reports.screening.offers import Chooser, Offer
 from eigenterm.reports.screening.stopping import StoppingRule
 
@@ -49,7 +51,7 @@ class Replay:
         return list(zip(reads.tolist(), self.recall[reads - 1].tolist(), strict=True))
 
 
-def true_labels(collection: Collection, labels: Mapping[str, str]) -> tuple[np.ndarray, np.ndarray]:
+def true_labels(collection: RankedCollection, labels: Mapping[str, str]) -> tuple[np.ndarray, np.ndarray]:
     """Masks of the reports to replay, which leave out the unsure, and of the interesting ones."""
     features = collection.features
     unlabelled = features.has_text.copy()
@@ -57,7 +59,7 @@ def true_labels(collection: Collection, labels: Mapping[str, str]) -> tuple[np.n
     if unlabelled.any():
         raise UserError(
             f"A simulation needs a label for every report with a description, and {unlabelled.sum():,} of "
-            f"{features.has_text.sum():,} have none. Give --labels FILE with the rest."
+            f"{features.has_text.sum():,} have none. Give {option('labels')} with the rest."
         )
     rows, interesting, _ = features.examples(labels)
     if interesting.all() or not interesting.any():
@@ -97,9 +99,8 @@ def replay(
         if not queue:
             rows = np.array([offer.row for offer in offers])
             count = max(1, int(refit_share * len(offers)))
-            queue = Chooser(trainer, Examples(rows, truth[rows])).offers(
-                unread, strategy, count, len(offers), seed
-            )
+            chooser = Chooser(trainer, Examples(rows, truth[rows]))
+            queue = chooser.offers(unread, strategy, count, len(offers), seed)
         row, how = offer = queue.pop(0)
         if not unread[row]:
             continue
@@ -119,36 +120,16 @@ def replay(
 
 
 def simulate(
-    collection: Collection,
-    labels: Mapping[str, str],
-    *,
-    runs: int = 5,
-    seed: int = 0,
-    strategy: str = "relevance",
-    rule: StoppingRule | None = None,
-    refit_share: float = REFIT_SHARE,
+    collection: RankedCollection, labels: Mapping[str, str], *, runs: int = 5, seed: int = 0, **options: Any
 ) -> list[Replay]:
-    """Replay the screening from several starting pairs. Nothing is stored."""
+    """Replay the screening from several starting pairs, with the options of `replay`. Nothing is stored."""
     pool, truth = true_labels(collection, labels)
-    return [
-        replay(
-            collection.trainer,
-            pool,
-            truth,
-            seed=seed + run,
-            strategy=strategy,
-            rule=rule,
-            refit_share=refit_share,
-        )
-        for run in range(runs)
-    ]
+    return [replay(collection.trainer, pool, truth, seed=seed + run, **options) for run in range(runs)]
 
 
 def mean_figures(replays: Sequence[Replay]) -> dict[str, float]:
     """The means of those figures that every replay has."""
-    columns: dict[str, list] = {
-        name: [run.summary()[name] for run in replays] for name in replays[0].summary()
-    }
+    columns = {name: [getattr(run, name) for run in replays] for name in replays[0].summary()}
     return {name: float(np.mean(values)) for name, values in columns.items() if None not in values}
 
 

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenterm.reports.collection import Collection
-from eigenterm.reports.rankers.features import Examples
+from eigenterm.reports.features import Examples
+from eigenterm.reports.rankers.ranking import RankedCollection
 from eigenterm.reports.screening.offers import Chooser
 from eigenterm.reports.screening.stopping import Stopping, StoppingRule, chance_of_escape
 from eigenterm.reports.vectors.space import Vectors
-from eigenterm.store.labels import Decision, Snapshot
+from eigenterm.store.labels import LabelDecision, Snapshot
 
 LABELS = ("interesting", "uninteresting", "unsure")
 INTERESTING, UNINTERESTING, UNSURE, UNLABELLED = range(4)
@@ -34,7 +34,7 @@ class Progress:
 
 class State:
     def __init__(
-        self, collection: Collection, question: str, stored: Snapshot, sentences: Vectors | None
+        self, collection: RankedCollection, question: str, stored: Snapshot, sentences: Vectors | None
     ) -> None:
         self.collection, self.features = collection, collection.features
         self.stored, self.sentences = stored, sentences
@@ -49,12 +49,11 @@ class State:
     def chooser(self) -> Chooser:
         rows = self._rows[self._rows >= 0]
         rows = rows[self.features.has_text[rows] & (self.codes[rows] != UNSURE)]
-        return Chooser(
-            self.collection.trainer, Examples(rows, self.codes[rows] == INTERESTING, self.sentences)
-        )
+        examples = Examples(rows, self.codes[rows] == INTERESTING, self.sentences)
+        return Chooser(self.collection.trainer, examples)
 
     @cached_property
-    def cards_read(self) -> list[Decision]:
+    def cards_read(self) -> list[LabelDecision]:
         """The decisions on single cards that still give the card its label."""
         labels = self.stored.labels
         standing = (made for made in self.stored.decisions if made.report_id and not made.undone_at)
@@ -73,16 +72,10 @@ class State:
         rows = np.flatnonzero(features.groups == features.groups[row])
         rows = rows[rows != row]
         follows = self.codes[rows] == UNLABELLED
-        if own := labels.get(features.ids[row].as_py()):
-            on_a_card = {made.id for made in self.stored.decisions if made.report_id}
-            ids = features.ids.take(rows).to_pylist() if own.decision in on_a_card else []
-            follows[
-                [
-                    place
-                    for place, id in enumerate(ids)
-                    if id in labels and labels[id].decision == own.decision
-                ]
-            ] = True
+        own = labels.get(features.ids[row].as_py())
+        if own and any(made.report_id for made in self.stored.decisions if made.id == own.decision):
+            ids = features.ids.take(rows).to_pylist()
+            follows |= np.array([id in labels and labels[id].decision == own.decision for id in ids], bool)
         return rows[follows]
 
     def progress(self, rule: StoppingRule, contents: str) -> Progress:

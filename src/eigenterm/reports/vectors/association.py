@@ -8,10 +8,8 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from scipy.special import xlogy
 
+from eigenterm.reports.folders import Association, AssociationFacts, Cooccurrence
 from eigenterm.reports.settings import AssociationSettings, Measure
-from eigenterm.reports.vectors.cooccurrence import read_pairs
-
-ASSOCIATION = pa.schema([("word_id", pa.int32()), ("other_id", pa.int32()), ("score", pa.float32())])
 
 
 def pmi_ratio(both: np.ndarray, first: np.ndarray, second: np.ndarray, total: float) -> np.ndarray:
@@ -52,16 +50,17 @@ MEASURES: dict[Measure, Callable[..., np.ndarray]] = {
 }
 
 
-def associate(out: Path, cooccurrence: Path, settings: AssociationSettings) -> dict:
+def associate(out: Path, cooccurrence: Path, settings: AssociationSettings) -> AssociationFacts:
     """Write the upper triangle of the association matrix. A pair that never met has no row, and scores 0."""
-    sums = pq.read_table(cooccurrence / "cooccurrence_words.parquet")["pairs"].to_numpy().astype(np.float64)
+    counted, schema = Cooccurrence(cooccurrence), Association.association.schema
+    sums = pq.read_table(counted.cooccurrence_words)["pairs"].to_numpy().astype(np.float64)
     total, pairs = sums.sum(), 0
-    with pq.ParquetWriter(out / "association.parquet", ASSOCIATION, use_dictionary=False) as writer:
-        for words, others, counts in read_pairs(cooccurrence):
+    with pq.ParquetWriter(Association(out).association, schema, use_dictionary=False) as writer:
+        for words, others, counts in counted.pairs():
             # A word beside itself adds to the same cell from both sides.
             both, first, second = counts * np.where(words == others, 2.0, 1.0), sums[words], sums[others]
             scores = MEASURES[settings.measure](both, first, second, total).astype(np.float32)
             kept = both * total > first * second if settings.positive else scores != 0
-            writer.write_table(pa.table([words[kept], others[kept], scores[kept]], schema=ASSOCIATION))
+            writer.write_table(pa.table([words[kept], others[kept], scores[kept]], schema=schema))
             pairs += int(kept.sum())
-    return {"measure": settings.measure, "words": len(sums), "pairs": pairs}
+    return AssociationFacts(settings.measure, words=len(sums), pairs=pairs)

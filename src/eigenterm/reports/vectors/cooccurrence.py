@@ -1,6 +1,6 @@
 """Stage `cooccurrence`: how often each pair of the reports' words falls within one window."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
@@ -11,44 +11,34 @@ import pyarrow.parquet as pq
 from numba import int64, njit, uint64
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.options import option
 from eigenterm.files.arrays import map_array, save_array
 from eigenterm.numeric.counting import Run, merge, merge_saved, save_run, tally
-from eigenterm.reports.vectors.count_settings import CooccurrenceSettings
-from eigenterm.reports.vectors.tokens import known_ids, read_rule, read_words
+from eigenterm.reports.folders import Cooccurrence, CooccurrenceFacts, ReportTokens
+from eigenterm.reports.settings import CooccurrenceSettings
+from eigenterm.reports.vectors.tokens import known_ids, read_rule
 from eigenterm.sources.corpora import read_corpus
 from eigenterm.text.shards import finish_shards, part, process_texts, resume_folder
 from eigenterm.text.tokens import Documents, split_lines
 
-# Each unordered pair once, sorted, with word_id <= other_id. The symmetric matrix is this plus its transpose.
-PAIRS = pa.schema([("word_id", pa.int32()), ("other_id", pa.int32()), ("count", pa.int64())])
-WORDS = pa.schema(
-    [
-        ("word_id", pa.int32()),  # as in `report_words`, of which these are the first rows
-        ("word", pa.string()),
-        ("count", pa.int64()),  # in the text that was counted
-        ("pairs", pa.int64()),  # the word's row sum in the symmetric matrix
-    ]
-)
 SORT_BYTES = 320 << 20  # the most keys that a thread sorts at once, whatever the window
 
 
 def count_cooccurrence(
     out: Path, tokens: Path, background: Sequence[Path], settings: CooccurrenceSettings, *, executor: Executor
-) -> dict:
+) -> CooccurrenceFacts:
     """Write `cooccurrence` and `cooccurrence_words`. No window crosses the end of a document."""
-    words, notes = _vocabulary(read_words(tokens), settings), []
+    words, notes = _vocabulary(ReportTokens(tokens).words(), settings), []
     corpus = settings.corpus
     if corpus == "background" and not background:
-        notes.append("No --background corpus was given, so word pairs were counted in the reports alone.")
+        notes.append(f"No {option('background')} was given, so word pairs were counted in the reports alone.")
     corpus = corpus if background else "reports"
     with resume_folder(out) as work:
         shards = []
         if corpus != "background":
-            groups = range(pq.read_metadata(tokens / "report_tokens.parquet").num_row_groups)
+            groups = range(pq.read_metadata(ReportTokens(tokens).report_tokens).num_row_groups)
             count = partial(_count_reports, tokens, len(words), settings)
-            shards += finish_shards(
-                count, [work / str(group) for group in groups], executor, "Counting pairs"
-            )
+            shards += finish_shards(count, [work / str(n) for n in groups], executor, "Counting pairs")
         if corpus != "reports":
             texts = map(split_lines, read_corpus(background))
             count_texts = partial(_count_background, tokens, len(words), settings.window)
@@ -56,29 +46,17 @@ def count_cooccurrence(
                 count_texts, texts, work / "background", executor, "Counting the background"
             )
             if len(words) and not _word_counts(found, len(words)).any():
-                raise UserError("The --background corpus holds none of the reports' words.")
+                raise UserError(f"The {option('background')} corpus holds none of the reports' words.")
             shards += found
         counts = _word_counts(shards, len(words))
         distinct, pairs = _write_pairs(out, merge_saved(shards, executor), len(words))
     columns = [words["word_id"], words["word"], counts, pairs]
-    pq.write_table(pa.table(columns, schema=WORDS), out / "cooccurrence_words.parquet")
+    table = pa.table(columns, schema=Cooccurrence.cooccurrence_words.schema)
+    pq.write_table(table, Cooccurrence(out).cooccurrence_words)
     if missing := int((counts == 0).sum() if corpus == "background" else 0):
         notes.append(f"The background corpus lacks {missing:,} of the reports' {len(words):,} words.")
-    return {
-        "corpus": corpus,
-        "words": len(words),
-        "tokens": int(counts.sum()),
-        "pairs": int(pairs.sum()) // 2,
-        "distinct_pairs": distinct,
-        "notes": notes,
-    }
-
-
-def read_pairs(cooccurrence: Path, rows: int = 1 << 20) -> Iterator[tuple[np.ndarray, ...]]:
-    """Batches of (word_id, other_id, count), in order."""
-    file = pq.ParquetFile(cooccurrence / "cooccurrence.parquet", pre_buffer=False)
-    for batch in file.iter_batches(rows):
-        yield tuple(column.to_numpy() for column in batch.columns)
+    total = int(pairs.sum()) // 2
+    return CooccurrenceFacts(corpus, len(words), int(counts.sum()), total, distinct, notes=notes)
 
 
 def _vocabulary(words: pa.Table, settings: CooccurrenceSettings) -> pa.Table:
@@ -94,7 +72,7 @@ def _key_type(size: int) -> np.dtype:
 
 def _count_reports(tokens: Path, size: int, settings: CooccurrenceSettings, shard: Path) -> None:
     fields = ["description", "narrative"] if settings.narratives else ["description"]
-    group = pq.ParquetFile(tokens / "report_tokens.parquet").read_row_group(int(shard.name), fields)
+    group = pq.ParquetFile(ReportTokens(tokens).report_tokens).read_row_group(int(shard.name), fields)
     ids, offsets = Documents.from_arrow(
         pa.concat_arrays([column.combine_chunks() for column in group.columns])
     )
@@ -102,7 +80,7 @@ def _count_reports(tokens: Path, size: int, settings: CooccurrenceSettings, shar
 
 
 def _count_background(tokens: Path, size: int, window: int, texts: pa.Array, shard: Path) -> None:
-    vocabulary = read_words(tokens)["word"][:size].combine_chunks()
+    vocabulary = ReportTokens(tokens).words()["word"][:size].combine_chunks()
     _count(known_ids(texts, read_rule(tokens), vocabulary), size, window, shard)
 
 
@@ -130,8 +108,8 @@ def _write_pairs(out: Path, runs: Iterable[Run], size: int) -> tuple[int, np.nda
     """Return the number of distinct pairs, and each word's row sum."""
     distinct, sums, bits = 0, np.zeros(size, np.int64), 4 * _key_type(size).itemsize
     with pq.ParquetWriter(
-        out / "cooccurrence.parquet",
-        PAIRS,
+        Cooccurrence(out).cooccurrence,
+        Cooccurrence.cooccurrence.schema,
         use_dictionary=False,
         column_encoding="DELTA_BINARY_PACKED",
         compression="none",
@@ -139,7 +117,7 @@ def _write_pairs(out: Path, runs: Iterable[Run], size: int) -> tuple[int, np.nda
     ) as writer:
         for keys, counts in runs:
             first, second = _unpack(keys, counts, bits, sums)
-            writer.write_table(pa.table([first, second, counts], schema=PAIRS))
+            writer.write_table(pa.table([first, second, counts], schema=writer.schema))
             distinct += len(keys)
     return distinct, sums
 

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import scipy.sparse as sp
 
-from eigenterm.files.arrays import map_array
+from eigenterm.files.arrays import load_array, save_arrays
 
 TINY = 1e-6  # a length below this is rounding noise
 Rows = np.ndarray | slice | list[int]
@@ -49,12 +49,11 @@ class Vectors:
 
     def save(self, folder: Path, view: str) -> None:
         parts = [self.words.data, self.words.indices, self.words.indptr, self.latent, self.scale]
-        for name, array in zip(_PARTS, parts, strict=True):
-            np.save(folder / f"{view}.{name}.npy", array)
+        save_arrays(folder, **{f"{view}.{name}": array for name, array in zip(_PARTS, parts, strict=True)})
 
     @classmethod
     def open(cls, folder: Path, view: str, width: int) -> Self:
-        *words, latent, scale = (map_array(folder / f"{view}.{name}.npy") for name in _PARTS)
+        *words, latent, scale = (load_array(folder, f"{view}.{name}") for name in _PARTS)
         return cls(sp.csr_array(tuple(words), (len(latent), width)), latent, scale)
 
 
@@ -94,7 +93,7 @@ class Space:
     def open(cls, folder: Path, view: str) -> Self:
         with np.load(folder / f"{view}.space.npz") as saved:
             parts = saved["idf"], saved["centre"], bool(saved["log_counts"])
-        return cls(map_array(folder / "word_vectors.npy"), *parts)
+        return cls(load_array(folder, "word_vectors"), *parts)
 
 
 def as_lists(matrix: np.ndarray) -> pa.Array:

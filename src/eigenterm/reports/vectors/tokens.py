@@ -13,7 +13,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import scipy.sparse as sp
 
-from eigenterm.reports.vectors.count_settings import TokenSettings
+from eigenterm.reports.folders import ReportTokens, TokenFacts
+from eigenterm.reports.settings import TokenSettings
+from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.text.folding import fold_words
 from eigenterm.text.shards import open_shard, resume_folder, tokenise_shards
 from eigenterm.text.tokens import (
@@ -30,23 +32,12 @@ from eigenterm.text.word_lists import listed_words
 
 Field = Literal["description", "narrative"]
 
-WORDS = pa.schema(
-    [
-        ("word_id", pa.int32()),  # by falling count, then by spelling
-        ("word", pa.string()),
-        ("count", pa.int64()),  # in descriptions and narratives together
-        ("reports", pa.int64()),  # how many descriptions hold the word
-    ]
-)
-TOKENS = pa.schema(
-    [("row", pa.int32()), ("description", pa.list_(pa.int32())), ("narrative", pa.list_(pa.int32()))]
-)
 BATCH_BYTES = 1 << 20
 
 
 def tokenise_reports(
     out: Path, reports: Path, settings: TokenSettings, stop_lists: Sequence[Path] = (), *, executor: Executor
-) -> dict:
+) -> TokenFacts:
     """Write `report_words` and `report_tokens`. The stop lists matter only if the settings drop them."""
     dropped = sorted(listed_words(stop_lists, report_words)) if settings.stop_words == "drop" else []
     (out / "rule.json").write_text(json.dumps({"settings": settings.model_dump(), "stop_words": dropped}))
@@ -56,12 +47,8 @@ def tokenise_reports(
         order = pc.sort_indices(words, [("count", "descending"), ("word", "ascending")]).to_numpy()
         holders = _write_tokens(out, shards, np.argsort(order).astype(np.int32))
     columns = [np.arange(len(order)), *words.take(order).columns, holders]
-    pq.write_table(pa.table(columns, names=WORDS.names).cast(WORDS), out / "report_words.parquet")
-    return {"words": len(order), "tokens": int(counts.sum())}
-
-
-def read_words(tokens: Path) -> pa.Table:
-    return pq.read_table(tokens / "report_words.parquet")
+    pq.write_table(pa.table(columns, schema=ReportTokens.report_words.schema), ReportTokens(out).report_words)
+    return TokenFacts(words=len(order), tokens=int(counts.sum()))
 
 
 def read_rule(tokens: Path) -> Rule:
@@ -76,15 +63,15 @@ def word_rule(settings: TokenSettings, stop_words: Sequence[str] = ()) -> Rule:
 
 def count_matrix(tokens: Path, field: Field = "description") -> sp.csr_array:
     """Reports by words: how often each report's text uses each word."""
-    width = pq.read_metadata(tokens / "report_words.parquet").num_rows
-    batches = pq.ParquetFile(tokens / "report_tokens.parquet").iter_batches(columns=[field])
+    width = pq.read_metadata(ReportTokens(tokens).report_words).num_rows
+    batches = pq.ParquetFile(ReportTokens(tokens).report_tokens).iter_batches(columns=[field])
     blocks = [_matrix(Documents.from_arrow(batch.column(0)), width) for batch in batches]
     return sp.vstack(blocks, format="csr") if blocks else sp.csr_array((0, width), dtype=np.float32)
 
 
 def text_matrix(tokens: Path, texts: Sequence[str]) -> sp.csr_array:
     """Rows like those of `count_matrix` for new texts. Words that the collection lacks are left out."""
-    vocabulary = read_words(tokens)["word"].combine_chunks()
+    vocabulary = ReportTokens(tokens).words()["word"].combine_chunks()
     ids, offsets = known_ids(pa.array(texts, pa.string()), read_rule(tokens), vocabulary)
     known = ids >= 0
     return _matrix(Documents(ids[known], np.append(0, np.cumsum(known))[offsets]), len(vocabulary))
@@ -113,7 +100,7 @@ def _matrix(documents: Documents, width: int) -> sp.csr_array:
 
 def _both_texts(reports: Path) -> Iterator[pa.Array]:
     """Each report's description, then its narrative."""
-    file = pq.ParquetFile(reports / "reports.parquet", pre_buffer=False)
+    file = pq.ParquetFile(ReportTable(reports).reports, pre_buffer=False)
     for batch in file.iter_batches(2048, columns=["description", "manufacturer_narrative"]):
         both, order = pa.concat_arrays(batch.columns), np.arange(2 * len(batch)).reshape(2, -1).T
         for rows in np.array_split(order, min(len(batch), batch.nbytes // BATCH_BYTES + 1)):
@@ -123,13 +110,14 @@ def _both_texts(reports: Path) -> Iterator[pa.Array]:
 def _write_tokens(out: Path, shards: list[Path], ranks: np.ndarray) -> np.ndarray:
     """Write a row group for each shard, and return how many descriptions hold each word."""
     holders, done = np.zeros(len(ranks), np.int64), 0
-    with pq.ParquetWriter(out / "report_tokens.parquet", TOKENS, use_dictionary=False) as writer:
+    schema = ReportTokens.report_tokens.schema
+    with pq.ParquetWriter(ReportTokens(out).report_tokens, schema, use_dictionary=False) as writer:
         for shard in shards:
             (ids, offsets), numbers = open_shard(shard)
             texts = Documents(ranks[numbers].take(ids), offsets).to_arrow()
             descriptions, narratives = (texts.take(np.arange(first, len(texts), 2)) for first in (0, 1))
             rows = np.arange(done, done := done + len(descriptions), dtype=np.int32)
-            writer.write_table(pa.table([rows, descriptions, narratives], schema=TOKENS))
+            writer.write_table(pa.table([rows, descriptions, narratives], schema=schema))
             held = _matrix(Documents.from_arrow(descriptions), len(ranks)).indices
             holders += np.bincount(held, minlength=len(ranks))
     return holders

@@ -10,7 +10,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from eigenterm.files.stage_folder import Stages
+from eigenterm.reports.folders import ReportGroups, ReportVectors
 from eigenterm.reports.vectors.space import Space, Vectors
+from eigenterm.sources.reports.report_table import ReportTable
 
 REFERENCE_REPORTS = 2000
 
@@ -45,18 +48,20 @@ class Examples(NamedTuple):
     interesting: np.ndarray
     sentences: Vectors | None = None
 
+    def take(self, places: np.ndarray) -> Self:
+        return self._replace(rows=self.rows[places], interesting=self.interesting[places])
+
 
 class Features:
     """Opened from the stages `reports`, `report_groups` and `report_vectors`. It is read-only."""
 
-    def __init__(self, stages: Mapping[str, Path]) -> None:
-        self.stages = stages
-        groups = pq.read_table(stages["report_groups"] / "report_groups.parquet")
+    def __init__(self, stages: Stages) -> None:
+        self.stages, folder = stages, stages.open(ReportVectors).folder
+        groups = pq.read_table(stages.open(ReportGroups).report_groups)
         self.ids: pa.Array = groups["report_id"].combine_chunks()
         self.groups: np.ndarray = groups["group"].to_numpy()  # the row of each report's group leader
         self.text_hashes: np.ndarray = groups["text_hash"].to_numpy()
         self.has_text: np.ndarray = groups["has_text"].to_numpy()
-        folder = stages["report_vectors"]
         self.descriptions = View.open(folder, "description", self.groups)
         has_narratives = (folder / "narrative.space.npz").exists()
         self.narratives = View.open(folder, "narrative", self.groups) if has_narratives else None
@@ -66,7 +71,7 @@ class Features:
 
     @cached_property
     def reports(self) -> pa.Table:
-        return pq.read_table(self.stages["reports"] / "reports.parquet")
+        return self.stages.open(ReportTable).read()
 
     def rows_of(self, report_ids: list[str]) -> np.ndarray:
         """The rows of distinct ids, with -1 for an id that the collection lacks."""
@@ -86,5 +91,4 @@ class Features:
     def distinct(self, examples: Examples) -> Examples:
         """One example for each group and label, so that fifty copies do not count as fifty reports."""
         keys = 2 * self.groups[examples.rows].astype(np.int64) + examples.interesting
-        first = np.sort(np.unique(keys, return_index=True)[1])
-        return Examples(examples.rows[first], examples.interesting[first], examples.sentences)
+        return examples.take(np.sort(np.unique(keys, return_index=True)[1]))
