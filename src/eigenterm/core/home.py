@@ -23,6 +23,13 @@ def make_home() -> Path:
     return folder
 
 
+def scratch_folder() -> Path:
+    """For temporary files, which may hold patient text and so stay under the home folder."""
+    folder = make_home() / "scratch"
+    folder.mkdir(exist_ok=True)
+    return folder
+
+
 def conf_layers(relative: str) -> list[Path]:
     """The shipped copy of a `conf/` file or folder, then the user's copy, where each exists."""
     return [path for path in (CONF / relative, home() / "conf" / relative) if path.exists()]

@@ -1,6 +1,7 @@
 """Files, folders and archives as streams. No member is ever written to disk under its own name."""
 
 import bz2
+import codecs
 import gzip
 import io
 import lzma
@@ -18,7 +19,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO, Any
 
 from eigenterm.core.errors import UserError
-from eigenterm.core.home import home
+from eigenterm.core.home import scratch_folder
 
 MAX_LINE_BYTES = 16 << 20
 MAX_NESTING = 4
@@ -57,7 +58,7 @@ class SourceFile:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """The decompressed bytes. Damage met while reading them is a `UserError`."""
+        """The bytes, decompressed and without a UTF-8 byte-order mark. Damage met is a `UserError`."""
         with _naming_damage(self.label), ExitStack() as stack:
             stream = stack.enter_context(self.open_stored())
             signature = stream.read(10)
@@ -65,6 +66,8 @@ class SourceFile:
             for start, decompress in _DECOMPRESSORS.items():
                 if signature.startswith(start):
                     stream = stack.enter_context(decompress(stream))
+            if stream.read(3) != codecs.BOM_UTF8:
+                stream.seek(0)
             yield stream
 
     def head(self, size: int = 4096) -> bytes:
@@ -191,9 +194,7 @@ def _open_archive(file: SourceFile, copy: bool) -> zipfile.ZipFile:
 
 def _seekable_copy(file: SourceFile) -> IO[bytes]:
     """A nameless temporary copy: each backward seek in a zip's member would decompress it again."""
-    scratch = home() / "scratch"
-    scratch.mkdir(parents=True, exist_ok=True, mode=0o700)
-    copy = tempfile.TemporaryFile(dir=scratch)  # noqa: SIM115 (closed with its archive)
+    copy = tempfile.TemporaryFile(dir=scratch_folder())  # noqa: SIM115 (closed with its archive)
     with file.open_stored() as stream:
         shutil.copyfileobj(stream, copy, BLOCK_BYTES)
     return copy
@@ -207,12 +208,10 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, label: str) 
 
 
 def line_blocks(*parts: SourceFile, size: int = BLOCK_BYTES, end_last_line: bool = True) -> Iterator[bytes]:
-    """The parts' bytes, joined, in blocks of whole lines. Each block ends in LF; a UTF-8 BOM is dropped."""
+    """The parts' bytes, joined, in blocks of whole lines. For formats that are always UTF-8."""
     rest = b""
     for part in parts:
         with part.open() as stream:
-            if part is parts[0]:
-                rest = stream.read(3).removeprefix(b"\xef\xbb\xbf")
             while chunk := stream.read(size):
                 end = chunk.rfind(b"\n") + 1
                 if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > MAX_LINE_BYTES:

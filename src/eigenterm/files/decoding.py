@@ -1,63 +1,38 @@
-"""Users' text files as lines of text."""
+"""The one place where the bytes of users' files become text."""
 
 import io
 from collections.abc import Iterator
-from functools import partial
 
 from eigenterm.core.errors import UserError
-from eigenterm.files.archives import MAX_LINE_BYTES, SourceFile, line_too_long
+from eigenterm.files.archives import BLOCK_BYTES, MAX_LINE_BYTES, SourceFile, line_too_long
 
 # What English-language tools save. Offered every code page, the detector reads "Ménière" as Czech.
-_NARROW = ["utf_8", "cp1252", "latin_1"]
-_WIDE = ["utf_16", "utf_32", "utf_16_le", "utf_16_be"]
-_MESS = 3.0  # the detector's default takes a line of Greek letters and units for binary data
-_SAMPLE_BYTES = 1 << 18
+_ENCODINGS = ("utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
 
-def encoding_of(file: SourceFile) -> str:
-    """The encoding, judged on the first stretch of the file that is not plain ASCII."""
-    sample = _telling_sample(file)
-    if not sample:
-        return "utf_8"
-    from charset_normalizer import from_bytes
+def decode(content: bytes, file: SourceFile) -> str:
+    """The text of some of a file's bytes."""
+    import chardet
 
-    encodings = _WIDE if _is_wide(sample) else _NARROW
-    matches = from_bytes(sample, cp_isolation=encodings, threshold=_MESS, preemptive_behaviour=False)
-    if not matches:
-        raise _not_text(file)
-    # Bytes that are valid UTF-8 are UTF-8, however plausible "38Â°" looks to the detector.
-    return min(matches, key=lambda match: match.encoding != "utf_8").encoding
+    encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)["encoding"]
+    if encoding is None:
+        raise UserError(f"{file.label} is not text in an encoding that we know. Save it as UTF-8.")
+    return content.decode(encoding, errors="replace")
 
 
-def _is_wide(sample: bytes) -> bool:
-    return sample.startswith((b"\xff\xfe", b"\xfe\xff")) or 4 * sample[:256].count(0) > len(sample[:256])
-
-
-def _telling_sample(file: SourceFile) -> bytes:
+def text_blocks(file: SourceFile, size: int = BLOCK_BYTES) -> Iterator[str]:
+    """A file of any length, in blocks of whole lines. Each block ends in LF."""
     with file.open() as stream:
-        while sample := stream.read(_SAMPLE_BYTES):
-            if _is_wide(sample):  # its lines do not end at the byte LF
-                return sample
-            sample += stream.readline(MAX_LINE_BYTES)
-            if len(sample) > MAX_LINE_BYTES and b"\r" not in sample:
+        while block := stream.read(size):
+            block += stream.readline(MAX_LINE_BYTES)
+            if len(block) - block.rfind(b"\n", 0, -1) > MAX_LINE_BYTES:
                 raise line_too_long(file)
-            if not sample.isascii():
-                return sample
-    return b""
+            if len(block) % 2 and b"\0" in block[-8:]:
+                block += stream.read(1)  # UTF-16 spells LF in two bytes
+            yield decode(block, file).removesuffix("\n") + "\n"
 
 
-def text_lines(file: SourceFile, encoding: str) -> Iterator[str]:
+def text_lines(file: SourceFile) -> Iterator[str]:
     """Each line with its end, which is LF, CRLF or CR."""
-    with file.open() as stream:
-        text = io.TextIOWrapper(stream, encoding, newline="")
-        try:
-            for line in iter(partial(text.readline, MAX_LINE_BYTES), ""):
-                if len(line) == MAX_LINE_BYTES:
-                    raise line_too_long(file)
-                yield line.removeprefix("\ufeff")
-        except UnicodeError:
-            raise _not_text(file) from None
-
-
-def _not_text(file: SourceFile) -> UserError:
-    return UserError(f"{file.label} is not text in one encoding that we know. Save it as UTF-8.")
+    for block in text_blocks(file):
+        yield from io.StringIO(block, newline="")

@@ -7,20 +7,15 @@ from pathlib import Path
 
 import duckdb
 
-from eigenterm.core.home import make_home
+from eigenterm.core.home import scratch_folder
 
 
 @contextmanager
 def connect(*stages: Path, memory_limit: str = "1GB") -> Iterator[duckdb.DuckDBPyConnection]:
-    """An in-memory database with a view over each Parquet file in the given stage folders.
-
-    It downloads no extension, and spills under the home folder, as what it spills may be patient text.
-    """
-    scratch = make_home() / "scratch"
-    scratch.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=scratch) as spill:
+    """An in-memory database with a view over each Parquet file in the given stage folders."""
+    with tempfile.TemporaryDirectory(dir=scratch_folder()) as spill:
         config: dict = {
-            "autoinstall_known_extensions": False,
+            "autoinstall_known_extensions": False,  # which would be a download
             "temp_directory": spill,
             "memory_limit": memory_limit,
         }

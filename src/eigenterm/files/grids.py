@@ -11,7 +11,7 @@ from typing import Any
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import SourceFile
-from eigenterm.files.decoding import encoding_of, text_lines
+from eigenterm.files.decoding import text_lines
 from eigenterm.files.delimited import SEPARATORS, split_rows
 from eigenterm.files.export import flatten
 
@@ -44,7 +44,7 @@ def grids_of(file: SourceFile) -> list[Grid]:
         return _sheets(file)
     if (signature and file.suffix in (".xlsx", ".parquet")) or signature.startswith(b"%PDF"):
         raise UserError(f"{file.label} is not a table that we can read. Save it as CSV or xlsx.")
-    lines = partial(text_lines, file, encoding_of(file))
+    lines = partial(text_lines, file)
     start = "".join(line.strip()[:100] for line in islice(lines(), 5)).replace(" ", "")
     if start.startswith(('{"', '[{"')) or (start and file.suffix in (".jsonl", ".ndjson", ".json")):
         records = partial(_json_array if start.startswith("[") else _json_lines, file, lines)

@@ -114,7 +114,7 @@ class Table:
                     yield line, [""] * width
                 elif ledger:
                     ledger.add(self.label, "filtered_out", "empty row", first_line=line)
-            elif cells == repeat:
+            elif repeat and cells[1:] == repeat[1:] and clean(cells[0]) == clean(repeat[0]):
                 if ledger:
                     ledger.add(self.label, "filtered_out", "header or title", first_line=line)
             elif len(cells) == width:

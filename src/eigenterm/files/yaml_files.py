@@ -7,7 +7,7 @@ import yaml
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import source_file
-from eigenterm.files.decoding import encoding_of, text_lines
+from eigenterm.files.decoding import text_blocks
 
 MAX_BYTES = 10 << 20
 
@@ -17,9 +17,8 @@ def read_yaml(path: Path) -> dict[str, Any]:
         raise UserError(f"{path} does not exist.")
     if path.stat().st_size > MAX_BYTES:
         raise UserError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a settings file.")
-    file = source_file(path)
     try:
-        parameters = yaml.safe_load("".join(text_lines(file, encoding_of(file))))
+        parameters = yaml.safe_load("".join(text_blocks(source_file(path))))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else ""

@@ -5,13 +5,10 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
-import numpy as np
-import pyarrow as pa
-
 from eigenterm.core.errors import UserError
 from eigenterm.files.accounting import Ledger
-from eigenterm.files.archives import BLOCK_BYTES, MAX_LINE_BYTES, SourceFile, line_blocks, walk
-from eigenterm.files.decoding import encoding_of, text_lines
+from eigenterm.files.archives import BLOCK_BYTES, MAX_LINE_BYTES, SourceFile, walk
+from eigenterm.files.decoding import text_blocks
 
 _PAPERWORK = re.compile(r"(readme|license|licence|copyright)(\..*)?|.*\.(md5|dtd|html?|pdf)", re.IGNORECASE)
 _GIGAWORD_TYPE = re.compile(r'<DOC [^>]{0,200}type="(\w+)"')
@@ -37,7 +34,7 @@ def read_corpus(paths: Sequence[Path], ledger: Ledger | None = None) -> Iterator
 
 
 def _blocks(file: SourceFile, ledger: Ledger) -> Iterator[bytes]:
-    head = file.head().removeprefix(b"\xef\xbb\xbf").lstrip()
+    head = file.head().lstrip()
     if head.startswith(b"<") and re.search(rb"<PubmedArticle|<MedlineCitation", head):
         return _joined(_pubmed(file, ledger))
     if head.startswith(b"<DOC "):
@@ -47,28 +44,14 @@ def _blocks(file: SourceFile, ledger: Ledger) -> Iterator[bytes]:
         or file.suffix == ".tar"
     ):
         raise UserError(f"{file.label} is not plain text, Gigaword SGML or PubMed XML.")
-    return _plain(file, head, ledger)
+    return _plain(file, ledger)
 
 
-def _plain(file: SourceFile, head: bytes, ledger: Ledger) -> Iterator[bytes]:
-    encoding = encoding_of(file)
-    if encoding == "utf_8" and (b"\n" in head or b"\r" not in head):
-        blocks = line_blocks(file)
-    else:
-        blocks = _joined(line.rstrip("\r\n") for line in text_lines(file, encoding))
-    for block in blocks:
-        ledger.add(file.label, "kept", "", int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n"))))
-        yield block if _is_utf_8(block) else block.decode(errors="replace").encode()
-
-
-def _is_utf_8(block: bytes) -> bool:
-    """Arrow checks the bytes in place, where `decode` would copy them."""
-    ends = pa.py_buffer(np.array([0, len(block)], np.int32))
-    try:
-        pa.StringArray.from_buffers(1, ends, pa.py_buffer(block)).validate(full=True)
-    except pa.ArrowInvalid:
-        return False
-    return True
+def _plain(file: SourceFile, ledger: Ledger) -> Iterator[bytes]:
+    for text in text_blocks(file):
+        block = (re.sub("\r\n?", "\n", text) if "\r" in text else text).encode()
+        ledger.add(file.label, "kept", "", block.count(b"\n"))
+        yield block
 
 
 def _joined(documents: Iterable[str]) -> Iterator[bytes]:
@@ -85,8 +68,8 @@ def _joined(documents: Iterable[str]) -> Iterator[bytes]:
 def _gigaword(file: SourceFile, ledger: Ledger) -> Iterator[str]:
     """The text of each story. The other types are tables, schedules and notes to editors."""
     rest = ""
-    for block in line_blocks(file):
-        *documents, rest = (rest + block.decode(errors="replace")).split("</DOC>")
+    for block in text_blocks(file):
+        *documents, rest = (rest + block).split("</DOC>")
         if len(rest) > MAX_LINE_BYTES:
             raise UserError(f"{file.label} has a DOC longer than the limit of {MAX_LINE_BYTES >> 20} MB.")
         for document in documents:

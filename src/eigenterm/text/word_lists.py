@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eigenterm.files.archives import source_file
-from eigenterm.files.decoding import encoding_of, text_lines
+from eigenterm.files.decoding import text_lines
 
 
 class ListLine(NamedTuple):
@@ -27,8 +27,7 @@ class ListLine(NamedTuple):
 def listed_lines(paths: Iterable[Path]) -> Iterator[ListLine]:
     """The lines that hold more than a comment."""
     for path in paths:
-        file = source_file(path)
-        for number, line in enumerate(text_lines(file, encoding_of(file)), start=1):
+        for number, line in enumerate(text_lines(source_file(path)), start=1):
             if text := line.partition("#")[0].strip():
                 yield ListLine(path, number, text)
 

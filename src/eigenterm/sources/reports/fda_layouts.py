@@ -45,7 +45,7 @@ class Layout:
 
 def fda_layout(file: SourceFile) -> Layout | None:
     """The layout, by the header or else by the first line and the name. None for any other file."""
-    first = file.head(1 << 16).removeprefix(b"\xef\xbb\xbf").lstrip().split(b"\n")[0].decode("latin-1")
+    first = file.head(1 << 16).lstrip().split(b"\n")[0].decode("latin-1")
     fields = first.split("|")
     if len(fields) < 2 or "\0" in first or "\r" in first.rstrip() or first.startswith('"'):
         return None

@@ -18,7 +18,6 @@ from eigenterm.sources.reports.spool import Spool
 
 MAX_DEPTH = 1000
 _DEPTH_STEPS = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
-_BOM = b"\xef\xbb\xbf"
 _BATCH = 2048
 _MANUFACTURER_TEXTS = ("Additional Manufacturer Narrative", "Manufacturer Evaluation Summary", "N", "E")
 
@@ -32,7 +31,7 @@ class Reply:
 
 def openfda_reply(file: SourceFile) -> Reply | None:
     """What the start of the file tells. None if it is not openFDA's."""
-    head = file.head(1 << 16).removeprefix(_BOM).lstrip().decode(errors="replace")
+    head = file.head(1 << 16).lstrip().decode(errors="replace")
     if re.match(r'\{\s*"error"\s*:\s*\{', head):
         raise UserError(f"{file.label} is an error message from openFDA, and holds no reports.")
     outer = "item." if head.startswith("[") else ""
@@ -54,8 +53,6 @@ def read_openfda(file: SourceFile, number: int, reply: Reply, spool: Spool, ledg
 
 def _entries(file: SourceFile, reply: Reply, ledger: Ledger) -> Iterator[dict[str, Any]]:
     with file.open() as stream:
-        if stream.read(3) != _BOM:
-            stream.seek(0)
         limited = _LimitedStream(stream, file.label)
         try:
             for line, record in enumerate(ijson.items(limited, reply.path, multiple_values=True), start=1):

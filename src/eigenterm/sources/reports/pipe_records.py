@@ -13,7 +13,8 @@ import pyarrow.compute as pc
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.accounting import Ledger, Outcome
-from eigenterm.files.archives import MAX_LINE_BYTES, SourceFile, line_blocks
+from eigenterm.files.archives import MAX_LINE_BYTES, SourceFile
+from eigenterm.files.decoding import text_blocks
 from eigenterm.sources.reports.fda_layouts import Layout
 
 # A line that goes on with a narrative can start with digits too, so a record needs key, key, type.
@@ -58,8 +59,8 @@ def read_records(file: SourceFile, layout: Layout, ledger: Ledger) -> Iterator[P
     """The ledger is told of every line that is in none of the records."""
     splitter = _Splitter(file.label, layout, ledger)
     held = b""
-    for block in line_blocks(file):
-        records, held = splitter.split(held + _as_utf8(block), is_last=False)
+    for block in text_blocks(file):
+        records, held = splitter.split(held + block.encode(), is_last=False)
         yield records
         if len(held) > MAX_LINE_BYTES:
             raise UserError(
@@ -67,17 +68,6 @@ def read_records(file: SourceFile, layout: Layout, ledger: Ledger) -> Iterator[P
                 f"after line {splitter.line:,}."
             )
     yield splitter.split(held, is_last=True)[0]
-
-
-def _as_utf8(block: bytes) -> bytes:
-    """FDA writes Windows-1252; an editor that saves the file again writes UTF-8."""
-    if block.isascii():
-        return block
-    try:
-        block.decode()
-    except UnicodeDecodeError:
-        return block.decode("cp1252", errors="replace").encode()
-    return block
 
 
 def _strings(block: bytes, offsets: np.ndarray) -> pa.Array:

@@ -56,7 +56,7 @@ def _umls(
 
 
 def _obo(file: SourceFile) -> Identity:
-    header = next(stanzas(file, "latin_1"))  # the tags that we want are ASCII
+    header = next(stanzas(file))
     # Seen as `mondo`, `mondo/mondo-base`, `hp.obo` and whole addresses.
     ontology = re.sub(r"^https?://.*/", "", header.value("ontology")) or file.name
     family = _name(re.split(r"[/.]", ontology)[0].lower())

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from eigenterm.files.archives import SourceFile
-from eigenterm.files.decoding import encoding_of, text_lines
+from eigenterm.files.decoding import text_lines
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 
 # Each pattern takes a value's text, up to a trailing {qualifier} or "! comment".
@@ -36,14 +36,14 @@ class Stanza:
 
 def obo_files(files: Sequence[SourceFile]) -> list[SourceFile]:
     """The ontologies, by name. A file that stands alone may have any name."""
-    if len(files) == 1 and files[0].head(32).lstrip(b"\xef\xbb\xbf").startswith(b"format-version:"):
+    if len(files) == 1 and files[0].head(32).startswith(b"format-version:"):
         return list(files)
     return [file for file in files if file.suffix == ".obo"]
 
 
-def stanzas(file: SourceFile, encoding: str) -> Iterator[Stanza]:
+def stanzas(file: SourceFile) -> Iterator[Stanza]:
     stanza = Stanza("", 0)
-    for number, line in enumerate(text_lines(file, encoding), start=1):
+    for number, line in enumerate(text_lines(file), start=1):
         line = line.strip()
         if not line or line[0] == "!":
             stanza.idle += 1
@@ -72,7 +72,7 @@ def plain_value(value: str) -> str:
 
 def read_obo(file: SourceFile, draft: Draft) -> None:
     origin, ledger = Origin(file.label), draft.ledger
-    for stanza in stanzas(file, encoding_of(file)):
+    for stanza in stanzas(file):
         ledger.add(file.label, "filtered_out", "empty row or comment", stanza.idle)
         for line in stanza.malformed:
             ledger.add(file.label, "set_aside", "not a tag and its value", first_line=line)

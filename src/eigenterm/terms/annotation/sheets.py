@@ -18,7 +18,7 @@ class Texts(NamedTuple):
 
 
 def read_texts(file: Path, column: str | None, sheet: str | None, whole: bool) -> Texts:
-    from eigenterm.files.decoding import encoding_of  # slow to import, and a single text needs none of them
+    from eigenterm.files.decoding import decode  # slow to import, and a single text needs none of them
     from eigenterm.files.tables import table_file
     from eigenterm.sources.phrases import read_phrases
 
@@ -26,7 +26,7 @@ def read_texts(file: Path, column: str | None, sheet: str | None, whole: bool) -
         source = table_file(file)
         with source.open() as stream:
             content = stream.read(4 * LONGEST_TEXT + 8)  # enough to pass the limit in any encoding
-        text = content.decode(encoding_of(source), "replace").removeprefix("\ufeff")
+        text = decode(content, source)
         return Texts([text], [], [{}])
     table = read_phrases(file, column, sheet=sheet, kind="text")
     others = [name for name in table.columns if name != table.column]
