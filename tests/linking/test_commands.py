@@ -130,7 +130,7 @@ print([name for name in ("dagster", "mlflow", "pandas", "sklearn", "duckdb") if 
 
 def test_a_cluster_gives_the_same_answers_though_a_worker_is_killed(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
-    monkeypatch.setattr("eigenterm.terms.linking.linker.BATCH", 2)
+    monkeypatch.setattr("eigenterm.terms.linking.batches.BATCH", 2)
     run("curate", "alias", "NSTEMI-2", "C01")
     phrases = ["NSTEMI-2", "cold", "no hedache", "breast and ovarian cancer", "", "renal abscess"] * 10
     linker = eigenterm.load_linker()

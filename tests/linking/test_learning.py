@@ -15,8 +15,9 @@ from eigenterm.terms.index import hashing, latent
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.settings import EvidenceWeights
 from eigenterm.terms.index.vectors import LatentSpace
-from eigenterm.terms.linking import features, network
-from eigenterm.terms.linking.candidates import reading_of
+from eigenterm.terms.linking import network
+from eigenterm.terms.linking.candidates import wording_of
+from eigenterm.terms.linking.features import Feature
 from eigenterm.terms.linking.linker import Linker
 from eigenterm.terms.linking.search import HybridMethod
 from eigenterm.text.normal import words
@@ -34,8 +35,7 @@ def made_up_words(count):
 
 
 def test_the_weights_name_the_columns_of_the_evidence():
-    columns = [getattr(features, name.upper()) for name in EvidenceWeights.model_fields]
-    assert columns == list(range(len(columns)))
+    assert {name.upper() for name in EvidenceWeights.model_fields} <= set(Feature.__members__)
 
 
 def test_both_cosines_equal_those_of_whole_vectors(edition):
@@ -51,11 +51,11 @@ def test_both_cosines_equal_those_of_whole_vectors(edition):
         return scales @ vectors
 
     phrase = "chronic renal diseases of kidney kidney"
-    found = method.retriever.candidates([reading_of(phrase)], 32)
+    found = method.retriever.candidates([wording_of(phrase)], 32)
     slots = np.flatnonzero(found.names[0] >= 0)
     assert len(slots) > 5
     for slot, (column, vector) in product(
-        slots, [(features.SPELLING, trigram_vector), (features.LATENT, latent_vector)]
+        slots, [(Feature.SPELLING, trigram_vector), (Feature.LATENT, latent_vector)]
     ):
         a, b = vector(phrase), vector(method.index.name_texts["name"][found.names[0, slot]].as_py())
         assert found.features[0, slot, column] == pytest.approx(

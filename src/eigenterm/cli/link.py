@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
@@ -13,9 +13,8 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.progress import say, track
 from eigenterm.files.export import write_file
 from eigenterm.files.writing import refuse_to_replace
-
-if TYPE_CHECKING:
-    from eigenterm.terms.results import LinkResult
+from eigenterm.terms.linking import sheets
+from eigenterm.terms.results import LinkResult
 
 EditionOption = Annotated[str | None, typer.Option(help="The edition. Default: the current one.")]
 SheetOption = Annotated[str | None, typer.Option(help="The sheet of a workbook.")]
@@ -52,7 +51,6 @@ def link(
     format: FormatOption = Format.table,
 ) -> None:
     """Map phrases to concepts."""
-    from eigenterm.terms.linking import sheets
     from eigenterm.terms.linking.linker import load_linker
 
     if bool(phrases) == bool(file):
@@ -108,7 +106,7 @@ def link(
         say(f"{len(texts):,} rows: {counts}." + (f" Wrote {output}." if output else ""))
 
 
-def _counted(results: "Iterator[LinkResult]", statuses: Counter[str]) -> "Iterator[LinkResult]":
+def _counted(results: Iterator[LinkResult], statuses: Counter[str]) -> Iterator[LinkResult]:
     for result in results:
         statuses[result.status] += 1
         yield result

@@ -10,10 +10,12 @@ import pyarrow.parquet as pq
 
 from eigenterm.core.plots import save_figure
 from eigenterm.files.duck import connect
+from eigenterm.files.stage_folder import Facts, StageFolder, Stages, TableFile
 from eigenterm.sources.phrases import Example, read_examples
-from eigenterm.store.catalog import Build
-from eigenterm.terms.linking.linker import Linker
+from eigenterm.terms.linking.batches import BatchLinker, LinkOptions, in_batches
+from eigenterm.terms.mapping.curation import Rules
 from eigenterm.terms.results import LinkResult
+from eigenterm.terms.selected import Selection
 from eigenterm.terms.settings import EvaluationSettings
 
 DEPTH = 10  # a right answer below this rank counts as a miss
@@ -28,6 +30,12 @@ TERM_EVALUATION = pa.schema(
         ("rank", pa.int32()),  # null for a miss
     ]
 )
+
+
+class TermEvaluation(StageFolder[Facts]):
+    stage = "term_evaluation"
+    facts_type = Facts
+    term_evaluation = TableFile(TERM_EVALUATION)
 
 
 def gold_rank(result: LinkResult, gold_ids: Collection[str]) -> int | None:
@@ -47,23 +55,23 @@ def mean_reciprocal_rank(ranks: Sequence[int | None]) -> float:
     return sum(1 / rank for rank in ranks if rank) / len(ranks)
 
 
-def evaluate(
-    out: Path, stages: Mapping[str, Path], parameters: dict[str, Any], gold: Path | None
-) -> dict[str, Any]:
-    linker = Linker(Build("", "", dict(stages), parameters), curated=False)
+def evaluate(out: Path, folders: Mapping[str, Path], parameters: dict[str, Any], gold: Path | None) -> Facts:
+    stages = Stages(folders)
+    linker, selection = BatchLinker(stages), stages.open(Selection)
     settings = EvaluationSettings(**parameters["evaluation"])
-    trials = {"gold": read_examples(gold)} if gold else _self_check(stages["selection"], settings)
+    trials = {"gold": read_examples(gold)} if gold else _self_check(selection, settings)
     rows = [row for trial, examples in trials.items() for row in _attempt(linker, trial, examples)]
-    pq.write_table(pa.Table.from_pylist(rows, TERM_EVALUATION), out / "term_evaluation.parquet")
+    pq.write_table(pa.Table.from_pylist(rows, TERM_EVALUATION), TermEvaluation(out).term_evaluation)
 
     ranks = {trial: [row["rank"] for row in rows if row["trial"] == trial] for trial in trials}
     _plot(out / "ranks.png", ranks)
-    return _accuracy(rows, stages["selection"]) if gold else _self_check_result(ranks)
+    return _accuracy(rows, selection) if gold else _self_check_result(ranks)
 
 
-def _attempt(linker: Linker, trial: str, examples: Sequence[Example]) -> list[dict[str, Any]]:
-    contexts = [example.context or "" for example in examples]
-    results = linker.link([example.phrase for example in examples], contexts=contexts, top=DEPTH)
+def _attempt(linker: BatchLinker, trial: str, examples: Sequence[Example]) -> list[dict[str, Any]]:
+    batches = in_batches([(example.phrase, example.context or "") for example in examples])
+    no_rules = Rules([], linker.concepts)
+    results = [result for rows in batches for result in linker.link(no_rules, LinkOptions(DEPTH), rows)]
     return [
         {
             "trial": trial,
@@ -77,7 +85,7 @@ def _attempt(linker: Linker, trial: str, examples: Sequence[Example]) -> list[di
     ]
 
 
-def _accuracy(rows: list[dict[str, Any]], selection: Path) -> dict[str, Any]:
+def _accuracy(rows: list[dict[str, Any]], selection: Selection) -> Facts:
     ranks = [row["rank"] for row in rows]
     matched = [row["rank"] for row in rows if row["status"] == "matched"]
     metrics = {
@@ -91,16 +99,14 @@ def _accuracy(rows: list[dict[str, Any]], selection: Path) -> dict[str, Any]:
         f"Accuracy on {len(rows):,} gold phrases: {metrics['accuracy_at_1']:.1%} at 1, "
         f"{metrics['accuracy_at_5']:.1%} at 5, MRR {metrics['mrr']:.3f}."
     ]
-    selected = set(
-        pq.ParquetFile(selection / "selected_concepts.parquet").read(["concept_id"])[0].to_pylist()
-    )
+    selected = set(pq.read_table(selection.selected_concepts, columns=["concept_id"])[0].to_pylist())
     if absent := sum(selected.isdisjoint(row["gold_ids"]) for row in rows):
         notes.append(f"{absent:,} of them name no concept of this index, and count as misses.")
-    return {"metrics": metrics, "notes": notes}
+    return Facts(metrics=metrics, notes=notes)
 
 
-def _self_check(selection: Path, settings: EvaluationSettings) -> dict[str, list[Example]]:
-    with connect(selection) as database:
+def _self_check(selection: Selection, settings: EvaluationSettings) -> dict[str, list[Example]]:
+    with connect(selection.folder) as database:
         sample = database.execute(
             """WITH sample AS (
                 SELECT name FROM selected_names WHERE kind <> 'expression'
@@ -129,13 +135,13 @@ def perturb(name: str, chance: random.Random) -> str:
     return name.replace(longest, longest[:cut] + longest[cut + 1 :], 1)
 
 
-def _self_check_result(ranks: Mapping[str, list[int | None]]) -> dict[str, Any]:
+def _self_check_result(ranks: Mapping[str, list[int | None]]) -> Facts:
     as_is, perturbed = share_within(ranks["as_is"], 1), share_within(ranks["perturbed"], 1)
     note = (
         f"Self-check on {len(ranks['as_is']):,} of the edition's own names: {as_is:.1%} find their concept "
-        f"as they are, {perturbed:.1%} when perturbed. Give --gold to measure real phrases."
+        f"as they are, {perturbed:.1%} when perturbed. Gold phrases would measure real use."
     )
-    return {"metrics": {"self_check_as_is": as_is, "self_check_perturbed": perturbed}, "notes": [note]}
+    return Facts(metrics={"self_check_as_is": as_is, "self_check_perturbed": perturbed}, notes=[note])
 
 
 def _plot(path: Path, ranks: Mapping[str, list[int | None]]) -> None:
@@ -143,9 +149,8 @@ def _plot(path: Path, ranks: Mapping[str, list[int | None]]) -> None:
         axes = figure.subplots()
         depths = range(1, DEPTH + 1)
         for trial, found in ranks.items():
-            axes.plot(
-                depths, [share_within(found, k) for k in depths], marker="o", label=trial.replace("_", " ")
-            )
+            shares = [share_within(found, k) for k in depths]
+            axes.plot(depths, shares, marker="o", label=trial.replace("_", " "))
         title = "Accuracy on gold phrases" if "gold" in ranks else "Self-check on the edition's own names"
         axes.set(title=title, xlabel="Candidates read", ylabel="Share with the right concept", ylim=(0, 1.02))
         axes.legend()

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from scipy.optimize import minimize
 
 from eigenterm.terms.linking.scoring import TEMPERATURE, Network
 
@@ -24,15 +25,11 @@ class Lists(NamedTuple):
 
 
 def fit_network(lists: Lists, seed: int) -> Network:
-    from scipy.optimize import minimize
-
     lists = lists.take(np.flatnonzero(lists.right.sum(axis=1)))
     width = lists.features.shape[2]
     start = np.zeros((width + 2) * HIDDEN_UNITS + width)
     start[:-width] = np.random.default_rng(seed).normal(0, 0.2, len(start) - width)
-    fitted = minimize(
-        loss, start, args=(lists,), jac=True, method="L-BFGS-B", options={"maxiter": ITERATIONS}
-    )
+    fitted = minimize(loss, start, (lists,), "L-BFGS-B", jac=True, options={"maxiter": ITERATIONS})
     return _network(fitted.x, width)
 
 

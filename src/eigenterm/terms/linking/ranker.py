@@ -18,8 +18,8 @@ from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.settings import ScoringSettings
 from eigenterm.terms.index.vectors import LatentSpace
-from eigenterm.terms.linking import features as f
-from eigenterm.terms.linking.candidates import Retriever, reading_of
+from eigenterm.terms.linking.candidates import Retriever, wording_of
+from eigenterm.terms.linking.features import Feature
 from eigenterm.terms.linking.network import Lists, fit_network
 from eigenterm.terms.linking.scoring import NameRanker, RankerFacts, Scoring
 from eigenterm.text.normal import phrase_key
@@ -79,11 +79,11 @@ def _unseen_lists(retriever: Retriever, scoring: Scoring, taught: list[Lesson]) 
         if not held:
             continue
         held = held[:: math.ceil(len(held) / MOST_LISTS_PER_PART)]  # an even sample
-        readings = [reading_of(each.phrase, each.context) for each in held]
-        candidates = retriever.candidates(readings, scoring.candidates, visible)
+        wordings = [wording_of(each.phrase, each.context) for each in held]
+        candidates = retriever.candidates(wordings, scoring.candidates, visible)
         rest = [lesson for lesson, at in zip(taught, parts, strict=True) if at != part]
         counts = examples_by_concept(rest, len(retriever.index.concept_examples))
-        candidates.features[..., f.CONCEPT_EXAMPLES] = np.log1p(counts[candidates.concepts])
+        candidates.features[..., Feature.CONCEPT_EXAMPLES] = np.log1p(counts[candidates.concepts])
         scores = np.where(candidates.concepts >= 0, scoring.scores(candidates.features), -np.inf)
         length = min(LIST_LENGTH, scoring.candidates)
         best = np.arange(len(held))[:, None], np.argsort(-scores, axis=1, kind="stable")[:, :length]

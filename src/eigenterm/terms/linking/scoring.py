@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
+from eigenterm.terms.linking.features import Feature
 
 SCORING_FILE = "scoring.json"
 TEMPERATURE = 0.05  # the difference in score that makes one concept e times as likely as another
@@ -23,23 +24,27 @@ class Network:
 
     def correction(self, features: np.ndarray) -> np.ndarray:
         features = features.astype(np.float64)
-        return TEMPERATURE * (
-            np.tanh(features @ self.hidden + self.bias) @ self.output + features @ self.direct
-        )
+        hidden = np.tanh(features @ self.hidden + self.bias)
+        return TEMPERATURE * (hidden @ self.output + features @ self.direct)
 
 
 @dataclass(frozen=True)
 class Scoring:
-    weights: dict[str, float]  # in the order of the features
+    weights: dict[str, float]  # by the feature's name in lower case
     candidates: int
     network: Network | None = None
 
     @property
     def vector(self) -> np.ndarray:
-        return np.array(list(self.weights.values()), np.float32)
+        return np.array([self.weights.get(feature.name.lower(), 0) for feature in Feature], np.float32)
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        return np.einsum("...f,f->...", features[..., : len(self.weights)], self.vector)
+        return np.einsum("...f,f->...", features, self.vector)
+
+    def explain(self, features: list[float]) -> dict[str, float]:
+        """What each piece of evidence adds to one score."""
+        shares = {name: weight * features[Feature[name.upper()]] for name, weight in self.weights.items()}
+        return {name: rounded for name, share in shares.items() if (rounded := round(share, 3))}
 
     def save(self, folder: Path) -> None:
         network = self.network and {name: array.tolist() for name, array in vars(self.network).items()}
@@ -48,10 +53,8 @@ class Scoring:
     @classmethod
     def load(cls, folder: Path) -> "Scoring":
         stored = json.loads((folder / SCORING_FILE).read_text())
-        network = stored["network"] and Network(
-            **{name: np.array(array) for name, array in stored["network"].items()}
-        )
-        return cls(stored["weights"], stored["candidates"], network)
+        arrays = {name: np.array(values) for name, values in (stored["network"] or {}).items()}
+        return cls(stored["weights"], stored["candidates"], Network(**arrays) if arrays else None)
 
 
 @dataclass(frozen=True)

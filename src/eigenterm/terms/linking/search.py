@@ -14,8 +14,8 @@ from eigenterm.terms.index.layout import ACRONYM
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.spelling import corrections
 from eigenterm.terms.index.vectors import LatentSpace
-from eigenterm.terms.linking import features as f
-from eigenterm.terms.linking.candidates import Reading, Retriever, reading_of
+from eigenterm.terms.linking.candidates import Retriever, Wording, first_of_each_pair, wording_of
+from eigenterm.terms.linking.features import Feature
 from eigenterm.terms.linking.method import Query
 from eigenterm.terms.linking.scoring import NameRanker, Scoring
 from eigenterm.terms.linking.status import Leaders, judge
@@ -27,14 +27,14 @@ BELOW_EXACT = 0.99
 
 
 class Ranked(NamedTuple):
-    """For each reading, its concepts from the best down, padded with -1."""
+    """For each wording, its concepts from the best down, padded with -1."""
 
     concepts: np.ndarray
     names: np.ndarray
     scores: np.ndarray
     order: np.ndarray  # the scores with a ranker's correction
     features: np.ndarray
-    reworded: np.ndarray  # whether the name was found through another reading of the phrase
+    reworded: np.ndarray  # whether the name was found through another wording of the phrase
 
 
 class HybridMethod:
@@ -50,60 +50,56 @@ class HybridMethod:
     def search(
         self, queries: Sequence[Query], top: int, allowed: np.ndarray | None, explain: bool
     ) -> list[LinkResult]:
-        readings = [reading_of(query.text, query.context) for query in queries]
+        wordings = [wording_of(query.text, query.context) for query in queries]
         allowed = None if allowed is None else allowed[self.index.names.concepts]
         vetoes, depth = [query.vetoed for query in queries], max(top, 2)
-        ranked = self._rank(readings, vetoes, depth, allowed)
+        ranked = self._rank(wordings, vetoes, depth, allowed)
 
-        inexact = np.flatnonzero(ranked.features[:, 0, f.EXACT] == 0).tolist()
-        unknown = self._unknown_words([readings[at] for at in inexact])
-        if rewordings := list(self._rewordings(readings, inexact, unknown)):
+        inexact = np.flatnonzero(ranked.features[:, 0, Feature.EXACT] == 0).tolist()
+        unknown = self._unknown_words([wordings[at] for at in inexact])
+        if rewordings := list(self._rewordings(wordings, inexact, unknown)):
             owners, others = zip(*rewordings, strict=True)
             further = self._rank(others, [vetoes[owner] for owner in owners], depth, allowed, reworded=True)
             ranked = _merge(ranked, further, np.array(owners))
 
         matches = self._matches(ranked, top, explain)
         results = [
-            LinkResult(query.text, "matched", "", found)
-            for query, found in zip(queries, matches, strict=True)
+            LinkResult(query.text, "matched", "", own) for query, own in zip(queries, matches, strict=True)
         ]
         unknown_share = np.zeros(len(queries))
         for at in inexact:
-            if not unknown.isdisjoint(own := readings[at].words):
+            if not unknown.isdisjoint(own := wordings[at].words):
                 missing = unknown.intersection(own)
                 typed = (token for token in TOKEN.findall(queries[at].text) if normal_form(token) in missing)
                 results[at].unknown_words = list(dict.fromkeys(typed))
                 unknown_share[at] = sum(word in unknown for word in own) / len(own)
         acronym = self.index.names.flags[ranked.names[:, 0]] & ACRONYM > 0
-        judge(
-            results,
-            Leaders(
-                ranked.scores[:, :2], ranked.features[:, :2], ranked.reworded[:, 0], acronym, unknown_share
-            ),
+        leaders = Leaders(
+            ranked.scores[:, :2], ranked.features[:, :2], ranked.reworded[:, 0], acronym, unknown_share
         )
+        judge(results, leaders)
         return results
 
-    def _unknown_words(self, readings: Sequence[Reading]) -> set[str]:
-        distinct = list({word for reading in readings for word in reading.words if word[0].isalpha()})
+    def _unknown_words(self, wordings: Sequence[Wording]) -> set[str]:
+        distinct = list({word for wording in wordings for word in wording.words if word[0].isalpha()})
         return set(compress(distinct, (self.index.word_rows(distinct) < 0).tolist()))
 
     def _rank(
         self,
-        readings: Sequence[Reading],
+        wordings: Sequence[Wording],
         vetoes: Sequence[frozenset[int]],
         top: int,
         allowed: np.ndarray | None,
         reworded: bool = False,
     ) -> Ranked:
-        found = self.retriever.candidates(readings, max(self.scoring.candidates, 3 * top), allowed)
+        found = self.retriever.candidates(wordings, max(self.scoring.candidates, 3 * top), allowed)
         if reworded:  # a guess at what was meant is never exact
-            found.features[..., [f.EXACT, f.AS_WRITTEN, f.EXAMPLE]] = 0
-        scores = self.scoring.scores(found.features).astype(np.float64) * (
-            REWORDING_DISCOUNT if reworded else 1
-        )
+            found.features[..., [Feature.EXACT, Feature.AS_WRITTEN, Feature.EXAMPLE]] = 0
+        discount = REWORDING_DISCOUNT if reworded else 1
+        scores = self.scoring.scores(found.features).astype(np.float64) * discount
         order = scores.copy()
         if self.scoring.network:  # it is fitted on phrases that no example settles
-            unsettled = ~found.features[..., f.EXAMPLE].any(axis=1)
+            unsettled = ~found.features[..., Feature.EXAMPLE].any(axis=1)
             order[unsettled] += self.scoring.network.correction(found.features[unsettled])
         order[found.concepts < 0] = -np.inf
         for row, vetoed in enumerate(vetoes):
@@ -122,20 +118,20 @@ class HybridMethod:
         )
 
     def _rewordings(
-        self, readings: Sequence[Reading], places: list[int], unknown: set[str]
-    ) -> Iterator[tuple[int, Reading]]:
-        """Further readings of some phrases, with slips corrected."""
+        self, wordings: Sequence[Wording], places: list[int], unknown: set[str]
+    ) -> Iterator[tuple[int, Wording]]:
+        """Further wordings of some phrases, with typing errors corrected."""
         corrected = corrections(self.index, sorted(unknown)) if unknown else {}
         for at in places:
-            reading = readings[at]
-            if not corrected.keys().isdisjoint(reading.words):
-                choices = [corrected.get(word, [word]) for word in reading.words]
+            wording = wordings[at]
+            if not corrected.keys().isdisjoint(wording.words):
+                choices = [corrected.get(word, [word]) for word in wording.words]
                 for rank in range(max(map(len, choices))):
                     respelt = [each[min(rank, len(each) - 1)] for each in choices]
-                    yield at, reading._replace(words=respelt)
+                    yield at, wording._replace(words=respelt)
 
     def _matches(self, ranked: Ranked, top: int, explain: bool) -> list[list[Match]]:
-        shown = np.where(ranked.features[..., f.EXACT] > 0, 1, np.clip(ranked.scores, 0, BELOW_EXACT))
+        shown = np.where(ranked.features[..., Feature.EXACT] > 0, 1, np.clip(ranked.scores, 0, BELOW_EXACT))
         # Scores fall down the list, though a ranker may have changed the order.
         shown = np.minimum.accumulate(shown, axis=1).round(4)
         present = ranked.concepts >= 0
@@ -151,27 +147,22 @@ class HybridMethod:
                 map(tuple, self._concepts.values("type_names", concepts)),
             )
         )
-        for match, features in (
-            zip(matches, ranked.features[present].tolist(), strict=True) if explain else ()
-        ):
-            shares = zip(self.scoring.weights.items(), features, strict=False)
-            match.explanation = {
-                name: share for (name, weight), value in shares if (share := round(weight * value, 3))
-            }
+        if explain:
+            for match, features in zip(matches, ranked.features[present].tolist(), strict=True):
+                match.explanation = self.scoring.explain(features)
         ends = np.cumsum(present.sum(axis=1)).tolist()
         return [matches[start:stop] for start, stop in zip([0, *ends], ends, strict=False)]
 
 
 def _merge(ranked: Ranked, further: Ranked, owners: np.ndarray) -> Ranked:
-    """Each phrase's best concepts over all of its readings. `owners` gives each further reading's phrase."""
+    """Each phrase's best concepts over all of its wordings. `owners` gives each further wording's phrase."""
     count, top = ranked.concepts.shape
-    flat = Ranked(
-        *(np.concatenate(pair).reshape(-1, *pair[0].shape[2:]) for pair in zip(ranked, further, strict=True))
-    )
+    joined = map(np.concatenate, zip(ranked, further, strict=True))
+    flat = Ranked(*(array.reshape(-1, *array.shape[2:]) for array in joined))
     phrases = np.repeat(np.concatenate((np.arange(count), owners)), top)
     order = np.lexsort((flat.concepts, -flat.order, phrases))
-    kept = flat.concepts[order] < 0
-    kept[np.unique((phrases << 32 | flat.concepts.astype(np.uint32))[order], return_index=True)[1]] = True
+    kept = flat.concepts[order] < 0  # padding stays, so that each phrase keeps `top` entries
+    kept[first_of_each_pair(phrases[order], flat.concepts[order])] = True
     order = order[kept]
     best = order[offsets_of_sorted(phrases[order], count)[:-1, None] + np.arange(top)]
     return Ranked(*(array[best] for array in flat))

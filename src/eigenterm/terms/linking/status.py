@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenterm.terms.linking import features as f
+from eigenterm.terms.linking.features import Feature
 from eigenterm.terms.results import LinkResult, Status
 
 MATCHED_CONFIDENCE = 0.92
@@ -20,19 +20,7 @@ LOWEST_SCORE_WITH_UNKNOWN_WORD = 0.35
 LOWEST_SCORE_BY_SPELLING_ALONE = 0.55
 ALIKE = 0.85  # the likeness from which two words count as the same
 CLEAR_MAJORITY = np.log(4)  # of one concept's examples over another's
-
-# The first that holds gives a phrase its status.
-VERDICTS: tuple[tuple[Status, str], ...] = (
-    ("no_match", "no name is close"),
-    ("uncertain", "a side, type or number contradicts the name"),
-    ("ambiguous", "several concepts have this name"),
-    ("uncertain", "a related or borrowed synonym, not one of the edition's exact names"),
-    ("matched", ""),
-    ("uncertain", "unknown word"),
-    ("uncertain", "a side, type, number or negation is in only one of the phrase and the name"),
-    ("matched", ""),
-    ("uncertain", "a near match"),
-)
+SECONDARY_NAME = "a related or borrowed synonym, not one of the edition's exact names"
 
 
 class Leaders(NamedTuple):
@@ -47,57 +35,65 @@ class Leaders(NamedTuple):
 
 def _has_rival(best: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Whether the second concept is exact too, on a name with as good a claim."""
-    outvoted = best[f.EXAMPLE] - second[f.EXAMPLE] >= CLEAR_MAJORITY
-    lesser = (best[f.AS_WRITTEN] > second[f.AS_WRITTEN]) | (best[f.SECONDARY] < second[f.SECONDARY])
-    return (second[f.EXACT] > 0) & ~outvoted & ~(lesser & (second[f.EXAMPLE] == 0))
+    outvoted = best[Feature.EXAMPLE] - second[Feature.EXAMPLE] >= CLEAR_MAJORITY
+    lesser = (best[Feature.AS_WRITTEN] > second[Feature.AS_WRITTEN]) | (
+        best[Feature.SECONDARY] < second[Feature.SECONDARY]
+    )
+    return (second[Feature.EXACT] > 0) & ~outvoted & ~(lesser & (second[Feature.EXAMPLE] == 0))
 
 
 def confidences(leaders: Leaders) -> np.ndarray:
     best, second = leaders.features[:, 0].T, leaders.features[:, 1].T
     margin = np.minimum(leaders.scores[:, 0] - leaders.scores[:, 1], WIDEST_MARGIN)
-    near = (
-        -4.1
-        + 4.8 * leaders.scores[:, 0]
-        + 8.2 * margin
-        + 0.3 * best[f.WEAKEST_WORD]
-        - 0.4 * best[f.CONTRADICTION]
+    near = -4.1 + 4.8 * leaders.scores[:, 0] + 8.2 * margin
+    near += 0.3 * best[Feature.WEAKEST_WORD] - 0.4 * best[Feature.CONTRADICTION]
+    exact = (
+        2.8 + 0.4 * best[Feature.AS_WRITTEN] - 1.5 * best[Feature.SECONDARY] + 0.8 * best[Feature.IS_EXAMPLE]
     )
-    exact = 2.8 + 0.4 * best[f.AS_WRITTEN] - 1.5 * best[f.SECONDARY] + 0.8 * best[f.IS_EXAMPLE]
     exact = exact + _has_rival(best, second) * (5.9 * margin - 3.2)
-    return 1 / (1 + np.exp(-np.where(best[f.EXACT] > 0, exact, np.minimum(near, 3))))
+    return 1 / (1 + np.exp(-np.where(best[Feature.EXACT] > 0, exact, np.minimum(near, 3))))
 
 
 def judge(results: Sequence[LinkResult], leaders: Leaders) -> None:
     """Set each result's status, confidence and reason."""
     best, second = leaders.features[:, 0].T, leaders.features[:, 1].T
-    exact, unknown = best[f.EXACT] > 0, leaders.unknown_share > 0
+    exact, unknown = best[Feature.EXACT] > 0, leaders.unknown_share > 0
     confidence = confidences(leaders).round(2)
     floor = np.where(unknown, LOWEST_SCORE_WITH_UNKNOWN_WORD, LOWEST_SCORE)
-    floor[(best[f.STRONGEST_WORD] == 1) & ~leaders.reworded] = LOWEST_SCORE_WITH_SHARED_WORD
+    floor[(best[Feature.STRONGEST_WORD] == 1) & ~leaders.reworded] = LOWEST_SCORE_WITH_SHARED_WORD
     floor[(leaders.unknown_share == 1) & ~leaders.reworded] = LOWEST_SCORE_BY_SPELLING_ALONE
-    word_for_word = (np.minimum(best[f.WEAKEST_WORD], best[f.NAME_COVERED]) >= ALIKE) & ~leaders.reworded
-    conditions = [
-        ~exact & (leaders.scores[:, 0] < floor),
-        best[f.CONTRADICTION] > 0,
-        exact & _has_rival(best, second),
-        exact & (best[f.SECONDARY] > 0),
-        exact,
-        unknown,
-        best[f.EXTRA_DETAIL] + best[f.LOST_DETAIL] > 0,
-        word_for_word
-        & (confidence >= MATCHED_CONFIDENCE)
-        & (best[f.SECONDARY] == 0)
-        & (second[f.EXACT] == 0),
+    word_for_word = (
+        np.minimum(best[Feature.WEAKEST_WORD], best[Feature.NAME_COVERED]) >= ALIKE
+    ) & ~leaders.reworded
+    is_sure = (
+        (confidence >= MATCHED_CONFIDENCE) & (best[Feature.SECONDARY] == 0) & (second[Feature.EXACT] == 0)
+    )
+    one_sided = best[Feature.EXTRA_DETAIL] + best[Feature.LOST_DETAIL] > 0
+    # The first rule that holds gives a phrase its status and reason.
+    rules: list[tuple[np.ndarray, Status, str]] = [
+        (~exact & (leaders.scores[:, 0] < floor), "no_match", "no name is close"),
+        (best[Feature.CONTRADICTION] > 0, "uncertain", "a side, type or number contradicts the name"),
+        (exact & _has_rival(best, second), "ambiguous", "several concepts have this name"),
+        (exact & (best[Feature.SECONDARY] > 0), "uncertain", SECONDARY_NAME),
+        (exact, "matched", ""),
+        (unknown, "uncertain", "unknown word"),
+        (
+            one_sided,
+            "uncertain",
+            "a side, type, number or negation is in only one of the phrase and the name",
+        ),
+        (word_for_word & is_sure, "matched", ""),
+        (np.ones_like(exact), "uncertain", "a near match"),
     ]
-    verdicts = np.select(conditions, range(len(conditions)), len(conditions))
-    for result, verdict, chance in zip(results, verdicts.tolist(), confidence.tolist(), strict=True):
-        result.status, result.reason = VERDICTS[verdict]
+    first_holding = np.argmax([holds for holds, _, _ in rules], axis=0)
+    for result, rule, chance in zip(results, first_holding.tolist(), confidence.tolist(), strict=True):
+        _, result.status, result.reason = rules[rule]
         result.confidence = chance
         if result.status == "no_match":
             result.matches, result.confidence = [], None
         if result.unknown_words and result.reason in ("unknown word", "no name is close"):
             result.reason = f"unknown word: {', '.join(result.unknown_words)}"
-    for at in np.flatnonzero(leaders.acronym & exact & (best[f.AS_WRITTEN] == 0)).tolist():
+    for at in np.flatnonzero(leaders.acronym & exact & (best[Feature.AS_WRITTEN] == 0)).tolist():
         if results[at].status == "matched" and _drops_final_s(results[at]):
             results[at].status, results[at].reason = "uncertain", "the name is a different acronym"
 

@@ -1,0 +1,106 @@
+"""The steps that link one batch of phrases. They need only stage folders, so a worker can run them."""
+
+import gc
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenterm.files.stage_folder import Stages
+from eigenterm.terms.index.concepts import Concepts
+from eigenterm.terms.index.lookup import NameIndex
+from eigenterm.terms.linking.method import LONGEST_PHRASE, Method, Query
+from eigenterm.terms.linking.phrase_reading import read_closely, read_plainly
+from eigenterm.terms.mapping.curation import Rules
+from eigenterm.terms.results import LinkResult
+
+BATCH = 2048
+Row = tuple[str, str]  # a phrase and its context
+
+
+class LinkOptions(NamedTuple):
+    top: int
+    allowed: np.ndarray | None = None  # a mask of concepts
+    target_source: str | None = None
+    explain: bool = False
+
+
+def in_batches(rows: list[Row]) -> Iterator[list[Row]]:
+    return (rows[start : start + BATCH] for start in range(0, len(rows), BATCH))
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A batch makes many small objects and no cycles. Looking for cycles took a quarter of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+class BatchLinker:
+    def __init__(self, stages: Stages, edition: str = "") -> None:
+        self.edition = edition
+        self.concepts = stages.open(Concepts)
+        self.method = _open_method(stages, self.concepts)
+
+    @_collector_paused()
+    def link(self, rules: Rules, options: LinkOptions, rows: list[Row]) -> list[LinkResult]:
+        distinct = [row for row in dict.fromkeys(rows) if not _refusal(row[0])]
+        queries = rules.with_vetoes([Query(*row) for row in distinct])
+        search = partial(self._search, rules, options)
+        if self.method.compares_readings:
+            found = read_closely(queries, search, options.top)
+        else:
+            found = read_plainly(queries, search)
+        for (phrase, _), result in zip(distinct, found, strict=True):
+            if result.phrase != phrase and not result.parts:
+                result.reason = "; ".join(filter(None, (f"read as: {result.phrase.strip()}", result.reason)))
+            self._finish(result, rules, options.target_source)
+            result.phrase = phrase
+        answers = dict(zip(distinct, found, strict=True))
+        return [
+            answers.get(row) or LinkResult(row[0], "no_match", self.edition, reason=_refusal(row[0]))
+            for row in rows
+        ]
+
+    def _search(self, rules: Rules, options: LinkOptions, queries: Sequence[Query]) -> list[LinkResult]:
+        """Each text as it stands, under the curators' vetoes and aliases."""
+        if not queries:
+            return []
+        queries = rules.with_vetoes(queries)
+        results = self.method.search(queries, options.top, options.allowed, options.explain)
+        for query, result in zip(queries, results, strict=True):
+            rules.apply_alias(result, query.vetoed, options.top, options.allowed)
+        return results
+
+    def _finish(self, result: LinkResult, rules: Rules, source: str | None) -> None:
+        result.edition, result.read_as = self.edition, result.phrase
+        for part in result.parts:
+            self._finish(part, rules, source)
+        for match in result.matches if rules.names or source else ():
+            match.name = rules.names.get(match.concept_id, match.name)
+            if source:
+                match.target_codes = self.concepts.codes(match.concept_id, source)
+
+
+def _open_method(stages: Stages, concepts: Concepts) -> Method:
+    """Only the method in use is imported, which keeps a cold start short."""
+    if stages.has(NameIndex):
+        from eigenterm.terms.linking.search import HybridMethod
+
+        return HybridMethod(stages, concepts)
+    from eigenterm.terms.lsi.method import LsiMethod
+
+    return LsiMethod(stages, concepts)
+
+
+def _refusal(phrase: str) -> str:
+    if len(phrase) > LONGEST_PHRASE:
+        return f"longer than {LONGEST_PHRASE:,} characters: use `eigenterm annotate` for running text"
+    return "" if phrase.strip() else "the phrase is blank"
