@@ -1,7 +1,6 @@
 """The 1991 paper's search behind the linker's interface."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -19,8 +18,7 @@ TIE = 1e-5
 class LsiMethod:
     compares_readings = False
 
-    def __init__(self, folders: Mapping[str, Path], concepts: Concepts) -> None:
-        stages = Stages(folders)
+    def __init__(self, stages: Stages, concepts: Concepts) -> None:
         self._search = LsiSearch(stages.open(TermSpace).folder, stages.open(TermIndex).folder)
         self._concepts = concepts
         self.is_complex = self._search.is_complex

@@ -21,7 +21,7 @@ from eigenterm.terms.linking.features import Feature
 from eigenterm.terms.linking.linker import Linker
 from eigenterm.terms.linking.search import HybridMethod
 from eigenterm.text.normal import words
-from tests.linking.editions import first, write_table, write_umls
+from tests.terms.linking.editions import first, write_table, write_umls
 
 
 def write_examples(file, rows):

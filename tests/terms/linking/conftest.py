@@ -15,7 +15,7 @@ from eigenterm.terms.linking.linker import Linker
 from eigenterm.terms.linking.ranker import fit_ranker
 from eigenterm.terms.selection import select
 from eigenterm.terms.settings import SelectionSettings
-from tests.linking.editions import NO_BACKGROUND, write_umls
+from tests.terms.linking.editions import NO_BACKGROUND, write_umls
 
 
 @pytest.fixture(scope="session")

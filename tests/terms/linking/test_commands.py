@@ -20,7 +20,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.parallel import open_executor
 from eigenterm.files.export import write_file
 from eigenterm.sources.phrases import read_phrases
-from tests.linking.editions import NO_BACKGROUND, write_umls
+from tests.terms.linking.editions import NO_BACKGROUND, write_umls
 
 app = Typer()
 app.command()(link)

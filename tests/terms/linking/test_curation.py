@@ -6,7 +6,7 @@ from eigenterm.store.catalog import Build
 from eigenterm.store.curation import COLUMNS
 from eigenterm.terms.linking.linker import Linker
 from eigenterm.terms.mapping.curation import Curator
-from tests.linking.editions import NAMES, first, write_umls
+from tests.terms.linking.editions import NAMES, first, write_umls
 
 
 @pytest.fixture

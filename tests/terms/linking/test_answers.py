@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from eigenterm.core.errors import UserError
 from eigenterm.terms.index.settings import EvidenceWeights
 from eigenterm.terms.linking.linker import Linker
-from tests.linking.editions import NAMES, first, ranking, write_table, write_umls
+from tests.terms.linking.editions import NAMES, first, ranking, write_table, write_umls
 
 PHRASES = ["renal abscess", "cold", "chron's disease", "breast and ovarian cancer", "no hedache", "zorblimab"]
 
