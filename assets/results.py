@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from eigenterm.builds.summaries import accounting_summary, main_table
 from eigenterm.core import progress
-from eigenterm.core.settings import site_settings
+from eigenterm.core.site_settings import site_settings
 from eigenterm.resources.store import Run, data_version, materializations
 from eigenterm.resources.tracker import Tracker
 from eigenterm.store.checks import Check

@@ -3,7 +3,7 @@
 import dagster as dg
 
 from eigenterm.builds.inbox import inbox_folder
-from eigenterm.core.settings import site_settings
+from eigenterm.core.site_settings import site_settings
 from eigenterm.files.json_files import valid_name
 
 RUNNING = dg.DefaultScheduleStatus.RUNNING

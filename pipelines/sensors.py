@@ -11,7 +11,7 @@ from eigenterm.builds.inbox import drops
 from eigenterm.builds.outcomes import FAILED, record_problem
 from eigenterm.builds.recipes import Recipe, ReportsRecipe
 from eigenterm.core.errors import UserError
-from eigenterm.core.settings import site_settings
+from eigenterm.core.site_settings import site_settings
 from eigenterm.pipelines.graphs import BUILD_TAG, JOBS, in_build_order, needed_keys, run_config
 from eigenterm.reports.concepts.mentions import edition_changed
 from eigenterm.store import catalog

@@ -18,7 +18,7 @@ from eigenterm.builds.inbox import inbox_folder
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import home, make_home
-from eigenterm.core.settings import site_settings
+from eigenterm.core.site_settings import site_settings
 from eigenterm.pipelines.instance import dagster_home
 from eigenterm.resources.tracker import open_client, tracking_folder, tracking_uri
 from eigenterm.store.catalog import KINDS

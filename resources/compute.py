@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 import dagster as dg
 
 from eigenterm.core.parallel import open_executor
-from eigenterm.core.settings import site_settings
+from eigenterm.core.site_settings import site_settings
 
 
 class Compute(dg.ConfigurableResource):

@@ -14,7 +14,7 @@ from filelock import FileLock
 from eigenterm.core.home import make_home
 from eigenterm.core.parameters import dotted
 from eigenterm.core.privacy import switch_off_telemetry
-from eigenterm.core.settings import site_settings
+from eigenterm.core.site_settings import site_settings
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient

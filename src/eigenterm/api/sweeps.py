@@ -14,7 +14,7 @@ from eigenterm.builds.recipes import OwnExperiment, Recipe
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import conf_layers
-from eigenterm.core.parameters import Settings, nested, overlay, validate
+from eigenterm.core.parameters import Parameters, nested, overlay, validate
 from eigenterm.files.json_files import name_from
 from eigenterm.files.yaml_files import read_yaml
 from eigenterm.pipelines.launch import materialize
@@ -29,7 +29,7 @@ HEADLINES = ("accuracy_at_1", "self_check_perturbed", "auc")
 SHOWN = (*HEADLINES, "accuracy_at_5", "mrr", "self_check_as_is", "accuracy")
 
 
-class Sweep(Settings):
+class Sweep(Parameters):
     description: str = ""
     pipeline: Literal["terms", "reports"]
     extends: str = catalog.DEFAULT_EXPERIMENT

@@ -8,7 +8,7 @@ from pydantic import model_validator
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import conf_layers
-from eigenterm.core.parameters import Settings, overlay, validate
+from eigenterm.core.parameters import Parameters, overlay, validate
 from eigenterm.files.json_files import valid_name
 from eigenterm.files.yaml_files import read_yaml
 from eigenterm.reports.settings import ReportsExperiment
@@ -18,7 +18,7 @@ from eigenterm.terms.lsi.settings import LsiSettings
 from eigenterm.terms.settings import EvaluationSettings, SelectionSettings
 
 
-class TermsExperiment(Settings):
+class TermsExperiment(Parameters):
     description: str = ""
     method: Literal["hybrid", "lsi"] = "hybrid"
     select: SelectionSettings = SelectionSettings()

@@ -9,21 +9,21 @@ from pydantic import Field
 
 from eigenterm.builds.experiments import Experiment, named_parameters, resolve
 from eigenterm.core.home import conf_layers
-from eigenterm.core.parameters import Settings
+from eigenterm.core.parameters import Parameters
 from eigenterm.files.json_files import read_json, write_json
 from eigenterm.files.yaml_files import read_yaml
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.store.catalog import Kind, folder_of
 
 
-class OwnExperiment(Settings):
+class OwnExperiment(Parameters):
     """An experiment given by path. Its parameters are kept, so that it outlives its file."""
 
     path: Path | None = None
     parameters: dict[str, Any]
 
 
-class Recipe(Settings):
+class Recipe(Parameters):
     kind: ClassVar[Kind]
 
     name: str

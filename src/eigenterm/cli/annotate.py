@@ -6,11 +6,10 @@ from typing import Annotated
 import typer
 
 from eigenterm.cli.link import EditionOption, SheetOption
-from eigenterm.cli.output import Format, FormatOption, emit, printable
+from eigenterm.cli.output import Format, FormatOption, emit, printable, refuse_to_replace
 from eigenterm.core.errors import UserError
 from eigenterm.core.progress import say, track
 from eigenterm.files.export import write_file
-from eigenterm.files.writing import refuse_to_replace
 
 
 def annotate(

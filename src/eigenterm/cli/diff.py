@@ -6,11 +6,11 @@ from typing import Annotated
 
 import typer
 
-from eigenterm.cli.output import Format, FormatOption, emit
+from eigenterm.cli.output import Format, FormatOption, emit, refuse_to_replace
 from eigenterm.core.errors import UserError
 from eigenterm.core.progress import say
 from eigenterm.files.export import Row, write_file
-from eigenterm.files.writing import refuse_to_replace, whole_file
+from eigenterm.files.writing import whole_file
 from eigenterm.terms.diff.kinds import Change
 
 ROWS_IN_TABLE = 20  # of each kind of change

@@ -8,11 +8,10 @@ from typing import Annotated
 
 import typer
 
-from eigenterm.cli.output import Format, FormatOption, emit
+from eigenterm.cli.output import Format, FormatOption, emit, refuse_to_replace
 from eigenterm.core.errors import UserError
 from eigenterm.core.progress import say, track
 from eigenterm.files.export import write_file
-from eigenterm.files.writing import refuse_to_replace
 from eigenterm.terms.linking import sheets
 from eigenterm.terms.results import LinkResult
 

@@ -56,7 +56,7 @@ def train(
     ] = None,
 ) -> None:
     """Train a model on a corpus or on reports. An interrupted corpus resumes when you run it again."""
-    from eigenterm.core.settings import site_settings
+    from eigenterm.core.site_settings import site_settings
     from eigenterm.ngrams.api import check_destination, save_model, train_corpus_model
 
     _one_source({"a corpus": corpus, "--collection": collection}, subset, labels)

@@ -3,10 +3,12 @@
 import sys
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
+from eigenterm.core.errors import UserError
 from eigenterm.files.export import Row, flatten, write_csv, write_jsonl
 
 # Escape codes in users' text would otherwise drive the terminal.
@@ -35,6 +37,12 @@ def emit(columns: Sequence[str], rows: Iterable[Row], format: Format = Format.ta
         write_csv(sys.stdout, columns, rows)
     else:
         _print_table(columns, rows)
+
+
+def refuse_to_replace(source: Path | None, option: str, output: Path | None) -> None:
+    """`source` is the file that the user gave `option`."""
+    if source and output and source.exists() and output.exists() and output.samefile(source):
+        raise UserError(f"--output would replace {option}. Choose another name.")
 
 
 def printable(value: Any) -> str:

@@ -10,7 +10,7 @@ from eigenterm.core.errors import UserError
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class Settings(BaseModel):
+class Parameters(BaseModel):
     """Immutable, and strict about names, so that a misspelt parameter is an error and not a default."""
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)

@@ -1,4 +1,4 @@
-"""Writing a file or a folder without ever leaving half of one, or losing the input."""
+"""Writing a file or a folder without ever leaving half of one."""
 
 import os
 import shutil
@@ -62,9 +62,3 @@ def locked(path: Path, if_busy: Callable[[], None] = lambda: None) -> Iterator[N
 def require_folder(path: Path) -> None:
     if not path.parent.is_dir():
         raise UserError(f"Cannot write {path}: its folder does not exist.")
-
-
-def refuse_to_replace(source: Path | None, option: str, output: Path | None) -> None:
-    """`source` is the file that the user gave `option`."""
-    if source and output and source.exists() and output.exists() and output.samefile(source):
-        raise UserError(f"--output would replace {option}. Choose another name.")

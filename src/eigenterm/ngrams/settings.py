@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydantic import Field
 
-from eigenterm.core.parameters import Settings
+from eigenterm.core.parameters import Parameters
 
 Form = Literal["words", "lemmas", "classes"]
 Smoothing = Literal["kneser-ney", "witten-bell", "absolute", "good-turing"]
@@ -12,7 +12,7 @@ Smoothing = Literal["kneser-ney", "witten-bell", "absolute", "good-turing"]
 MAX_ORDER = 5
 
 
-class ModelSettings(Settings):
+class ModelSettings(Parameters):
     """One model."""
 
     order: int = Field(default=3, ge=1, le=MAX_ORDER, description="The longest n-gram.")

@@ -4,14 +4,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, model_validator
 
-from eigenterm.core.parameters import Settings
+from eigenterm.core.parameters import Parameters
 from eigenterm.ngrams.settings import LmSettings
 
 Method = Literal["linear", "glsa", "tf", "ngram"]
 Measure = Literal["pmi", "pmi_ratio", "chi_squared", "log_likelihood"]
 
 
-class TokenSettings(Settings):
+class TokenSettings(Parameters):
     """How a narrative becomes words. A word is a run of letters and digits, without case or accents."""
 
     lemmas: bool = Field(default=False, description="Reduce each word to its dictionary form.")
@@ -21,7 +21,7 @@ class TokenSettings(Settings):
     )
 
 
-class CooccurrenceSettings(Settings):
+class CooccurrenceSettings(Parameters):
     """Which pairs of words to count, and where."""
 
     corpus: Literal["reports", "background", "both"] = "reports"
@@ -31,20 +31,20 @@ class CooccurrenceSettings(Settings):
     narratives: bool = Field(False, description="Count manufacturers' narratives as well as descriptions.")
 
 
-class AssociationSettings(Settings):
+class AssociationSettings(Parameters):
     """How co-occurrence counts become the similarity of two words."""
 
     measure: Measure = Field("pmi", description="`pmi_ratio` is PMI without its logarithm.")
     positive: bool = Field(True, description="Drop pairs that meet less often than chance.")
 
 
-class WordVectorSettings(Settings):
+class WordVectorSettings(Parameters):
     dimensions: int = Field(100, ge=1, le=2000, description="How many eigenvectors to keep.")
     eigenvalue_power: float = Field(1.0, ge=0, le=2, description="0 leaves the eigenvectors unscaled.")
     seed: int = Field(0, ge=0)
 
 
-class ReportVectorSettings(Settings):
+class ReportVectorSettings(Parameters):
     weighting: Literal["tf", "tfidf"] = Field("tfidf", description="`tfidf` is (1 + log tf) x idf.")
     centre: bool = Field(True, description="Subtract the collection's mean from the latent vectors.")
     narratives: bool = Field(
@@ -52,7 +52,7 @@ class ReportVectorSettings(Settings):
     )
 
 
-class RankerSettings(Settings):
+class RankerSettings(Parameters):
     """How labels become scores. `k` serves `glsa` and `tf`; the others serve `linear`."""
 
     k: int = Field(3, ge=1, le=99, description="How many neighbours vote.")
@@ -62,13 +62,13 @@ class RankerSettings(Settings):
     sharpening: float = Field(1.5, ge=0, description="Weight of the score from cubed word weights.")
 
 
-class GroupSettings(Settings):
+class GroupSettings(Parameters):
     """Which reports are near-duplicates."""
 
     similarity: float = Field(0.9, ge=0.5, le=1, description="The least Jaccard overlap of word pairs.")
 
 
-class EvaluationSettings(Settings):
+class EvaluationSettings(Parameters):
     sizes: tuple[Annotated[int, Field(ge=2)], ...] = Field(
         (4, 10, 20, 40, 60, 80, 160), min_length=1, description="Numbers of labels to train on."
     )
@@ -76,7 +76,7 @@ class EvaluationSettings(Settings):
     seed: int = Field(0, ge=0)
 
 
-class ReportsExperiment(Settings):
+class ReportsExperiment(Parameters):
     description: str = ""
     method: Method = "linear"
     tokens: TokenSettings = TokenSettings(lemmas=True, stop_words="drop", numbers="drop")

@@ -2,10 +2,10 @@
 
 from pydantic import Field
 
-from eigenterm.core.parameters import Settings
+from eigenterm.core.parameters import Parameters
 
 
-class SelectionSettings(Settings):
+class SelectionSettings(Parameters):
     """Which names and concepts an experiment uses. An empty list keeps everything."""
 
     languages: tuple[str, ...] = ("ENG",)
@@ -18,6 +18,6 @@ class SelectionSettings(Settings):
     seed: int = 0
 
 
-class EvaluationSettings(Settings):
+class EvaluationSettings(Parameters):
     self_check_names: int = Field(default=200, ge=1)
     seed: int = 0

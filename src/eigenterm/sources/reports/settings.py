@@ -7,14 +7,14 @@ from typing import Any, Literal, Self
 from pydantic import Field, field_validator, model_validator
 
 from eigenterm.core.options import option
-from eigenterm.core.parameters import Settings
+from eigenterm.core.parameters import Parameters
 
 EventType = Literal["Death", "Injury", "Malfunction", "Other"]
 # Ingestion knows one of the demo's reports by the start of its report number.
 GENERATED_PREFIX = "GENERATED-"
 
 
-class ReportFilter(Settings):
+class ReportFilter(Parameters):
     """Which reports to keep."""
 
     product_codes: tuple[str, ...] = Field(

@@ -4,22 +4,22 @@ from typing import Literal
 
 from pydantic import Field
 
-from eigenterm.core.parameters import Settings
+from eigenterm.core.parameters import Parameters
 
 
-class BackgroundSettings(Settings):
+class BackgroundSettings(Parameters):
     """Knowledge from outside the edition. It never adds a concept."""
 
     vocabularies: tuple[Literal["mondo", "mesh"], ...] = ("mondo", "mesh")
     word_lists: bool = True  # words/everyday_terms.txt and WordNet's adjectives
 
 
-class PairSettings(Settings):
+class PairSettings(Parameters):
     per_word: int = Field(12, ge=0, le=64)
     weakest: float = Field(0.1, gt=0, le=1)
 
 
-class LatentSettings(Settings):
+class LatentSettings(Parameters):
     dimensions: int = Field(256, ge=8, le=1024)
     batch: int = Field(512, ge=2, le=8192)
     epochs: float = Field(3, ge=0)
@@ -30,11 +30,11 @@ class LatentSettings(Settings):
     seed: int = 0
 
 
-class IndexSettings(Settings):
+class IndexSettings(Parameters):
     borrow_synonyms: bool = True  # from the background, for a concept that shares a name with it
 
 
-class EvidenceWeights(Settings):
+class EvidenceWeights(Parameters):
     """What each piece of evidence adds to a score. docs/methods/linker.md defines them."""
 
     exact: float = 0.2
@@ -57,14 +57,14 @@ class EvidenceWeights(Settings):
     context: float = 0.05
 
 
-class ScoringSettings(Settings):
+class ScoringSettings(Parameters):
     candidates: int = Field(24, ge=1, le=1000)  # names that are retrieved and scored
     weights: EvidenceWeights = EvidenceWeights()
     fit_ranker: bool = True  # on the examples; it is kept only if it wins under cross-validation
     seed: int = 0
 
 
-class HybridSettings(Settings):
+class HybridSettings(Parameters):
     background: BackgroundSettings = BackgroundSettings()
     pairs: PairSettings = PairSettings()
     latent: LatentSettings = LatentSettings()

@@ -4,10 +4,10 @@ from typing import Literal
 
 from pydantic import Field
 
-from eigenterm.core.parameters import Settings
+from eigenterm.core.parameters import Parameters
 
 
-class MatrixSettings(Settings):
+class MatrixSettings(Parameters):
     values: Literal["real", "complex"] = "real"
     # The rest shapes the complex matrix only. A concept's own names weigh 1.
     relative_weight: float = Field(0.5, gt=0, le=1)
@@ -17,17 +17,17 @@ class MatrixSettings(Settings):
     relative_names: Literal["preferred", "all"] = "preferred"
 
 
-class DecompositionSettings(Settings):
+class DecompositionSettings(Parameters):
     rank: int = Field(500, ge=1, le=5000)
     seed: int = Field(0, ge=0)
 
 
-class PlacementSettings(Settings):
+class PlacementSettings(Parameters):
     # Coordinates are S^-scaling U^H x: 1 is the paper's formula, and 0 drops S^-1.
     scaling: float = Field(1.0, ge=0, le=2)
 
 
-class LsiSettings(Settings):
+class LsiSettings(Parameters):
     matrix: MatrixSettings = MatrixSettings()
     decomposition: DecompositionSettings = DecompositionSettings()
     index: PlacementSettings = PlacementSettings()

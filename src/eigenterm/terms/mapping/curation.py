@@ -8,6 +8,7 @@ from typing import Any, cast
 import numpy as np
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.options import option
 from eigenterm.store import curation as stored
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build, experiments, open_edition
 from eigenterm.store.curation import ACTIONS, Action, Decision
@@ -119,7 +120,7 @@ class Curator:
         optional = {"action": "action|decision", "note": "note|comment", "decided_at": "decided_at"}
         columns = {name: Column((accepted,), required=False) for name, accepted in optional.items()}
         columns |= {"phrase": Column(("phrase", "alias", *PHRASE.accepted[1:3])), "concept_id": CONCEPT_IDS}
-        table = read_table(source, columns, sheet, "--sheet")
+        table = read_table(source, columns, sheet, option("sheet"))
         decisions = []
         for line, record in table.records():
             action = record.pop("action", "alias").lower()

@@ -12,7 +12,7 @@ from eigenterm.builds.editions import promote
 from eigenterm.builds.status import BuildStatus, status
 from eigenterm.builds.summaries import accounting_summary, main_table
 from eigenterm.core.errors import UserError
-from eigenterm.core.settings import site_settings
+from eigenterm.core.site_settings import site_settings
 from eigenterm.files.json_files import valid_name
 from eigenterm.store import catalog
 from eigenterm.store.catalog import Build, Kind

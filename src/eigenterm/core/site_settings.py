@@ -6,10 +6,10 @@ from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import home
-from eigenterm.core.parameters import Settings, validate
+from eigenterm.core.parameters import Parameters, validate
 
 
-class Following(Settings):
+class Following(Parameters):
     """What the schedules download. Nothing is followed until the user says so."""
 
     umls: bool = False
