@@ -1,5 +1,7 @@
 """The 1991 paper's method: canonical words, the word by concept matrix, its decomposition and the index."""
 
+from functools import partial
+
 from eigenterm.assets.terms import selection, thesaurus
 from eigenterm.assets.wiring import terms_asset
 from eigenterm.resources.store import TermsRun
@@ -12,12 +14,10 @@ from eigenterm.terms.lsi.matrix import build_matrix
 from eigenterm.terms.lsi.space import decompose
 from eigenterm.terms.lsi.words import canonicalise
 
-LSI = {"lsi"}
+lsi_asset = partial(terms_asset, methods={"lsi"})
 
 
-@terms_asset(
-    deps=[thesaurus], kinds={"python", "parquet"}, methods=LSI, checks=[schema(CanonicalWords.schemas())]
-)
+@lsi_asset(deps=[thesaurus], kinds={"python", "parquet"}, checks=[schema(CanonicalWords.schemas())])
 def canonical_words(run: TermsRun) -> Output:
     """One row per word of the edition or of the word lists: the canonical words that it reduces to."""
     return run.stage(
@@ -25,10 +25,9 @@ def canonical_words(run: TermsRun) -> Output:
     )
 
 
-@terms_asset(
+@lsi_asset(
     deps=[thesaurus, selection, canonical_words],
     kinds={"scipy", "parquet"},
-    methods=LSI,
     checks=[schema(TermMatrix.schemas())],
 )
 def term_matrix(run: TermsRun) -> Output:
@@ -37,21 +36,15 @@ def term_matrix(run: TermsRun) -> Output:
     return run.stage(build_matrix, *inputs, run.experiment.select, run.experiment.lsi.matrix)
 
 
-@terms_asset(
-    deps=[term_matrix],
-    kinds={"numpy", "parquet"},
-    methods=LSI,
-    checks=[schema(TermSpace.schemas()), RESIDUAL],
-)
+@lsi_asset(deps=[term_matrix], kinds={"numpy", "parquet"}, checks=[schema(TermSpace.schemas()), RESIDUAL])
 def term_space(run: TermsRun) -> Output:
     """One row per canonical word: its coordinates in the latent space."""
     return run.stage(decompose, run.input(term_matrix), run.experiment.lsi.decomposition)
 
 
-@terms_asset(
+@lsi_asset(
     deps=[canonical_words, term_matrix, term_space],
     kinds={"numpy", "parquet"},
-    methods=LSI,
     checks=[schema(TermIndex.schemas())],
 )
 def term_index(run: TermsRun) -> Output:

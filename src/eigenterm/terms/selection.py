@@ -52,10 +52,8 @@ def select(out: Path, thesaurus: Path, settings: SelectionSettings) -> Facts:
             with pq.ParquetWriter(getattr(Selection(out), table), schema) as writer:
                 for batch in database.sql(TABLES[table]).to_arrow_reader():
                     writer.write_batch(batch.rename_columns(schema.names).cast(schema))
-        absent = database.execute(
-            "SELECT unnest($ids::VARCHAR[]) EXCEPT SELECT concept_id FROM chosen ORDER BY 1",
-            {"ids": list(settings.concept_ids)},
-        ).fetchall()
+        query = "SELECT unnest(getvariable('ids')) EXCEPT SELECT concept_id FROM chosen ORDER BY 1"
+        absent = database.sql(query).fetchall()
     listed = ", ".join(concept_id for (concept_id,) in absent[:10])
     note = f"{len(absent)} of select.concept_ids are not in the edition: {listed}."
     return Facts(notes=[note] if absent else [])

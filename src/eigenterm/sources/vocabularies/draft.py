@@ -4,7 +4,7 @@ import threading
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -52,7 +52,7 @@ class Draft:
         self.out, self.scratch = Thesaurus(out), scratch
         self.ledger = Ledger()
         self.notes: list[str] = []
-        self.origins: list[Origin] = []
+        self.origins: dict[Origin | None, int] = {}  # numbered in order of arrival
         self._buffers: dict[tuple[str, Origin | None], list[tuple]] = defaultdict(list)
         self._lock = threading.Lock()
         traced = {table: pa.schema([*SCHEMAS[table], *_TRACE]) for table in WAITING}
@@ -63,10 +63,7 @@ class Draft:
     def final_writer(self, table: str) -> pq.ParquetWriter:
         return _parquet_writer(getattr(self.out, table), SCHEMAS[table])
 
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *error: object) -> None:
+    def close(self) -> None:
         for writer in self.writers.values():
             writer.close()
 
@@ -108,12 +105,8 @@ class Draft:
             self.add(table, origin, pa.array(lines), **dict(zip(SCHEMAS[table].names, cells, strict=True)))
 
     def _number(self, origin: Origin | None) -> int:
-        if origin is None:
-            return -1
         with self._lock:
-            if origin not in self.origins:
-                self.origins.append(origin)
-            return self.origins.index(origin)
+            return self.origins.setdefault(origin, len(self.origins))
 
 
 def _column(values: Any, field: pa.Field, rows: int) -> Any:

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-import duckdb
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from duckdb import DuckDBPyConnection as Database
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components
 
@@ -23,9 +23,8 @@ def finish(draft: Draft) -> dict[str, Any]:
     with connect(draft.scratch, memory_limit="600MB") as database:
         database.execute("SET preserve_insertion_order = false")
         concept_ids = _write_concepts(database, draft)
-        database.register(
-            "live", pa.table({"concept_id": concept_ids, "n": np.arange(len(concept_ids), dtype="i4")})
-        )
+        numbers = np.arange(len(concept_ids), dtype=np.int32)
+        database.register("live", pa.table({"concept_id": concept_ids, "n": numbers}))
         for table in ("semantic_types", "cross_references"):
             with draft.final_writer(table) as writer:
                 for batch in _about_live_concepts(database, draft, table):
@@ -35,11 +34,11 @@ def finish(draft: Draft) -> dict[str, Any]:
         return _write_relations(database, draft, concept_ids)
 
 
-def _batches(database: duckdb.DuckDBPyConnection, query: str) -> Iterator[pa.RecordBatch]:
+def _batches(database: Database, query: str) -> Iterator[pa.RecordBatch]:
     return (batch for batch in database.sql(query).to_arrow_reader(_BATCH_ROWS) if batch.num_rows)
 
 
-def _write_concepts(database: duckdb.DuckDBPyConnection, draft: Draft) -> pa.Array:
+def _write_concepts(database: Database, draft: Draft) -> pa.Array:
     """Each concept under its name of highest priority. A sort spills to disk; an `arg_max` would not."""
     query = "SELECT concept_id, name FROM candidates ORDER BY concept_id, priority DESC, name"
     concept_ids, previous = [], None
@@ -54,34 +53,29 @@ def _write_concepts(database: duckdb.DuckDBPyConnection, draft: Draft) -> pa.Arr
     return pa.chunked_array(concept_ids, pa.string()).combine_chunks()
 
 
-def _account(database: duckdb.DuckDBPyConnection, draft: Draft, rows: str) -> int:
+def _account(database: Database, draft: Draft, rows: str) -> int:
     """Account for a query's rows, which have `origin`, `line` and `known`. Returns how many are unknown."""
     unknown = 0
     query = f"SELECT origin, known, count(*), min(line) FROM ({rows}) GROUP BY ALL"
     for number, known, lines, first_line in database.sql(query).fetchall():
         unknown += 0 if known else lines
-        if number >= 0 and known:
-            draft.origins[number].keep(draft.ledger, lines, first_line)
-        elif number >= 0:
-            draft.ledger.add(draft.origins[number].file, "filtered_out", _UNKNOWN, lines, first_line)
+        origin = list(draft.origins)[number]
+        if origin and known:
+            origin.keep(draft.ledger, lines, first_line)
+        elif origin:
+            draft.ledger.add(origin.file, "filtered_out", _UNKNOWN, lines, first_line)
     return unknown
 
 
-def _about_live_concepts(
-    database: duckdb.DuckDBPyConnection, draft: Draft, table: str
-) -> Iterator[pa.RecordBatch]:
+def _about_live_concepts(database: Database, draft: Draft, table: str) -> Iterator[pa.RecordBatch]:
     """The table's rows for live concepts, in the order of their lines."""
-    if not database.sql(f"SELECT 1 FROM {table} LIMIT 1").fetchall():
-        return
     joined = f"SELECT {table}.*, n IS NOT NULL AS known FROM {table} LEFT JOIN live USING (concept_id)"
     _account(database, draft, joined)
     query = f"SELECT DISTINCT {', '.join(SCHEMAS[table].names)} FROM ({joined}) WHERE known ORDER BY ALL"
     yield from (batch.cast(SCHEMAS[table]) for batch in _batches(database, query))
 
 
-def _write_relations(
-    database: duckdb.DuckDBPyConnection, draft: Draft, concept_ids: pa.Array
-) -> dict[str, Any]:
+def _write_relations(database: Database, draft: Draft, concept_ids: pa.Array) -> dict[str, Any]:
     # A link is packed into one integer, which sorts several times faster than three strings: from the top,
     # 31 bits for each concept's number and 2 for the kind.
     database.execute(

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Sequence
+from contextlib import closing
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -21,7 +22,7 @@ from eigenterm.sources.vocabularies.umls import read_medgen, read_umls
 def ingest_thesaurus(out: Path, sources: Sequence[Path]) -> ThesaurusFacts:
     files = list(walk(sources))
     where = ", ".join(map(str, sources))
-    with tempfile.TemporaryDirectory(dir=out) as scratch, Draft(out, Path(scratch)) as draft:
+    with tempfile.TemporaryDirectory(dir=out) as scratch, closing(Draft(out, Path(scratch))) as draft:
         format = _read(files, draft, where)
         graph = finish(draft)
     accounts = draft.ledger.write(out)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import PurePosixPath
 
 from eigenterm.core.errors import UserError
@@ -94,17 +93,10 @@ def _complete(
         return
     origin = Origin(table.label)
     for line, row in table.records(draft.ledger):
-        for column in needed:
-            if not row[column]:
-                draft.ledger.add(origin.file, "set_aside", f"{column} is empty", first_line=line)
-                break
+        if empty := [column for column in needed if not row[column]]:
+            draft.ledger.add(origin.file, "set_aside", f"{empty[0]} is empty", first_line=line)
         else:
             yield line, row, origin
-
-
-@lru_cache(maxsize=64)
-def _is_preferred(cell: str) -> bool | None:
-    return _MARKS.get(cell.lower(), yes_or_no(cell))
 
 
 def _concepts(table: Table, draft: Draft) -> None:
@@ -112,7 +104,7 @@ def _concepts(table: Table, draft: Draft) -> None:
     for line, row, origin in _complete(table, draft, "id", "name"):
         concept_id, source = row["id"], row.get("source", "")
         if "is_preferred" in row:
-            preferred = _is_preferred(row["is_preferred"])
+            preferred = _MARKS.get(row["is_preferred"].lower(), yes_or_no(row["is_preferred"]))
             if preferred is None:
                 raise UserError(
                     f"Line {line:,} of {table.label}: is_preferred must be 1/0, yes/no or true/false."

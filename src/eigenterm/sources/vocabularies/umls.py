@@ -125,14 +125,13 @@ def _is(values: pa.ChunkedArray, *any_of: str) -> np.ndarray:
     return found.to_numpy(zero_copy_only=False)
 
 
-def _translated(values: pa.ChunkedArray, table: dict, type: pa.DataType) -> pa.ChunkedArray:
+def _translated(values: pa.ChunkedArray, table: dict) -> pa.ChunkedArray:
     """Each value's entry in the table, or null."""
-    return pc.take(pa.array(table.values(), type), pc.index_in(values, pa.array(table, pa.string())))
+    return pc.take(pa.array(table.values()), pc.index_in(values, pa.array(table)))
 
 
 def _suppress(records: RowBatch) -> pa.ChunkedArray:
-    empty = pc.equal(records["SUPPRESS"], "")
-    return pc.if_else(empty, "N", records["SUPPRESS"]) if pc.any(empty).as_py() else records["SUPPRESS"]
+    return pc.if_else(pc.equal(records["SUPPRESS"], ""), "N", records["SUPPRESS"])
 
 
 def _names(release: RrfFolder, file: str) -> None:
@@ -160,9 +159,9 @@ def _names(release: RrfFolder, file: str) -> None:
         source = records["SAB"]
         if ranks:
             keys = pc.binary_join_element_wise(source, records["TTY"], "|")
-            priority += _RANK * _translated(keys, ranks, pa.int32()).fill_null(0).to_numpy()
+            priority += _RANK * _translated(keys, ranks).fill_null(0).to_numpy()
         if plain_sources:
-            source = pc.coalesce(_translated(source, plain_sources, pa.string()), source)
+            source = pc.coalesce(_translated(source, plain_sources), source)
         release.add(
             "names",
             records,
@@ -196,16 +195,11 @@ def _relations(release: RrfFolder, file: str) -> None:
         records.require("CUI2")
         records.drop(pc.equal(records["CUI1"], records["CUI2"]), "filtered_out", "links a concept to itself")
         records.drop(pc.is_in(records["SUPPRESS"], pa.array("OYE")), "filtered_out", "suppressed")
-        first, second = records["CUI1"], records["CUI2"]
+        first, second, relation = records["CUI1"], records["CUI2"], _translated(records["REL"], _RELATIONS)
         backward = pc.greater(first, second).to_numpy(zero_copy_only=False)
         turn = pa.array(_is(records["REL"], "CHD", "RN") | (_is(records["REL"], "SIB", "RO") & backward))
-        release.add(
-            "relations",
-            records,
-            concept_id=pc.if_else(turn, second, first),
-            related_id=pc.if_else(turn, first, second),
-            relation=_translated(records["REL"], _RELATIONS, pa.string()),
-        )
+        own, related = pc.if_else(turn, second, first), pc.if_else(turn, first, second)
+        release.add("relations", records, concept_id=own, related_id=related, relation=relation)
 
 
 def expression_words(expression: str) -> str:
@@ -234,13 +228,9 @@ def _expressions(release: RrfFolder) -> None:
 def _retired(release: RrfFolder) -> None:
     for records in release.read("MRCUI", "CUI1 REL CUI2"):
         records.drop(pc.invert(pc.is_in(records["REL"], pa.array(_FATES))), "set_aside", "unknown REL")
-        release.add(
-            "retired",
-            records,
-            concept_id=records["CUI1"],
-            successor_id=pc.if_else(pc.equal(records["CUI2"], ""), None, records["CUI2"]),
-            fate=_translated(records["REL"], _FATES, pa.string()),
-        )
+        successor = pc.if_else(pc.equal(records["CUI2"], ""), None, records["CUI2"])
+        fate = _translated(records["REL"], _FATES)
+        release.add("retired", records, concept_id=records["CUI1"], successor_id=successor, fate=fate)
     if "MRCUI" not in release.files:  # which is cumulative, while these two cover one step
         _merges(release, "MERGEDCUI")
         for records in release.read("DELETEDCUI", "PCUI"):

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 
-import duckdb
 import pyarrow as pa
 
 from eigenterm.files.duck import connect
@@ -125,7 +124,8 @@ def find_changes(old: Thesaurus, new: Thesaurus, also: Collection[str] = ()) -> 
         database.register("also", pa.table({"concept_id": pa.array(set(also), pa.string())}))
         steps = {"gone": _GONE, "stated": _STATED, "leads": _LEADS, "successors": _SUCCESSORS}
         parts = ["FROM successors", _REMOVED, _ADDED, _RENAMED]
-        comparable = _has_rows(database, "old_parents") == _has_rows(database, "new_parents")
+        query = "SELECT EXISTS (FROM old_parents) = EXISTS (FROM new_parents)"
+        [(comparable,)] = database.sql(query).fetchall()
         if comparable:
             steps["shifts"] = _SHIFTS
             parts.append(_MOVED)
@@ -135,10 +135,6 @@ def find_changes(old: Thesaurus, new: Thesaurus, also: Collection[str] = ()) -> 
         ordered = f"FROM ({union}) ORDER BY list_position({list(map(str, Change))}, change), concept_id"
         changes = database.sql(ordered).to_arrow_table().cast(EditionDiff.edition_diff.schema)
     return changes, [] if comparable else [NO_MOVES]
-
-
-def _has_rows(database: duckdb.DuckDBPyConnection, table: str) -> bool:
-    return bool(database.sql(f"FROM {table} LIMIT 1").fetchall())
 
 
 def count_changes(changes: pa.Table) -> dict[str, int]:

@@ -37,21 +37,16 @@ class LsiMethod:
                 match.imaginary = None if hit.imaginary is None else round(hit.imaginary, 4)
                 match.explanation = {"cosine": match.score} if explain else None
             result = LinkResult(query.text, "uncertain", matches=matches, unknown_words=answer.unknown_words)
+            names = self._concepts.table["names"][hits[0].concept].as_py() if hits else []
             if not hits:
                 result.status, result.reason = "no_match", "no word of the phrase is in the index"
             elif len(hits) > 1 and hits[0].score - hits[1].score < TIE:
                 result.status, result.reason = "ambiguous", "several concepts score the same"
-            elif name := self._name_written(query.text, hits[0].concept):
+            elif written := [name for name in names if phrase_key(name) == phrase_key(query.text)]:
                 result.status = "matched"
-                if name != matches[0].name:  # the source and code are the preferred name's
-                    result.reason = f"also known as {name}"
+                if written[0] != matches[0].name:  # the source and code are the preferred name's
+                    result.reason = f"also known as {written[0]}"
             else:
                 result.reason = "a cosine alone is no proof, and the phrase is not one of the concept's names"
             results.append(result)
         return results
-
-    def _name_written(self, phrase: str, concept: int) -> str | None:
-        key = phrase_key(phrase)
-        return next(
-            (name for name in self._concepts.table["names"][concept].as_py() if phrase_key(name) == key), None
-        )
