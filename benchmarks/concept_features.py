@@ -15,7 +15,6 @@ from benchmarks.support.report_collections import build_task
 from benchmarks.support.report_tasks import Task, development_tasks, reported_tasks
 from benchmarks.triage import SIZES, mean_aucs, ours
 from eigenterm.core.home import CONF
-from eigenterm.reports.concepts.mentions import ancestors_of
 from eigenterm.terms.annotation.annotator import Annotator, Mention
 
 VARIANTS = ("words", "concepts", "ancestors")
@@ -25,7 +24,7 @@ def with_concepts(task: Task, annotator: Annotator, ancestors: bool) -> Task:
     def added(mentions: list[Mention]) -> Iterator[str]:
         for mention in mentions:
             row = annotator.concepts.row(mention.concept_id)
-            for each in ancestors_of(annotator.concepts, row) if ancestors else [row]:
+            for each in annotator.concepts.reachable(row, "parents") if ancestors else [row]:
                 # Letters only, as reports that differ in their numbers count as copies.
                 yield ("zn" if mention.negated else "zy") + "".join(
                     "bcdfghjklm"[int(digit)] for digit in str(each)

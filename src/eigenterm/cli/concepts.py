@@ -28,14 +28,14 @@ def concepts(
 ) -> None:
     """List the conditions that are over-represented in the interesting reports, or in another subset."""
     from eigenterm.core.progress import say
-    from eigenterm.reports.concepts.enrichment import COLUMNS, compare_concepts
+    from eigenterm.reports.concepts.enrichment import compare_concepts
     from eigenterm.reports.screening.opening import load_collection
 
     codes = [f"code:{code}" for listed in product_code or () for code in listed.replace(",", " ").split()]
     subset = " ".join([*codes, where or ""]).strip() or "label:interesting"
     collection = load_collection(name, experiment)
     found = compare_concepts(collection, subset, against, labels=labels, question=question, top=top)
-    emit(COLUMNS, found.to_pylist(), format)
+    emit(found.column_names, found.to_pylist(), format)
     say(
         "`ratio` is the subset's share over the others'; `low` and `high` bound its 95% interval."
         if len(found)

@@ -5,8 +5,8 @@ A normal form is a key, not a lemma: it need only be the same for a word's spell
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
 
 from eigenterm.text.folding import fold
 from eigenterm.text.word_forms import spelling_key
@@ -52,12 +52,6 @@ IRREGULAR = {
 }  # fmt: skip
 
 
-class Token(NamedTuple):
-    start: int
-    end: int
-    word: str
-
-
 @lru_cache(maxsize=1 << 19)
 def normal_form(token: str) -> str:
     """One token without case, accents, possessive, plural or British spelling. Numbers become digits."""
@@ -74,19 +68,14 @@ def normal_form(token: str) -> str:
     return spelling_key(word)
 
 
-def tokens(text: str) -> list[Token]:
-    """The content words of a text in normal form, each with its place. Stop words are left out."""
-    found = []
+def _content_words(text: str) -> Iterator[str]:
     previous = "the"
-    for match in TOKEN.finditer(text):
-        token = match[0]
-        word = normal_form(token)
-        start, end = match.span()
-        opens_clause = token in CLAUSE_OPENERS and previous in BEFORE_CLAUSE
-        if word not in STOP_WORDS and not (opens_clause and FOLLOWED.match(text, end)):
-            found.append(Token(start, end, word))
+    for token in TOKEN.finditer(text):
+        word = normal_form(token[0])
+        opens_clause = token[0] in CLAUSE_OPENERS and previous in BEFORE_CLAUSE
+        if word not in STOP_WORDS and not (opens_clause and FOLLOWED.match(text, token.end())):
+            yield word
         previous = word
-    return found
 
 
 def words(text: str) -> list[str]:
@@ -95,7 +84,7 @@ def words(text: str) -> list[str]:
     if len(written) == 1:
         return [normal_form(written[0])]
     if not CLAUSE_OPENERS.isdisjoint(written):
-        return [token.word for token in tokens(text)]
+        return list(_content_words(text))
     return [word for word in map(normal_form, written) if word not in STOP_WORDS]
 
 

@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 from numba import int64, njit, uint64
 
 from eigenterm.files.arrays import read_only
+from eigenterm.numeric.ragged import row_sums
 
 # Each byte's replacement inside a word, or 0 for a separator.
 WHITE_SPACE = bytes(byte if byte > 32 else 0 for byte in range(256))
@@ -46,10 +47,7 @@ class Documents(NamedTuple):
 
     def sums(self, values: np.ndarray) -> np.ndarray:
         """For each document, the sum of the values at its positions."""
-        filled = np.flatnonzero(np.diff(self.offsets))
-        sums = np.zeros(len(self.offsets) - 1)
-        sums[filled] = np.add.reduceat(values, self.offsets[filled], dtype=np.float64)
-        return sums
+        return row_sums(self.offsets, values.astype(np.float64, copy=False))
 
     @classmethod
     def from_arrow(cls, lists: pa.Array) -> "Documents":

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from eigenterm.terms.index.spelling import slips
 from eigenterm.text.abbreviations import definitions, expand, long_forms
-from eigenterm.text.normal import phrase_key, tokens, words
+from eigenterm.text.normal import phrase_key, words
 
 
 @pytest.mark.parametrize(
@@ -51,18 +51,9 @@ def test_different_phrases_keep_different_keys(one, other):
     assert phrase_key(one) != phrase_key(other)
 
 
-def test_tokens_point_into_the_original():
-    text = "The Ménière's of a child"
-    assert [(text[start:end], word) for start, end, word in tokens(text)] == [
-        ("Ménière's", "meniere"),
-        ("child", "child"),
-    ]
-
-
 @given(st.text())
 def test_any_text_gives_only_real_words(text):
     assert all(words(text))
-    assert len(words(text)) == 1 or words(text) == [token.word for token in tokens(text)]
 
 
 @pytest.mark.parametrize(

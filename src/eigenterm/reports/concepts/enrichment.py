@@ -21,7 +21,10 @@ from eigenterm.reports.folders import ReportGroups
 from eigenterm.reports.search.subsets import Subset, select_rows
 from eigenterm.store.catalog import Build, open_collection
 
-COLUMNS = ("concept_id", "name", "reports", "share", "other_reports", "other_share", "ratio", "low", "high")
+COLUMNS = {
+    "concept_id": "string", "name": "string", "reports": "int64", "share": "double", "other_reports": "int64",
+    "other_share": "double", "ratio": "double", "low": "double", "high": "double",
+}  # fmt: skip
 CONFIDENCE = 0.95
 FEWEST_REPORTS = 2
 CHOSEN, OTHER = 1, 2
@@ -62,13 +65,7 @@ def compare_concepts(
     used = opened.labels(question) if labels is None else opened.read_labels(labels)
     others = None if against is None else Subset.parse(against)
     rows = over_represented(opened.build, Subset.parse(where), used, others, top)
-    types = {
-        "concept_id": pa.string(),
-        "name": pa.string(),
-        "reports": pa.int64(),
-        "other_reports": pa.int64(),
-    }
-    return pa.Table.from_pylist(rows, pa.schema([(name, types.get(name, pa.float64())) for name in COLUMNS]))
+    return pa.Table.from_pylist(rows, pa.schema(COLUMNS))
 
 
 def over_represented(

@@ -71,7 +71,7 @@ def find_concepts(
 ) -> MentionFacts:
     """`stages` are the edition's, and `decisions` its curators'."""
     folder, file = ReportConcepts(out), pq.ParquetFile(ReportTable(reports).reports)
-    annotate = partial(_annotate, edition, Stages(stages), decisions, KnownWords.read(*word_lists))
+    annotate = partial(_annotate, edition, Stages(stages), decisions, KnownWords.read(word_lists))
     found: set[str] = set()
     mentions = negated = 0
     with (
@@ -118,22 +118,10 @@ def _annotate(
     return pa.Table.from_pylist(rows, MENTION)
 
 
-def ancestors_of(concepts: Concepts, row: int) -> list[int]:
-    """The sorted rows of a concept and everything above it. Cycles do no harm."""
-    offsets, parents = concepts.links("parents")
-    seen, level = set(), {row}
-    while level:
-        seen |= level
-        level = {
-            above for each in level for above in parents[offsets[each] : offsets[each + 1]].tolist()
-        } - seen
-    return sorted(seen)
-
-
 def _ancestors(concepts: Concepts, concept_ids: list[str]) -> pa.Table:
     owners, rows = [], []
     for concept_id in concept_ids:
-        above = ancestors_of(concepts, cast(int, concepts.row(concept_id)))
+        above = concepts.reachable(cast(int, concepts.row(concept_id)), "parents")
         owners += [concept_id] * len(above)
         rows += above
     columns = [owners, *(concepts.values(column, np.array(rows)) for column in ("concept_id", "name"))]

@@ -2,9 +2,8 @@
 
 import re
 
-from eigenterm.terms.annotation.candidates import NameCandidate
+from eigenterm.terms.annotation.candidates import MatchKind, NameCandidate
 from eigenterm.terms.annotation.known_words import KnownWords
-from eigenterm.terms.annotation.match_kinds import MatchKind
 from eigenterm.text.normal import STOP_WORDS, words
 
 SCORES = {

@@ -2,8 +2,11 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
+
+import numpy as np
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.stage_folder import Stages
@@ -59,7 +62,7 @@ class Annotator:
         edition = Stages(stages_of(build))
         self.build, self.edition = build, build.name
         self.concepts, self._index = edition.open(Concepts), edition.open(NameIndex)
-        self._lists = KnownWords.read(*list_files())
+        self._lists = KnownWords.read(list_files())
         self._rules = LiveRules(build.family or build.name, self.concepts)
         self._latest: Dictionary | None = None
 
@@ -96,25 +99,18 @@ class Annotator:
 def find_mentions(dictionary: Dictionary, texts: list[str]) -> Iterator[list[Mention]]:
     for batch in _batches(texts):
         found = resolve(dictionary, batch)
-        shown = dictionary.ids_and_names({each.sense.concept for own in found for each in own})
+        shown = dictionary.ids_and_names({each.senses[0].concept for own in found for each in own})
         for text, own in zip(batch, found, strict=True):
             denied = negated(text, [(each.start, each.end) for each in own]) if own else []
             yield [
                 Mention(
                     start, end, text[start:end], *shown[sense.concept], sense.score, flag, sense.matched_name
                 )
-                for (start, end, sense), flag in zip(own, denied, strict=True)
+                for (start, end, (sense,)), flag in zip(own, denied, strict=True)
             ]
 
 
 def _batches(texts: list[str]) -> Iterator[list[str]]:
-    batch: list[str] = []
-    size = 0
-    for text in texts:
-        batch.append(text)
-        size += len(text) + 1
-        if size >= BATCH_CHARACTERS:
-            yield batch
-            batch, size = [], 0
-    if batch:
-        yield batch
+    batch_numbers = np.cumsum([len(text) + 1 for text in texts]) // BATCH_CHARACTERS
+    _, firsts = np.unique(batch_numbers, return_index=True)
+    return (texts[first:stop] for first, stop in pairwise([*firsts, len(texts)]))

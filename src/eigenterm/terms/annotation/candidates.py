@@ -1,5 +1,6 @@
 """A name under a span's key, and what can be told about it without the span."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 from eigenterm.terms.index.lookup import IndexedName
@@ -13,6 +14,16 @@ VAGUE_TYPES = frozenset({
     "T092", "T093", "T094", "T095", "T096", "T097", "T098", "T099", "T100", "T101", "T102", "T169", "T170",
     "T171", "T185",
 })  # fmt: skip
+
+
+class MatchKind(IntEnum):
+    SAME_WORDS = 0  # in any order, case, number or spelling convention
+    RUN_TOGETHER = 1  # "thrombo-embolism"
+    FORM = 2  # "hypotensive" for "hypotension"
+    SPELLING = 3
+    BROADER = 4  # "hepatic dysfunction" for "hepatic disease"
+    SYNONYM = 5  # "renal" for "kidney"
+    LISTED = 6  # a curator's alias, or a line of the list of shorthand
 
 
 class NameCandidate(NamedTuple):

@@ -9,9 +9,8 @@ import numpy as np
 
 from eigenterm.numeric.ragged import offsets_of_lengths
 from eigenterm.terms.annotation.agreement import agreement, joins_alike
-from eigenterm.terms.annotation.candidates import NameCandidate
+from eigenterm.terms.annotation.candidates import MatchKind, NameCandidate
 from eigenterm.terms.annotation.known_words import KnownWords
-from eigenterm.terms.annotation.match_kinds import MatchKind
 from eigenterm.terms.annotation.passages import Passages
 from eigenterm.terms.annotation.spotting import Spots, spot
 from eigenterm.terms.index import hashing

@@ -24,20 +24,7 @@ class KnownWords:
     shorthand: dict[str, str]  # each with what it stands for
 
     @classmethod
-    def read(
-        cls,
-        common: Sequence[Path],
-        modifiers: Sequence[Path],
-        devices: Sequence[Path],
-        shorthand: Sequence[Path],
-    ) -> "KnownWords":
-        meanings = {
-            short: rest for short, *rest in (line.entries for line in listed_lines(shorthand) if line.entries)
-        }
-        in_force = {short: rest[0] for short, rest in meanings.items() if rest}
-        return cls(
-            listed_words(common, words),
-            listed_words(modifiers, words),
-            listed_words(devices, words),
-            in_force,
-        )
+    def read(cls, files: Sequence[Sequence[Path]]) -> "KnownWords":
+        common, modifiers, devices = (listed_words(layers, words) for layers in files[:-1])
+        meanings = {line.entries[0]: line.entries[1:] for line in listed_lines(files[-1]) if line.entries}
+        return cls(common, modifiers, devices, {short: long[0] for short, long in meanings.items() if long})

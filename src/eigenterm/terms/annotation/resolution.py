@@ -2,22 +2,15 @@
 
 from bisect import bisect_left
 from collections.abc import Sequence
-from typing import NamedTuple
 
 from eigenterm.terms.annotation import shared_words, short_forms
-from eigenterm.terms.annotation.dictionary import Dictionary, NameSpan, Sense
+from eigenterm.terms.annotation.dictionary import Dictionary, NameSpan
 from eigenterm.terms.annotation.false_alarms import without_false_alarms
 from eigenterm.terms.annotation.passages import Passages
 
 
-class Resolved(NamedTuple):
-    start: int
-    end: int
-    sense: Sense
-
-
-def resolve(dictionary: Dictionary, texts: Sequence[str]) -> list[list[Resolved]]:
-    """Each step sees all the texts, so that its look-ups go to the index together."""
+def resolve(dictionary: Dictionary, texts: Sequence[str]) -> list[list[NameSpan]]:
+    """Spans of one sense each. A step sees all the texts, so that its look-ups go to the index together."""
     passages = Passages.of(texts)
     spans = _by_text(passages, dictionary.spans(passages))
     spans = [
@@ -49,11 +42,10 @@ def _longest(spans: list[NameSpan]) -> list[NameSpan]:
     return sorted(kept)
 
 
-def _chosen(spans: list[NameSpan]) -> list[Resolved]:
+def _chosen(spans: list[NameSpan]) -> list[NameSpan]:
     """An ambiguous name takes the concept that the text also calls by an unambiguous one."""
     certain = {span.senses[0].concept for span in spans if len(span.senses) == 1}
-    found = []
-    for start, end, senses in spans:
-        likeliest = (each for each in senses if each.concept in certain and each.score == senses[0].score)
-        found.append(Resolved(start, end, next(likeliest, senses[0])))
-    return found
+    return [
+        NameSpan(start, end, [max(senses, key=lambda each: (each.score, each.concept in certain))])
+        for start, end, senses in spans
+    ]

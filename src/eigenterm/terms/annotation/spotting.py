@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenterm.numeric.ragged import offsets_of_lengths, owners_of, ranges, take_rows
-from eigenterm.terms.annotation.match_kinds import MatchKind
+from eigenterm.terms.annotation.candidates import MatchKind
 from eigenterm.terms.annotation.passages import Passages
-from eigenterm.terms.annotation.variants import Variants, variants_of
+from eigenterm.terms.annotation.variants import variants_of
 from eigenterm.terms.index import hashing
 from eigenterm.terms.index.layout import Keys
 from eigenterm.terms.index.lookup import NameIndex
@@ -37,20 +37,14 @@ def spot(index: NameIndex, passages: Passages, listed: Keys) -> Spots:
     found = [Spots(*(np.zeros(0, kind) for kind in (int, int, np.uint64, int, float)))]
     for table, firsts, size, keys, kinds, strengths in _proposals(index, passages, listed):
         hits = np.flatnonzero(table.first(keys) >= 0)
-        found.append(
-            Spots(
-                passages.starts[firsts[hits]],
-                passages.ends[firsts[hits] + size - 1],
-                *(np.broadcast_to(values, keys.shape)[hits] for values in (keys, kinds, strengths)),
-            )
-        )
+        starts, ends = passages.starts[firsts[hits]], passages.ends[firsts[hits] + size - 1]
+        details = (np.broadcast_to(values, keys.shape)[hits] for values in (keys, kinds, strengths))
+        found.append(Spots(starts, ends, *details))
     spots = Spots(*map(np.concatenate, zip(*found, strict=True)))
     # Most names also match with their words run together, which adds nothing.
     places = spots.starts * (len(passages.text) + 1) + spots.ends  # one number for each span, in order
-    is_repeat = (spots.kinds == MatchKind.RUN_TOGETHER) & np.isin(
-        places, places[spots.kinds == MatchKind.SAME_WORDS]
-    )
-    kept = np.flatnonzero(~is_repeat)
+    is_exact = np.isin(places, places[spots.kinds == MatchKind.SAME_WORDS])
+    kept = np.flatnonzero(~is_exact | (spots.kinds != MatchKind.RUN_TOGETHER))
     kept = kept[np.argsort(places[kept], kind="stable")]
     return Spots(*(values[kept] for values in spots))
 
@@ -76,19 +70,14 @@ def _proposals(index: NameIndex, passages: Passages, listed: Keys) -> Iterator[P
         keys = sums[firsts + size] - sums[firsts]
         yield index.by_bag, firsts, size, keys, MatchKind.SAME_WORDS, 1.0
         for place in range(size if size <= MOST_WORDS_VARIED else 0):
-            owners, others = _varied(variants, words[firsts + place])
+            offsets, others = take_rows(variants.offsets, words[firsts + place])
+            owners = owners_of(offsets)
             if size == 1:  # a lone word is not swapped for a different one
                 is_same_word = np.isin(variants.kinds[others], (MatchKind.FORM, MatchKind.SPELLING))
                 owners, others = owners[is_same_word], others[is_same_word]
             swapped = (keys - terms[firsts + place])[owners] + variant_terms[others]
-            yield (
-                index.by_bag,
-                firsts[owners],
-                size,
-                swapped,
-                variants.kinds[others],
-                variants.strengths[others],
-            )
+            kinds, strengths = variants.kinds[others], variants.strengths[others]
+            yield index.by_bag, firsts[owners], size, swapped, kinds, strengths
     for firsts, size, keys in _runs(passages, word_keys):
         yield index.by_run, firsts, size, keys, MatchKind.RUN_TOGETHER, 1.0
     for size, firsts in _windows(passages, everywhere, int(listed.rows.max(initial=0))):
@@ -115,11 +104,6 @@ def _runs(passages: Passages, word_keys: np.ndarray) -> Iterator[tuple[np.ndarra
             firsts = firsts[counts[firsts + size - 1] > counts[firsts]]
             offsets, places = ranges(firsts, firsts + size)
             yield firsts, size, hashing.run_keys(offsets, keys[places], (widths - elided)[places])
-
-
-def _varied(variants: Variants, words: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    offsets, places = take_rows(variants.offsets, words)
-    return owners_of(offsets), places
 
 
 def _windows(passages: Passages, usable: np.ndarray, longest: int) -> Iterator[tuple[int, np.ndarray]]:

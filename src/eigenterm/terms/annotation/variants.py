@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenterm.numeric.ragged import offsets_of_sorted, owners_of
-from eigenterm.terms.annotation.match_kinds import MatchKind
+from eigenterm.terms.annotation.candidates import MatchKind
 from eigenterm.terms.index import hashing
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.spelling import corrections

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from eigenterm.core.errors import UserError
 from eigenterm.files.arrays import load_table, pick, view
 from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
-from eigenterm.numeric.ragged import owners_of, take_rows
+from eigenterm.numeric.ragged import owners_of
 from eigenterm.terms.results import Concept, Match
 
 LONGEST_MERGE_CHAIN = 20
@@ -59,16 +59,14 @@ class Concepts(StageFolder[CatalogFacts]):
         column = self.table[direction]
         return view(column.offsets), view(column.values)
 
-    def descendants(self, row: int) -> np.ndarray:
-        """The sorted rows of a concept and everything under it. Cycles do no harm."""
-        offsets, children = self.links("children")
-        seen = np.zeros(len(self), bool)
-        level = np.array([row])
-        while len(level):
-            seen[level] = True
-            below = np.unique(children[take_rows(offsets, level)[1]])
-            level = below[~seen[below]]
-        return np.flatnonzero(seen)
+    def reachable(self, row: int, direction: str) -> list[int]:
+        """The sorted rows of a concept and all above ("parents") or under it. Cycles do no harm."""
+        offsets, links = self.links(direction)
+        seen, level = set(), {row}
+        while level:
+            seen |= level
+            level = {other for at in level for other in links[offsets[at] : offsets[at + 1]].tolist()} - seen
+        return sorted(seen)
 
     def matches(self, rows: np.ndarray, scores: Sequence[float]) -> list[Match]:
         """Matches on the concepts' preferred names."""
