@@ -30,6 +30,7 @@ from eigenterm.text.tokens import Documents
 
 Chosen = Subset | str  # a subset, or one written as `Subset.parse` reads it
 UNMIXED = LmSettings()
+_TOTALS = ("held_out", "model", "trained_on", "reports", "words", "perplexity", "weight")
 _SCORES = ("words", "log10_probability", "perplexity")
 
 
@@ -38,7 +39,7 @@ class Comparison:
     """Models over one vocabulary, and what they make of the reports that were held out."""
 
     models: dict[str, Scorer]
-    perplexities: pa.Table  # held_out, model, trained_on, reports, words, perplexity, weight
+    perplexities: pa.Table  # with the columns of _TOTALS
     reports: pa.Table  # held_out, model, report_id, words, log10_probability, perplexity
     notes: list[str]
 
@@ -120,19 +121,14 @@ class ReportModels:
         """
         subsets = subsets or {label: Subset.of(labels=label) for label in CLASSES}
         training, tests = self._split(subsets, held_out, settings.seed)
-        used, unlabelled = np.concatenate([*training.values(), *tests.values()]), np.empty(0, np.int64)
+        row_sets = [*training.values(), *tests.values()]
+        used, unlabelled = np.concatenate(row_sets), np.empty(0, np.int64)
         if settings.mix_unlabelled:
-            unlabelled = self._texts.unlabelled(
-                self._current_labels(), used, settings.max_unlabelled, settings.seed
-            )
+            labels = self._current_labels()
+            unlabelled = self._texts.unlabelled(labels, used, settings.max_unlabelled, settings.seed)
             if not len(unlabelled):
-                raise UserError(
-                    "No unlabelled report lies outside the subsets, so there is no model to mix in."
-                )
-        form = TokenForm.of(settings)
-        vocabulary, (others, *sets) = self._texts.encode(
-            form, unlabelled, *training.values(), *tests.values()
-        )
+                raise UserError("No unlabelled report lies outside the subsets, so no model can be mixed in.")
+        vocabulary, (others, *sets) = self._texts.encode(TokenForm.of(settings), unlabelled, *row_sets)
         background = fit_model(vocabulary, others, settings) if len(unlabelled) else None
         models: dict[str, Scorer] = {}
         notes = []
@@ -144,17 +140,13 @@ class ReportModels:
         totals, reports = [], []
         for (test, rows), sentences in zip(tests.items(), sets[len(training) :], strict=True):
             for name, model in models.items():
-                scores, names = model.score_sentences(sentences), {"held_out": test, "model": name}
-                columns = {key: pa.repeat(value, len(rows)) for key, value in names.items()}
-                columns["report_id"] = self._texts.ids.take(rows)
+                scores = model.score_sentences(sentences)
+                names = {"held_out": [test] * len(rows), "model": [name] * len(rows)}
+                columns = names | {"report_id": self._texts.ids.take(rows)}
                 reports.append(pa.table(columns | {key: scores[key] for key in _SCORES}))
                 total = summarise([scores])
-                sizes = {
-                    "trained_on": len(training[name]),
-                    "reports": total["texts"],
-                    "words": total["words"],
-                }
-                totals.append(names | sizes | {"perplexity": total["perplexity"], "weight": model.weight})
+                figures = len(training[name]), total["texts"], total["words"], total["perplexity"]
+                totals.append(dict(zip(_TOTALS, (test, name, *figures, model.weight), strict=True)))
         return Comparison(models, pa.Table.from_pylist(totals), pa.concat_tables(reports), notes)
 
     def _split(

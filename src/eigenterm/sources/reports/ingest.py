@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -32,6 +32,7 @@ from eigenterm.sources.reports.web_export import is_export, read_export
 # DuckDB needs memory for each thread, and ours is bounded.
 MAX_THREADS = 2
 MEMORY_LIMIT = "400MB"
+_ADD_TEXTS = "Add FDA's text files (foitext*.zip)"
 # No filter looks at these, so they are read once the filters have chosen.
 _READ_LAST = ("text", "device_problem", "patient_problem")
 
@@ -78,9 +79,7 @@ def ingest_reports(out: Path, sources: Sequence[Path], options: ReportOptions | 
 
 def _no_narratives(inputs: list[Input]) -> UserError:
     kinds = " and ".join(sorted({found.part.replace("_", " ") for found in inputs})) or "no"
-    return UserError(
-        f"The sources are {kinds} files, with no narratives. Add FDA's text files (foitext*.zip)."
-    )
+    return UserError(f"The sources are {kinds} files, with no narratives. {_ADD_TEXTS}.")
 
 
 class _InputReader:
@@ -91,7 +90,7 @@ class _InputReader:
         self.ledger = Ledger()
         self._inputs, self._options = inputs, options
         self.names = [found.file.label for found in inputs]
-        self._problem_labels: dict[str, dict[str, str]] = {}
+        self._problem_labels: dict[str, dict[str, str]] = defaultdict(dict)
         self._merged: Counter[int] = Counter()
         self._notes: list[str] = []
         self._skipped: list[UserError] = []
@@ -106,7 +105,7 @@ class _InputReader:
             elif isinstance(form, Reply):
                 read_openfda(file, number, form, self.spool, self.ledger)
             elif isinstance(form, ProblemList):
-                self._problem_labels.setdefault(form.part, {}).update(read_problem_labels(file, self.ledger))
+                self._problem_labels[form.codes_of].update(read_problem_labels(file, self.ledger))
             elif isinstance(table := open_table(found, self._options), Table):
                 self.names[number] = table.label
                 read = read_export if is_export(table) else read_rows
@@ -151,8 +150,8 @@ class _InputReader:
             return filters.nothing_passes(list(self._options.filters().values()))
         if reports:
             return UserError(
-                f"None of the {reports:,} reports has any text. Add FDA's text files (foitext*.zip) for the "
-                f"same years, or name a table's text with {option('text_column')}."
+                f"None of the {reports:,} reports has any text. {_ADD_TEXTS} for the same years, "
+                f"or name a table's text with {option('text_column')}."
             )
         set_aside = [row for row in self.ledger.rows() if row["outcome"] == "set_aside"]
         cause = f" Lines were set aside: {set_aside[0]['reason']}." if set_aside else ""

@@ -18,7 +18,8 @@ _NOT_A_TABLE = re.compile(r"\.(pdf|md|ya?ml|html?|docx?|png|jpg|py|ipynb)")
 
 @dataclass(frozen=True)
 class ProblemList:
-    part: str  # the kind of FDA file whose codes it names
+    codes_of: str  # the kind of FDA file whose codes it names
+    part: str = "problem_list"
 
 
 @dataclass(frozen=True)
@@ -29,9 +30,7 @@ class Input:
 
     @property
     def part(self) -> str:
-        if isinstance(self.form, ProblemList):
-            return "problem_list"
-        return self.form.part if isinstance(self.form, Layout) else "record"
+        return getattr(self.form, "part", "record")
 
 
 def find_inputs(sources: Sequence[Path]) -> list[Input]:

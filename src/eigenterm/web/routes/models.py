@@ -1,6 +1,6 @@
 """Language models of two subsets of a collection: their n-grams, and their perplexities."""
 
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any, Literal, get_args
 
 from fastapi import APIRouter, Depends, Form, Response
@@ -77,27 +77,20 @@ def explore(
             surprise={name: table.to_pylist() for name, table in surprise.items()},
         )
 
-    def listed(own: Subset, other: Subset) -> list[dict[str, Any]]:
-        if view == "concepts":
-            return over_represented(models.build, own, screening.labels(), other, LISTED)
-        if view == "contrast":
-            return models.contrast(own, other, settings.order, LISTED, settings).to_pylist()
-        return models.frequent(own, settings.order, LISTED, settings).to_pylist()
+    def listed(own: Subset, other: Subset) -> list[dict[str, Any]] | str:
+        """The rows, or why there are none: one side may be empty while the other has an answer."""
+        try:
+            if view == "concepts":
+                return over_represented(models.build, own, screening.labels(), other, LISTED)
+            if view == "contrast":
+                return models.contrast(own, other, settings.order, LISTED, settings).to_pylist()
+            return models.frequent(own, settings.order, LISTED, settings).to_pylist()
+        except UserError as error:
+            return str(error)
 
-    sides = {"A": (a, b)} if a == b else {"A": (a, b), "B": (b, a)}
-    with ThreadPoolExecutor(len(sides)) as threads:
-        lists = {side: threads.submit(listed, *pair) for side, pair in sides.items()}
-    return render(
-        "models/lists.html", lists={side: _outcome(each) for side, each in lists.items()}, view=view
-    )
-
-
-def _outcome(listing: Future) -> dict[str, Any]:
-    """One side may be empty while the other has an answer."""
-    try:
-        return {"rows": listing.result(), "problem": None}
-    except UserError as error:
-        return {"rows": [], "problem": str(error)}
+    with ThreadPoolExecutor(2) as threads:
+        lists = threads.map(listed, [a] if a == b else [a, b], [b, a])
+    return render("models/lists.html", lists=dict(zip("AB", lists, strict=False)), view=view)
 
 
 @router.post("/reports")
@@ -114,12 +107,5 @@ def holding(
     rows = table[start : start + REPORTS].to_pylist()
     for row in rows:
         row["pieces"] = mark(row["description"], occurrences(ngram, row["description"]))
-    return render(
-        "models/reports.html",
-        rows=rows,
-        total=len(table),
-        ngram=ngram,
-        side=side,
-        start=start,
-        chosen=choices(screening)["chosen"],
-    )
+    shown = {"rows": rows, "total": len(table), "ngram": ngram, "side": side, "start": start}
+    return render("models/reports.html", **shown, **choices(screening))
