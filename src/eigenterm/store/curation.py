@@ -21,7 +21,7 @@ MIGRATIONS = (
 _INSERT = "INSERT INTO decisions VALUES (NULL, ?, ?, ?, ?, ?, ?, NULL) RETURNING id"
 
 
-class Decision(NamedTuple):
+class PhraseDecision(NamedTuple):
     """alias: the phrase means the concept. prefer: it is the concept's name. veto: it does not mean it."""
 
     action: Action
@@ -35,16 +35,16 @@ def _open() -> AbstractContextManager[sqlite3.Connection]:
     return open_database("curation", MIGRATIONS)
 
 
-def _standing(database: sqlite3.Connection, family: str) -> dict[int, Decision]:
+def _standing(database: sqlite3.Connection, family: str) -> dict[int, PhraseDecision]:
     rows = database.execute(
-        f"SELECT id, {', '.join(Decision._fields)} FROM decisions"
+        f"SELECT id, {', '.join(PhraseDecision._fields)} FROM decisions"
         " WHERE family = ? AND withdrawn_at IS NULL ORDER BY id",
         [family],
     )
-    return {row[0]: Decision(*row[1:]) for row in rows}
+    return {row[0]: PhraseDecision(*row[1:]) for row in rows}
 
 
-def _subjects(decision: Decision) -> list[tuple[str, ...]]:
+def _subjects(decision: PhraseDecision) -> list[tuple[str, ...]]:
     """What a decision settles. A later decision on any of these replaces it."""
     key = phrase_key(decision.phrase)
     if decision.action == "prefer":
@@ -57,7 +57,7 @@ def _withdraw(database: sqlite3.Connection, ids: Sequence[int]) -> None:
     database.executemany("UPDATE decisions SET withdrawn_at = ? WHERE id = ?", [(now(), id) for id in ids])
 
 
-def decisions(family: str) -> list[Decision]:
+def decisions(family: str) -> list[PhraseDecision]:
     """The decisions in force, oldest first."""
     if not database_exists("curation"):
         return []
@@ -74,7 +74,7 @@ def revision(family: str) -> tuple[int, ...]:
         return tuple(database.execute(query, [family]).fetchone())
 
 
-def record(family: str, new: Sequence[Decision]) -> None:
+def record(family: str, new: Sequence[PhraseDecision]) -> None:
     """Store all of the decisions or none. Those that they replace are kept, marked as withdrawn."""
     with _open() as database:
         database.execute("BEGIN IMMEDIATE")

@@ -31,7 +31,7 @@ class Review:
         self.questions = list(zip(sheet.phrases, sheet.contexts or [""] * len(sheet.rows), strict=True))
         self._row_counts = Counter(self.questions)
         self._answers: dict[PhraseInContext, LinkResult] = {}
-        self._decisions: set[curation.Decision] = set()
+        self._decisions: set[curation.PhraseDecision] = set()
         self._lock = Lock()
         self.refresh(linker)
 
@@ -48,7 +48,7 @@ class Review:
             self._answers = self._answers | dict(zip(stale, found, strict=True))
             self.build, self._decisions = linker.build, decisions
 
-    def _touched_by(self, decisions: set[curation.Decision]) -> list[PhraseInContext]:
+    def _touched_by(self, decisions: set[curation.PhraseDecision]) -> list[PhraseInContext]:
         keys = {phrase_key(decision.phrase) for decision in decisions}
         renamed = {decision.concept_id for decision in decisions if decision.action == "prefer"}
         return [

@@ -18,7 +18,7 @@ from eigenterm.reports.concepts.folder import ANCESTOR, FIELDS, MENTION, Mention
 from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.store import catalog, curation
 from eigenterm.store.catalog import Build
-from eigenterm.store.curation import Decision
+from eigenterm.store.curation import PhraseDecision
 from eigenterm.store.families import find_family
 from eigenterm.store.fingerprints import describe, digest
 from eigenterm.terms.annotation.annotator import find_mentions, stages_of
@@ -55,7 +55,7 @@ def edition_changed(collection: Build) -> bool:
         return True
 
 
-def _version(edition: str, stages: Mapping[str, Path], decisions: Sequence[Decision]) -> str:
+def _version(edition: str, stages: Mapping[str, Path], decisions: Sequence[PhraseDecision]) -> str:
     return digest(describe([edition, stages, decisions]))
 
 
@@ -64,7 +64,7 @@ def find_concepts(
     reports: Path,
     edition: str,
     stages: dict[str, Path],
-    decisions: Sequence[Decision],
+    decisions: Sequence[PhraseDecision],
     word_lists: Sequence[Sequence[Path]],
     *,
     executor: Executor,
@@ -99,7 +99,7 @@ def _shards(file: pq.ParquetFile) -> Iterator[tuple[int, pa.RecordBatch]]:
 def _annotate(
     edition: str,
     stages: Stages,
-    decisions: Sequence[Decision],
+    decisions: Sequence[PhraseDecision],
     lists: KnownWords,
     shard: tuple[int, pa.RecordBatch],
 ) -> pa.Table:

@@ -8,7 +8,7 @@ from typing import Any
 from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.store.catalog import Build, open_edition
-from eigenterm.store.curation import Decision
+from eigenterm.store.curation import PhraseDecision
 from eigenterm.terms.linking.batches import BatchLinker, LinkOptions, Row, in_batches
 from eigenterm.terms.mapping.curation import LiveRules, Rules
 from eigenterm.terms.results import Concept, LinkResult
@@ -98,7 +98,7 @@ class Linker:
 
 
 def _link_on_worker(
-    build: Build, decisions: Sequence[Decision], options: LinkOptions, rows: list[Row]
+    build: Build, decisions: Sequence[PhraseDecision], options: LinkOptions, rows: list[Row]
 ) -> list[LinkResult]:
     linker = BatchLinker(build, build.name)
     return linker.link(Rules(decisions, linker.concepts), options, rows)

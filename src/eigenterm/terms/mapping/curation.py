@@ -11,7 +11,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.store import curation as stored
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build, experiments, open_edition
-from eigenterm.store.curation import ACTIONS, Action, Decision
+from eigenterm.store.curation import ACTIONS, Action, PhraseDecision
 from eigenterm.store.families import default_family
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.linking.method import LONGEST_PHRASE, Query
@@ -22,7 +22,7 @@ from eigenterm.text.normal import phrase_key
 class Rules:
     """Decisions resolved to an edition's concepts. They follow merges, and lapse with their concept."""
 
-    def __init__(self, decisions: Sequence[Decision], concepts: Concepts) -> None:
+    def __init__(self, decisions: Sequence[PhraseDecision], concepts: Concepts) -> None:
         self._concepts = concepts
         self.decisions = decisions
         self.aliases: dict[str, tuple[int, str]] = {}
@@ -86,7 +86,7 @@ class Curator:
         self._concepts = Concepts(build.stages["concept_catalog"])
 
     def decide(self, action: Action, phrase: str, concept_id: str, note: str = "") -> None:
-        decision = Decision(action, phrase.strip(), concept_id.strip(), note)
+        decision = PhraseDecision(action, phrase.strip(), concept_id.strip(), note)
         if problem := _problem(decision):
             raise UserError(f"The decision {problem}.")
         if self._concepts.row(decision.concept_id) is None:
@@ -124,7 +124,7 @@ class Curator:
         decisions = []
         for line, record in table.records():
             action = record.pop("action", "alias").lower()
-            decision = Decision(cast(Action, "prefer" if action == "preferred" else action), **record)
+            decision = PhraseDecision(cast(Action, "prefer" if action == "preferred" else action), **record)
             if problem := _problem(decision):
                 raise UserError(f"Line {line:,} of {table.label} {problem}. Nothing was imported.")
             decisions.append(decision)
@@ -141,7 +141,7 @@ def load_curator(edition: str | None = None) -> Curator:
     return Curator(open_edition(edition, built[0] if built and DEFAULT_EXPERIMENT not in built else None))
 
 
-def _problem(decision: Decision) -> str | None:
+def _problem(decision: PhraseDecision) -> str | None:
     if decision.action not in ACTIONS:
         return "has an action other than alias, prefer or veto"
     if len(decision.phrase) > LONGEST_PHRASE:
