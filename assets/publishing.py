@@ -9,10 +9,10 @@ from eigenterm.builds.outcomes import HELD, record_problem
 from eigenterm.builds.promotion import consider
 from eigenterm.builds.publishing import publish
 from eigenterm.core import progress
+from eigenterm.core.options import option
 from eigenterm.resources.store import ReportsRun, Run, TermsRun
 from eigenterm.store.catalog import Build
 from eigenterm.store.fingerprints import digest
-from eigenterm.store.outputs import Output
 
 AGAINST_CURRENT = (
     "against_current",
@@ -25,13 +25,13 @@ def edition_publisher(stages: Sequence[dg.AssetsDefinition]) -> dg.AssetsDefinit
     def published_edition(run: TermsRun) -> dg.MaterializeResult:
         """The pointer that `link` follows. The edition becomes current if it is newer and no worse."""
         build = _publish(run, stages)
-        warnings = [warning for folder in build.stages.values() for warning in Output.read(folder).warnings]
+        warnings = [warning for output in build.outputs() for warning in output.warnings]
         verdict = consider(build, warnings)
         if verdict.held_because:
             record_problem("edition", build.name, build.experiment, f"{HELD}: {verdict.held_because}")
             progress.say(
                 f"{build.name} is not promoted, as {verdict.held_because}. {verdict.current} stays current. "
-                f"Ask for it with --edition {build.name}, or run `eigenterm promote {build.name}`."
+                f"Ask for it with {option('edition')} {build.name}, or run `eigenterm promote {build.name}`."
             )
         else:
             progress.say(f"{build.name} is the current edition of the family {build.family}.")
@@ -61,7 +61,7 @@ def _publish(run: Run, stages: Sequence[dg.AssetsDefinition]) -> Build:
 
 
 def _result(build: Build, metadata: dict, checks: list[dg.AssetCheckResult]) -> dg.MaterializeResult:
-    fingerprints = {stage: folder.name for stage, folder in build.stages.items()}
+    fingerprints = {output.stage: output.fingerprint for output in build.outputs()}
     return dg.MaterializeResult(
         data_version=dg.DataVersion(digest(fingerprints)),
         metadata={"fingerprints": fingerprints, **metadata},

@@ -9,10 +9,12 @@ import pyarrow.parquet as pq
 from eigenterm.builds.summaries import accounting_summary, main_table
 from eigenterm.core import progress
 from eigenterm.core.site_settings import site_settings
-from eigenterm.resources.store import Run, data_version, materializations
+from eigenterm.resources.store import Run
 from eigenterm.resources.tracker import Tracker
 from eigenterm.store.checks import Check
 from eigenterm.store.outputs import Output
+
+RECENT_MATERIALIZATIONS = 25
 
 
 def report_progress(output: Output, computed: bool) -> None:
@@ -21,17 +23,16 @@ def report_progress(output: Output, computed: bool) -> None:
     progress.say(f"  {output.stage}: {size}{f'computed in {output.seconds:.1f} s' if computed else 'reused'}")
     for note in [
         *accounting_summary(output),
-        *output.facts.get("notes", []),
+        *output.notes,
         *(f"Warning: {warning}." for warning in output.warnings),
     ]:
         progress.say(f"    {note}")
 
 
 def describe_output(output: Output, computed: bool) -> dict[str, Any]:
-    facts = {key: value for key, value in output.facts.items() if key != "metrics"}
     metadata = {
-        **facts,
-        **output.facts.get("metrics", {}),
+        **{name: fact for name, fact in output.facts.items() if name != "metrics"},
+        **output.metrics,
         "fingerprint": output.fingerprint,
         "code_version": output.code_version,
         "computed": computed,
@@ -41,20 +42,13 @@ def describe_output(output: Output, computed: bool) -> dict[str, Any]:
         "rows_by_table": output.rows,
     }
     for table in output.rows:
-        columns = pq.read_schema(output.folder / f"{table}.parquet")
+        columns = pq.read_schema(output.table(table))
         schema = dg.TableSchema([dg.TableColumn(column.name, str(column.type)) for column in columns])
         if table == main_table(output):
             metadata |= {"dagster/row_count": output.rows[table], "dagster/column_schema": schema}
         else:
             metadata[f"{table}_schema"] = schema
     return metadata
-
-
-def failed_check(checks: Sequence[Check], output: Output) -> str | None:
-    for check in checks:
-        if check.fails(measured := output.measures[check.name]):
-            return f"The check {check.name} stopped the build at {output.stage}: {check.problem(measured)}."
-    return None
 
 
 def check_results(checks: Sequence[Check], output: Output | None) -> list[dg.AssetCheckResult]:
@@ -73,27 +67,28 @@ def check_results(checks: Sequence[Check], output: Output | None) -> list[dg.Ass
     return results
 
 
-def track(run: Run, tracker: Tracker, output: Output) -> dict[str, Any]:
+def track(context: dg.AssetExecutionContext, run: Run, tracker: Tracker, output: Output) -> dict[str, Any]:
     """Log an evaluation to MLflow, once per partition and fingerprint, and return the link to it."""
-    if not output.facts.get("metrics"):
+    if not output.metrics:
         return {}
-    for earlier in [] if tracker.parent_run_id else materializations(run.context, run.context.asset_key):
-        assert earlier.asset_materialization
-        link = earlier.asset_materialization.metadata.get("mlflow_run")
-        if link and data_version(earlier) == output.fingerprint:
-            return {"mlflow_run": link}
+    same_partition = dg.AssetRecordsFilter(context.asset_key, asset_partitions=[context.partition_key])
+    recent = context.instance.fetch_materializations(same_partition, limit=RECENT_MATERIALIZATIONS).records
+    for record in [] if tracker.parent_run_id else recent:
+        earlier = record.asset_materialization.metadata if record.asset_materialization else {}
+        if "mlflow_run" in earlier and earlier["fingerprint"].value == output.fingerprint:
+            return {"mlflow_run": earlier["mlflow_run"]}
 
     lineage, recipe = output.lineage(), run.recipe
-    dagster_url = f"{site_settings().dagster_url}/runs/{run.context.run.run_id}"
+    dagster_url = f"{site_settings().dagster_url}/runs/{context.run.run_id}"
     tags = {
         "mlflow.note.content": f"[Dagster run]({dagster_url})",
-        "dagster_run_id": run.context.run.run_id,
+        "dagster_run_id": context.run.run_id,
         "dagster_run_url": dagster_url,
         "code_version": output.code_version,
         **{f"fingerprint.{stage.stage}": stage.fingerprint for stage in lineage},
     }
     metrics = {
-        **output.facts["metrics"],
+        **output.metrics,
         **{f"seconds.{stage.stage}": stage.seconds for stage in lineage},
         "peak_mb": max(stage.peak_mb for stage in lineage),
     }

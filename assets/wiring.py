@@ -11,11 +11,11 @@ from typing import Any
 import dagster as dg
 
 from eigenterm.assets.partitions import PARTITIONS, name_and_experiment
-from eigenterm.assets.results import check_results, describe_output, failed_check, report_progress, track
+from eigenterm.assets.results import check_results, describe_output, report_progress, track
 from eigenterm.builds.outcomes import FAILED, record_problem
 from eigenterm.core.errors import explain
 from eigenterm.resources.compute import Compute
-from eigenterm.resources.store import UNUSED, Run, Store
+from eigenterm.resources.store import STAGES, Run, Stage, Store
 from eigenterm.resources.tracker import Tracker
 from eigenterm.store.catalog import Kind
 from eigenterm.store.checks import Check
@@ -51,12 +51,12 @@ def stage_asset(
     """
 
     def decorate(body: Body) -> dg.AssetsDefinition:
-        stage = body.__name__
-        spec = partial(dg.AssetCheckSpec, asset=stage, blocking=True)
+        stage = STAGES[dg.AssetKey(body.__name__)] = Stage(body.__name__, body, methods, checks)
+        spec = partial(dg.AssetCheckSpec, asset=stage.name, blocking=True)
         specs = [spec(check.name, description=check.description) for check in checks]
 
         @dg.asset(
-            name=stage,
+            name=stage.name,
             description=inspect.getdoc(body),
             group_name=GROUPS[kind],
             partitions_def=PARTITIONS[kind],
@@ -70,13 +70,16 @@ def stage_asset(
         ) -> dg.MaterializeResult:
             name, experiment = name_and_experiment(kind, context)
             try:
-                run: Run = Run(context, store.recipe_for(kind, name), experiment, compute, checks)
-                output = body(run) if not methods or run.experiment.method in methods else None
-                if isinstance(output, Output) and (fault := failed_check(checks, output)):
+                run = store.run_of(kind, name, experiment, compute)
+                output = run.output(stage)
+                if isinstance(output, Output) and (fault := output.failed_check(checks)):
                     record_problem(kind, name, experiment, f"{FAILED}: {fault}")
-                return _result(run, tracker, output)
+                return _result(context, run, stage, tracker)
             except Exception as error:
-                description = _description(stage, error)
+                description = explain(error) or (
+                    f"{stage.name} raised {type(error).__name__}. "
+                    "Build from the command line to see its message."
+                )
                 failure = StageFailure(description, error)
             with suppress(OSError):  # a full disk may be the failure
                 record_problem(kind, name, experiment, f"{FAILED}: {description}")
@@ -87,27 +90,23 @@ def stage_asset(
     return decorate
 
 
-def _description(stage: str, error: Exception) -> str:
-    return (
-        explain(error)
-        or f"{stage} raised {type(error).__name__}. Build from the command line to see its message."
-    )
-
-
-def _result(run: Run, tracker: Tracker, output: Output | dg.MaterializeResult | None) -> dg.MaterializeResult:
+def _result(
+    context: dg.AssetExecutionContext, run: Run, stage: Stage, tracker: Tracker
+) -> dg.MaterializeResult:
+    output, computed = run.output(stage), stage.name in run.computed
     if isinstance(output, dg.MaterializeResult):
         return output
     if output is None:
         return dg.MaterializeResult(
-            data_version=dg.DataVersion(UNUSED),
+            data_version=dg.DataVersion("unused"),
             metadata={"unused": "This build has no use for the asset."},
-            check_results=check_results(run.checks, None),
+            check_results=check_results(stage.checks, None),
         )
-    report_progress(output, run.computed)
+    report_progress(output, computed)
     return dg.MaterializeResult(
         data_version=dg.DataVersion(output.fingerprint),
-        metadata=describe_output(output, run.computed) | track(run, tracker, output),
-        check_results=check_results(run.checks, output),
+        metadata=describe_output(output, computed) | track(context, run, tracker, output),
+        check_results=check_results(stage.checks, output),
     )
 
 

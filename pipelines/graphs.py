@@ -12,7 +12,7 @@ from eigenterm.assets.partitions import PARTITIONS
 from eigenterm.assets.publishing import collection_publisher, edition_publisher
 from eigenterm.assets.wiring import GROUPS, assets_in
 from eigenterm.builds.recipes import Recipe
-from eigenterm.resources.store import serves
+from eigenterm.resources.store import STAGES
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, KINDS, Kind
 
 PUBLISHERS = {"edition": edition_publisher, "collection": collection_publisher}
@@ -40,7 +40,7 @@ def graph(kind: Kind) -> list[dg.AssetsDefinition]:
 
 
 def needed_keys(kind: Kind, method: str, publish: bool = True) -> list[dg.AssetKey]:
-    return [asset.key for asset in graph(kind)[: None if publish else -1] if serves(asset, method)]
+    return [asset.key for asset in graph(kind)[: None if publish else -1] if STAGES[asset.key].serves(method)]
 
 
 def run_config(recipe: Recipe, parent_run_id: str | None = None) -> dict[str, Any]:

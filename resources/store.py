@@ -1,13 +1,13 @@
 """The stage store, as an asset sees it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar, cast
 
 import dagster as dg
+from pydantic import PrivateAttr
 
 from eigenterm.builds.experiments import TermsExperiment, parameters_of
 from eigenterm.builds.recipes import RECIPES, ReportsRecipe, TermsRecipe
@@ -16,14 +16,78 @@ from eigenterm.reports.settings import ReportsExperiment
 from eigenterm.resources.compute import Compute
 from eigenterm.store.catalog import BUILD_COMMANDS, Kind
 from eigenterm.store.checks import Check
-from eigenterm.store.outputs import Output, stage_folder
-from eigenterm.store.stages import run_stage, store_lock
+from eigenterm.store.outputs import Output
+from eigenterm.store.stages import StageFunction, run_stage, store_lock
 
 RecipeType = TypeVar("RecipeType", TermsRecipe, ReportsRecipe)
 ExperimentType = TypeVar("ExperimentType", TermsExperiment, ReportsExperiment)
 
-UNUSED = "unused"  # the data version of an asset that a build has no use for
-RECENT_MATERIALIZATIONS = 25
+
+@dataclass(frozen=True)
+class Stage:
+    """An asset's function and checks, which need no Dagster run to be called."""
+
+    name: str
+    body: Callable[[Any], Any]
+    methods: Collection[str]  # empty for a stage of every method
+    checks: Sequence[Check]
+
+    def serves(self, method: str) -> bool:
+        return not self.methods or method in self.methods
+
+
+STAGES: dict[dg.AssetKey, Stage] = {}  # filled as the assets are defined
+
+
+class Run(Generic[RecipeType, ExperimentType]):
+    """One experiment being built on one recipe. An upstream stage is reused or computed when asked for."""
+
+    def __init__(self, recipe: RecipeType, experiment_name: str, compute: Compute) -> None:
+        self.recipe: RecipeType = recipe
+        self.experiment_name, self._compute = experiment_name, compute
+        self.experiment: ExperimentType = cast(ExperimentType, recipe.experiment(experiment_name))
+        self.settings = parameters_of(self.experiment)
+        self.outputs: dict[str, Any] = {}
+        self.computed: set[str] = set()
+        self._under_way: list[Stage] = []
+
+    def output(self, stage: Stage) -> Any:
+        """What the stage's asset function returns; None if this build has no use for it."""
+        if stage.name not in self.outputs:
+            self._under_way.append(stage)
+            try:
+                self.outputs[stage.name] = stage.body(self) if stage.serves(self.experiment.method) else None
+            finally:
+                self._under_way.pop()
+        return self.outputs[stage.name]
+
+    def input(self, asset: dg.AssetsDefinition) -> Path:
+        """The folder of an upstream asset."""
+        return self.inputs([asset])[STAGES[asset.key].name]
+
+    def inputs(self, assets: Iterable[dg.AssetsDefinition]) -> dict[str, Path]:
+        """The folders of those upstream assets that this build uses, by stage name."""
+        folders = {}
+        for stage in (STAGES[asset.key] for asset in assets):
+            if output := self.output(stage):
+                if fault := output.failed_check(stage.checks):
+                    raise UserError(fault)
+                folders[stage.name] = output.folder
+        return dict(sorted(folders.items()))
+
+    def stage(self, function: StageFunction, *arguments: Any, **keywords: Any) -> Output:
+        """Run `function(out, *arguments, **keywords)`, unless the store holds its output already."""
+        stage, open_executor = self._under_way[-1], self._compute.open_executor
+        output, computed = run_stage(
+            stage.name, function, *arguments, checks=stage.checks, open_executor=open_executor, **keywords
+        )
+        if computed:
+            self.computed.add(stage.name)
+        return output
+
+
+TermsRun = Run[TermsRecipe, TermsExperiment]
+ReportsRun = Run[ReportsRecipe, ReportsExperiment]
 
 
 class Store(dg.ConfigurableResource):
@@ -31,94 +95,21 @@ class Store(dg.ConfigurableResource):
 
     # A new or changed recipe travels with its run as JSON, and is stored only when the build is whole.
     recipe: str | None = None
+    _run: Run | None = PrivateAttr(None)
 
     @contextmanager
     def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
         with closing(store_lock()) as lock, lock.read_lock():
             yield self
 
-    def recipe_for(self, kind: Kind, name: str) -> TermsRecipe | ReportsRecipe:
-        recipe = RECIPES[kind].model_validate_json(self.recipe) if self.recipe else RECIPES[kind].find(name)
-        if recipe is None or recipe.name != name:
-            raise UserError(f"The {kind} {name} has no recipe. Build it once with `{BUILD_COMMANDS[kind]}`.")
-        return recipe
-
-
-def materializations(context: dg.AssetExecutionContext, key: dg.AssetKey) -> list[dg.EventLogRecord]:
-    """The latest materializations of an asset in this partition: this run's first, then newest first."""
-    wanted = dg.AssetRecordsFilter(asset_key=key, asset_partitions=[context.partition_key])
-    records = context.instance.fetch_materializations(wanted, limit=RECENT_MATERIALIZATIONS).records
-    return sorted(records, key=lambda record: record.run_id != context.run.run_id)
-
-
-def data_version(record: dg.EventLogRecord) -> str:
-    assert record.asset_materialization
-    return (record.asset_materialization.tags or {}).get("dagster/data_version", UNUSED)
-
-
-@dataclass
-class Run(Generic[RecipeType, ExperimentType]):
-    """One asset's view of a build: its recipe, its experiment and its upstream outputs."""
-
-    context: dg.AssetExecutionContext
-    recipe: RecipeType
-    experiment_name: str
-    compute: Compute
-    checks: Sequence[Check] = ()
-    computed: bool = field(default=False, init=False)
-
-    @cached_property
-    def experiment(self) -> ExperimentType:
-        return cast(ExperimentType, self.recipe.experiment(self.experiment_name))
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        return parameters_of(self.experiment)
-
-    def input(self, asset: dg.AssetsDefinition) -> Path:
-        """The folder of an upstream asset."""
-        folder = self.optional_input(asset)
-        if folder is None:
-            raise UserError(
-                f"Materialize {asset.key.to_user_string()} first: this partition has no output of it."
-            )
-        return folder
-
-    def optional_input(self, asset: dg.AssetsDefinition) -> Path | None:
-        records = materializations(self.context, asset.key)
-        if not records or (fingerprint := data_version(records[0])) == UNUSED:
-            return None
-        folder = stage_folder(asset.key.to_user_string(), fingerprint)
-        if not folder.exists():
-            raise UserError(
-                f"Materialize {asset.key.to_user_string()} again: its output has been cleaned away."
-            )
-        return folder
-
-    def inputs(self, assets: Iterable[dg.AssetsDefinition]) -> dict[str, Path]:
-        """The folders of those upstream assets that this build uses, by stage name."""
-        used = (asset for asset in assets if serves(asset, self.experiment.method))
-        folders = {asset.key.to_user_string(): self.optional_input(asset) for asset in used}
-        return {stage: folder for stage, folder in sorted(folders.items()) if folder}
-
-    def stage(self, function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Output:
-        """Run `function(out, *arguments, **keywords)`, unless the store holds its output already."""
-        output, self.computed = run_stage(
-            self.context.asset_key.to_user_string(),
-            function,
-            *arguments,
-            checks=self.checks,
-            open_executor=self.compute.open_executor,
-            **keywords,
-        )
-        return output
-
-
-def serves(asset: dg.AssetsDefinition, method: str) -> bool:
-    """Whether a method needs an asset."""
-    methods = asset.metadata_by_key[asset.key].get("methods")
-    return not methods or method in methods
-
-
-TermsRun = Run[TermsRecipe, TermsExperiment]
-ReportsRun = Run[ReportsRecipe, ReportsExperiment]
+    def run_of(self, kind: Kind, name: str, experiment: str, compute: Compute) -> Run:
+        """The one `Run` that the assets of a Dagster run share."""
+        if self._run is None:
+            recipes = RECIPES[kind]
+            recipe: Any = recipes.model_validate_json(self.recipe) if self.recipe else recipes.find(name)
+            if recipe is None or recipe.name != name:
+                raise UserError(
+                    f"The {kind} {name} has no recipe. Build it once with `{BUILD_COMMANDS[kind]}`."
+                )
+            self._run = Run(recipe, experiment, compute)
+        return self._run

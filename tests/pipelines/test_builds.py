@@ -6,8 +6,9 @@ from eigenterm.builds.recipes import ReportsRecipe, TermsRecipe
 from eigenterm.core.errors import UserError
 from eigenterm.pipelines.definitions import definitions
 from eigenterm.pipelines.instance import open_instance
+from eigenterm.reports.folders import ReportEvaluation
 from eigenterm.resources.tracker import open_client
-from eigenterm.store.outputs import Output, stages_root
+from eigenterm.store.outputs import stages_root
 from tests.support import CONCEPTS, free_port, write_vocabulary
 
 
@@ -118,7 +119,7 @@ def test_status_sees_an_edited_source_and_clean_frees_only_what_was_replaced(sou
     (build,) = eigenterm.build_terms(source)
     assert eigenterm.status()[0].stale is None
     assert eigenterm.clean() > 0
-    assert stored() == set(build.stages.values())
+    assert stored() == {output.folder for output in build.outputs()}
     assert eigenterm.load_linker().link(["bone injury"])[0].best.concept_id == "C99"
 
 
@@ -128,7 +129,7 @@ def test_a_collection_keeps_its_options_and_takes_more_sources(tmp_path):
     (build,) = eigenterm.build_reports(
         tmp_path / "a.csv", collection="c", id_column="key", text_column="story"
     )
-    assert "label" in Output.read(build.stages["report_evaluation"]).facts["notes"][0]
+    assert "label" in build.open(ReportEvaluation).facts.notes[0]
 
     eigenterm.build_reports(tmp_path / "b.csv", collection="c", add=True)
     found = eigenterm.sql("SELECT description FROM reports WHERE collection = 'c' ORDER BY report_id")

@@ -1,6 +1,7 @@
 import os
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -8,15 +9,21 @@ import pytest
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.json_files import read_json, valid_name, write_json
+from eigenterm.files.stage_folder import Facts
 from eigenterm.store import checks, fingerprints
 from eigenterm.store.database import open_database
 from eigenterm.store.outputs import stages_root
 from eigenterm.store.stages import run_stage
 
 
+@dataclass(frozen=True)
+class Solved(Facts):
+    residual: float
+
+
 def write_ids(out, ids, *inputs):
     pq.write_table(pa.table({"id": ids}), out / "ids.parquet")
-    return {"residual": float("nan") if not ids else 0.0}
+    return Solved(0.0 if ids else float("nan"))
 
 
 def test_only_a_change_of_argument_or_upstream_output_recomputes():

@@ -14,6 +14,7 @@ from eigenterm.builds.recipes import OwnExperiment, Recipe
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import conf_layers
+from eigenterm.core.options import option
 from eigenterm.core.parameters import Parameters, nested, overlay, validate
 from eigenterm.files.json_files import name_from
 from eigenterm.files.yaml_files import read_yaml
@@ -105,7 +106,7 @@ def _evaluate(
         values = ", ".join(f"{key}={value}" for key, value in point.items())
         progress.say(f"Point {number} of {len(points)}: {values}")
         outputs = materialize(recipe, experiment, publish=False, parent_run_id=parent_run_id)
-        metrics = outputs[EVALUATIONS[plan.pipeline]].facts.get("metrics", {})
+        metrics = outputs[EVALUATIONS[plan.pipeline]].metrics
         _headline(plan, metrics)  # no use in going on without it
         results.append((point, metrics))
     return results
@@ -116,17 +117,17 @@ def _base_recipe(
 ) -> Recipe:
     if plan.pipeline == "reports":
         if not collection:
-            raise UserError("This sweep is over the reports pipeline: name a --collection.")
+            raise UserError(f"This sweep is over the reports pipeline: give {option('collection')}.")
         return draft_reports((), collection, labels=labels)
     if collection:
-        raise UserError("This sweep is over the terms pipeline: it takes an --edition, not a --collection.")
+        raise UserError("This sweep is over the terms pipeline: it takes an edition, not a collection.")
     family = default_family()
     return draft_terms((), edition or (family.current if family else None), gold=gold)
 
 
 def _headline(plan: Sweep, metrics: dict[str, float]) -> str:
     if not metrics:
-        raise UserError("There are too few labels to evaluate with. Give --labels, or label more reports.")
+        raise UserError(f"There are too few labels to evaluate with. Give {option('labels')}, or label more.")
     if plan.metric and plan.metric not in (*metrics, *HEADLINES):
         raise UserError(f"The evaluation has no metric {plan.metric}. It has {', '.join(metrics)}.")
     return next(name for name in (plan.metric, *HEADLINES) if name and name in metrics)

@@ -8,6 +8,7 @@ from eigenterm.builds.experiments import is_path
 from eigenterm.builds.recipes import OwnExperiment, Recipe, ReportsRecipe, TermsRecipe
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import CONF
+from eigenterm.core.options import option
 from eigenterm.core.parameters import validate
 from eigenterm.files.json_files import name_from, now, valid_name
 from eigenterm.files.yaml_files import read_yaml
@@ -32,7 +33,7 @@ def draft_terms(
     paths = tuple(_existing(_bundled(source) or source) for source in sources)
     found = identify(paths) if paths else Identity()
     if not (edition or paths):
-        raise UserError("Give a SOURCE to build from, or the --edition to rebuild.")
+        raise UserError(f"Give a source to build from, or the {option('edition')} to rebuild.")
     name = valid_name(edition or name_from(found.edition or _stem(paths[0])), "an edition")
 
     stored = TermsRecipe.find(name)

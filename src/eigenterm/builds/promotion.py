@@ -7,12 +7,15 @@ from pathlib import Path
 import pyarrow.parquet as pq
 
 from eigenterm.builds.editions import editions_of, is_older, make_current, promotion_lock
+from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build
 from eigenterm.store.families import Family, find_family
-from eigenterm.store.outputs import Output
+from eigenterm.store.outputs import Output, stage_folder
 from eigenterm.store.stages import run_stage
-from eigenterm.terms.linking.evaluation import evaluate, share_within
+from eigenterm.terms.diff.edition_diff import EditionDiff
+from eigenterm.terms.linking.evaluation import TermEvaluation, evaluate, share_within
+from eigenterm.terms.selected import Selection
 
 MOST_CONCEPTS_LOST = 0.3
 MOST_ACCURACY_LOST = 0.02
@@ -62,7 +65,7 @@ def _out_of_turn(build: Build, current: Build, family: Family) -> str | None:
 
 
 def _shrinkage(build: Build, current: Build) -> str | None:
-    new, old = (Output.read(each.stages["selection"]).rows["selected_concepts"] for each in (build, current))
+    new, old = (each.open(Selection).concept_count for each in (build, current))
     if new < (1 - MOST_CONCEPTS_LOST) * old:
         return f"it has {new:,} concepts, against {old:,} in {current.name}"
     return None
@@ -71,12 +74,11 @@ def _shrinkage(build: Build, current: Build) -> str | None:
 def _lost_accuracy(build: Build, current: Build) -> str | None:
     gold = build.recipe["gold"] and Path(build.recipe["gold"])
     # The store already holds this, unless the gold phrases or the code have changed since.
-    index = {
-        stage: current.stages[stage] for stage, _ in Output.read(current.stages["term_evaluation"]).inputs
-    }
-    baseline, _ = run_stage("term_evaluation", evaluate, index, current.settings, gold)
-    folders = (build.stages["term_evaluation"], baseline.folder)
-    new, old = (_ranks(folder, _renumbered(build) if gold else set()) for folder in folders)
+    inputs = Output.read(current.open(TermEvaluation).folder).inputs
+    index = {stage: stage_folder(stage, fingerprint) for stage, fingerprint in inputs}
+    baseline, _ = run_stage(TermEvaluation.stage, evaluate, index, current.settings, gold)
+    skipped = _renumbered(build) if gold else set()
+    new, old = _ranks(build.open(TermEvaluation), skipped), _ranks(TermEvaluation(baseline.folder), skipped)
 
     if gold and new and share_within(new, 1) < share_within(old, 1) - MOST_ACCURACY_LOST:
         measure = "accuracy on the gold phrases"
@@ -91,18 +93,17 @@ def _lost_accuracy(build: Build, current: Build) -> str | None:
     )
 
 
-def _ranks(evaluation: Path, skipped_ids: set[str]) -> list[int | None]:
-    rows = pq.read_table(evaluation / "term_evaluation.parquet", columns=["gold_ids", "rank"]).to_pylist()
+def _ranks(evaluation: TermEvaluation, skipped_ids: set[str]) -> list[int | None]:
+    rows = pq.read_table(evaluation.term_evaluation, columns=["gold_ids", "rank"]).to_pylist()
     return [row["rank"] for row in rows if skipped_ids.isdisjoint(row["gold_ids"])]
 
 
 def _renumbered(build: Build) -> set[str]:
     """Concepts that live on under another id. Gold phrases that name one say nothing of the new index."""
-    retired = pq.read_table(build.stages["thesaurus"] / "retired.parquet", filters=[("fate", "=", "merged")])
+    retired = pq.read_table(build.open(Thesaurus).retired, filters=[("fate", "=", "merged")])
     ids = set(retired["concept_id"].to_pylist())
-    if diff := build.stages.get("edition_diff"):
-        changes = pq.read_table(
-            diff / "edition_diff.parquet", filters=[("change", "in", ["merged", "reidentified"])]
-        )
+    if build.has(EditionDiff):
+        new_ids = [("change", "in", ["merged", "reidentified"])]
+        changes = pq.read_table(build.open(EditionDiff).edition_diff, filters=new_ids)
         ids.update(changes["concept_id"].to_pylist())
     return ids

@@ -6,16 +6,13 @@ from typing import Any
 
 from eigenterm.builds.outcomes import record_problem
 from eigenterm.builds.recipes import Recipe
-from eigenterm.core.errors import UserError
 from eigenterm.files.json_files import now
 from eigenterm.store import catalog
 from eigenterm.store.catalog import Build
 from eigenterm.store.fingerprints import path_hash
-from eigenterm.store.outputs import Output
 
 
 def publish(recipe: Recipe, experiment: str, settings: dict[str, Any], stages: Mapping[str, Path]) -> Build:
-    _require_one_lineage(stages)
     build = Build(
         name=recipe.name,
         experiment=experiment,
@@ -31,12 +28,3 @@ def publish(recipe: Recipe, experiment: str, settings: dict[str, Any], stages: M
     catalog.publish(build)
     record_problem(recipe.kind, recipe.name, experiment, None)
     return build
-
-
-def _require_one_lineage(stages: Mapping[str, Path]) -> None:
-    """Dagster lets a user materialize only some assets; a mix of old and new would answer wrongly."""
-    for stage, folder in stages.items():
-        inputs = Output.read(folder).inputs
-        for upstream in stages.keys() & {name for name, _ in inputs}:
-            if [upstream, stages[upstream].name] not in inputs:
-                raise UserError(f"{stage} was computed from an earlier {upstream}. Materialize every asset.")

@@ -8,11 +8,13 @@ from eigenterm.builds.outcomes import problems
 from eigenterm.builds.recipes import RECIPES
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import home
+from eigenterm.reports.concepts.folder import ReportConcepts
+from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.store import catalog
 from eigenterm.store.catalog import Build, Kind
 from eigenterm.store.families import families
 from eigenterm.store.fingerprints import code_version, path_hash
-from eigenterm.store.outputs import Output
+from eigenterm.terms.selected import Selection
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,6 @@ def status() -> list[BuildStatus]:
 
 
 def _of_build(build: Build, current: bool, problem: str | None) -> BuildStatus:
-    stage, table = ("selection", "selected_concepts") if build.kind == "edition" else ("reports", "reports")
     return BuildStatus(
         kind=build.kind,
         name=build.name,
@@ -59,8 +60,8 @@ def _of_build(build: Build, current: bool, problem: str | None) -> BuildStatus:
         family=build.family,
         current=current,
         built_at=build.built_at,
-        size=Output.read(build.stages[stage]).rows[table],
-        disk_bytes=sum(map(disk_use, build.stages.values())),
+        size=build.open(Selection).concept_count if build.kind == "edition" else len(build.open(ReportTable)),
+        disk_bytes=sum(disk_use(output.folder) for output in build.outputs()),
         stale=staleness(build),
         problem=problem,
     )
@@ -81,10 +82,10 @@ def staleness(build: Build) -> str | None:
             return "its experiment has changed"
     except UserError as error:
         return str(error).rstrip(".")
-    for output in map(Output.read, build.stages.values()):
+    for output in build.outputs():
         if code_version(output.module) != output.code_version:
             return f"the code of {output.stage} has changed"
-    if "report_concepts" in build.stages:
+    if build.has(ReportConcepts):
         from eigenterm.reports.concepts.mentions import edition_changed  # slow to import
 
         if edition_changed(build):

@@ -24,7 +24,7 @@ def accounting_summary(output: Output) -> list[str]:
         return []
     outcomes: Counter[str] = Counter()
     reasons: Counter[str] = Counter()
-    for row in pq.ParquetFile(output.folder / "accounting.parquet").read().to_pylist():
+    for row in pq.ParquetFile(output.table("accounting")).read().to_pylist():
         outcome = row["outcome"].replace("_", " ")
         outcomes[outcome] += row["lines"]
         if outcome != "kept":

@@ -6,10 +6,11 @@ from typing import Any, Literal
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import home
+from eigenterm.core.options import option
 from eigenterm.files.json_files import name_from, read_json, valid_name, write_json
 from eigenterm.files.stage_folder import Stages
 from eigenterm.store.families import default_family
-from eigenterm.store.outputs import stage_folder
+from eigenterm.store.outputs import Output, stage_folder
 
 Kind = Literal["edition", "collection"]
 KINDS: tuple[Kind, ...] = ("edition", "collection")
@@ -30,6 +31,9 @@ class Build(Stages):
     recipe: dict[str, Any] = field(default_factory=dict)
     files: dict[str, str] = field(default_factory=dict)  # the hash of each input, to tell when it is stale
     built_at: str = ""
+
+    def outputs(self) -> list[Output]:
+        return [Output.read(folder) for folder in self.stages.values()]
 
 
 def folder_of(kind: Kind, name: str) -> Path:
@@ -77,7 +81,7 @@ def open_build(kind: Kind, name: str, experiment: str | None = None) -> Build:
     if experiment is None:
         if len(built) > 1 and DEFAULT_EXPERIMENT not in built:
             raise UserError(
-                f"The {kind} {name} has several experiments. Choose with --experiment: {', '.join(built)}."
+                f"The {kind} {name} has several experiments: {', '.join(built)}. Give {option('experiment')}."
             )
         experiment = built[0] if len(built) == 1 else DEFAULT_EXPERIMENT
     elif experiment.endswith((".yaml", ".yml")):

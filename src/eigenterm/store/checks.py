@@ -8,9 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from eigenterm.files.duck import connect
-
-Facts = Mapping[str, Any]
+from eigenterm.files.stage_folder import Facts
 
 
 @dataclass(frozen=True)
@@ -19,7 +17,7 @@ class Check:
 
     name: str
     description: str
-    measure: Callable[[Path, Facts], float]
+    measure: Callable[[Path, Any], float]  # of the output's folder and its `Facts`
     complaint: str  # formatted with the measure
     warn_above: float
     fail_above: float
@@ -42,8 +40,8 @@ def schema(tables: Mapping[str, pa.Schema]) -> Check:
 
 def unique_key(table: str, column: str) -> Check:
     def repeats(folder: Path, facts: Facts) -> int:
-        with connect(folder) as database:
-            return database.sql(f"SELECT count(*) - count(DISTINCT {column}) FROM {table}").fetchall()[0][0]
+        keys = pq.ParquetFile(folder / f"{table}.parquet").read([column])[0]
+        return len(keys) - len(keys.drop_null().unique())
 
     description = f"Each row of {table} has a {column} of its own."
     return Check("unique_keys", description, repeats, f"{{:.0f}} rows of {table} repeat a {column}", 0, 0)
@@ -52,7 +50,7 @@ def unique_key(table: str, column: str) -> Check:
 ROWS_SET_ASIDE = Check(
     "rows_set_aside",
     "Few input lines were unreadable.",
-    lambda folder, facts: facts["set_aside_share"],
+    lambda folder, facts: facts.set_aside_share,
     "{:.1%} of the input lines were set aside as unreadable",
     warn_above=0.02,
     fail_above=0.5,
@@ -61,7 +59,7 @@ ROWS_SET_ASIDE = Check(
 DANGLING_RELATIONS = Check(
     "dangling_relations",
     "Few relations point at concepts that the edition lacks.",
-    lambda folder, facts: facts["dangling_share"],
+    lambda folder, facts: facts.dangling_share,
     "{:.1%} of the relations point at concepts that the edition lacks",
     warn_above=0.25,
     fail_above=1,
@@ -70,7 +68,7 @@ DANGLING_RELATIONS = Check(
 RESIDUAL = Check(
     "solver_residual",
     "The eigensolver's largest relative residual is small.",
-    lambda folder, facts: facts["residual"],
+    lambda folder, facts: facts.residual,
     "the solver's residual is {:.1e}",
     warn_above=1e-2,
     fail_above=1e-2,

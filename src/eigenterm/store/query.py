@@ -15,7 +15,6 @@ from eigenterm.files.duck import connect
 from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.store import catalog
-from eigenterm.store.outputs import Output
 
 # These do not depend on the experiment, so their views show each edition or collection once.
 INGESTS = {
@@ -71,16 +70,14 @@ def _parquet_selects() -> dict[str, list[str]]:
     selects: dict[str, dict[tuple[str, ...], str]] = defaultdict(dict)
     for kind in catalog.KINDS:
         for build in catalog.builds(kind):
-            for stage, folder in build.stages.items():
-                keys = (
-                    {kind: build.name}
-                    if stage in INGESTS
-                    else {kind: build.name, "experiment": build.experiment}
-                )
+            for output in build.outputs():
+                keys: dict[str, str] = {kind: build.name}
+                if output.stage not in INGESTS:
+                    keys["experiment"] = build.experiment
                 columns = ", ".join(f"{_literal(value)} AS {column}" for column, value in keys.items())
-                for file in folder.glob("*.parquet"):
-                    source = f"read_parquet({_literal(file)}, hive_partitioning = false)"
-                    selects[file.stem][kind, *keys.values()] = f"SELECT {columns}, * FROM {source}"
+                for table in output.rows:
+                    source = f"read_parquet({_literal(output.table(table))}, hive_partitioning = false)"
+                    selects[table][kind, *keys.values()] = f"SELECT {columns}, * FROM {source}"
     found = {view: list(by_key.values()) for view, by_key in selects.items()}
     for key, schemas in INGESTS.values():
         for view in schemas.keys() - found.keys():
@@ -101,10 +98,10 @@ def _literal(value: object) -> str:
 
 def _stages() -> pa.Table:
     rows = [
-        {kind: build.name, "experiment": build.experiment, "path": str(folder), **vars(Output.read(folder))}
+        {kind: build.name, "experiment": build.experiment, "path": str(output.folder), **vars(output)}
         for kind in catalog.KINDS
         for build in catalog.builds(kind)
-        for folder in build.stages.values()
+        for output in build.outputs()
     ]
     return pa.Table.from_pylist(rows, STAGES)
 

@@ -24,7 +24,7 @@ from eigenterm.store.checks import Check
 from eigenterm.store.fingerprints import code_version, describe, digest
 from eigenterm.store.outputs import Output, is_stage, stage_folder
 
-StageFunction = Callable[..., Facts | Mapping[str, Any]]
+StageFunction = Callable[..., Facts]
 
 
 def store_lock() -> ReadWriteLock:
@@ -84,10 +84,9 @@ def run_stage(
             with PeakMemory() as memory, progress.task(stage):
                 if open_executor and "executor" in inspect.signature(function).parameters:
                     with open_executor() as executor:
-                        found = function(draft, *arguments, executor=executor, **keywords)
+                        facts = function(draft, *arguments, executor=executor, **keywords)
                 else:
-                    found = function(draft, *arguments, **keywords)
-                facts = asdict(found) if isinstance(found, Facts) else dict(found)
+                    facts = function(draft, *arguments, **keywords)
                 measures = {check.name: float(check.measure(draft, facts)) for check in checks}
             Output(
                 stage=stage,
@@ -100,7 +99,7 @@ def run_stage(
                 rows={
                     table.stem: pq.read_metadata(table).num_rows for table in sorted(draft.glob("*.parquet"))
                 },
-                facts=facts,
+                facts=asdict(facts),
                 measures=measures,
                 warnings=[problem for check in checks if (problem := check.problem(measures[check.name]))],
                 seconds=round(time.perf_counter() - start, 2),

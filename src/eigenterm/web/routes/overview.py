@@ -15,9 +15,10 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.site_settings import site_settings
 from eigenterm.files.json_files import valid_name
 from eigenterm.store import catalog
-from eigenterm.store.catalog import Build, Kind
+from eigenterm.store.catalog import Kind
 from eigenterm.store.families import families
-from eigenterm.store.outputs import Output, stage_folder
+from eigenterm.store.outputs import stage_folder
+from eigenterm.terms.diff.edition_diff import EditionDiff
 from eigenterm.terms.diff.kinds import MEANINGS
 from eigenterm.web.rendering import render
 
@@ -47,10 +48,10 @@ def results(kind: Kind, name: str, experiment: str) -> Response:
         {
             "output": output,
             "table": main_table(output),
-            "notes": [*accounting_summary(output), *output.facts.get("notes", []), *output.warnings],
+            "notes": [*accounting_summary(output), *output.notes, *output.warnings],
             "plots": sorted(plot.name for plot in output.folder.glob("*.png")),
         }
-        for output in _outputs(build)
+        for output in sorted(build.outputs(), key=lambda output: len(output.lineage()))  # upstream first
     ]
     return render("overview/results.html", build=build, stages=stages, site=site_settings())
 
@@ -67,9 +68,9 @@ def plot(stage: str, fingerprint: str, name: str) -> Response:
 @router.get("/editions/{name}/{experiment}/changes")
 def changes(name: str, experiment: str) -> Response:
     build = catalog.open_edition(name, experiment)
-    if "edition_diff" not in build.stages:
+    if not build.has(EditionDiff):
         raise UserError(f"{name} was built as its family's first edition, so it has no changes to show.")
-    report = (build.stages["edition_diff"] / "report.html").read_text(encoding="utf-8")
+    report = build.open(EditionDiff).report.read_text(encoding="utf-8")
     # The report stands alone, with its own style sheet. The policy allows that sheet and nothing else.
     style = "".join(re.findall(r"<style>(.*?)</style>", report, re.DOTALL)[:1])
     digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
@@ -83,13 +84,13 @@ def make_current(name: str) -> Response:
     return Response(status_code=204, headers={"HX-Refresh": "true"})
 
 
-def _outputs(build: Build) -> list[Output]:
-    """Upstream first."""
-    return sorted(map(Output.read, build.stages.values()), key=lambda output: len(output.lineage()))
-
-
 def _summary(entry: BuildStatus) -> dict[str, Any]:
-    stages = catalog.open_build(entry.kind, entry.name, entry.experiment).stages if entry.built_at else {}
-    facts = {stage: Output.read(folder).facts for stage, folder in stages.items()}
-    evaluation = facts.get("term_evaluation") or facts.get("report_evaluation") or {}
-    return {"status": entry, "metrics": evaluation.get("metrics", {}), "diff": facts.get("edition_diff")}
+    if not entry.built_at:
+        return {"status": entry}
+    build = catalog.open_build(entry.kind, entry.name, entry.experiment)
+    metrics = {name: value for output in build.outputs() for name, value in output.metrics.items()}
+    return {
+        "status": entry,
+        "metrics": metrics,
+        "diff": build.has(EditionDiff) and build.open(EditionDiff).facts,
+    }
