@@ -4,11 +4,9 @@ import dagster as dg
 
 from eigenterm.assets.reports import reports
 from eigenterm.assets.wiring import reports_asset
-from eigenterm.reports.concepts.folder import ReportConcepts
 from eigenterm.reports.concepts.mentions import find_concepts, named_edition
 from eigenterm.resources.store import ReportsRun
 from eigenterm.store import curation
-from eigenterm.store.checks import schema
 from eigenterm.store.outputs import Output
 from eigenterm.terms.annotation.annotator import stages_of
 from eigenterm.terms.annotation.known_words import list_files
@@ -17,7 +15,7 @@ from eigenterm.terms.annotation.known_words import list_files
 EDITION = dg.AssetDep("published_edition", partition_mapping=dg.AllPartitionMapping())
 
 
-@reports_asset(deps=[reports, EDITION], kinds={"parquet"}, checks=[schema(ReportConcepts.schemas())])
+@reports_asset(deps=[reports, EDITION], kinds={"parquet"})
 def report_concepts(run: ReportsRun) -> Output | None:
     """One row per mention of a concept in a report, if the collection's recipe names an edition."""
     if not run.recipe.edition:

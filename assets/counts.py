@@ -3,15 +3,13 @@
 from eigenterm.assets.reports import reports
 from eigenterm.assets.wiring import reports_asset
 from eigenterm.core.home import conf_layers
-from eigenterm.reports.folders import Cooccurrence, ReportTokens
 from eigenterm.reports.vectors.cooccurrence import count_cooccurrence
 from eigenterm.reports.vectors.tokens import tokenise_reports
 from eigenterm.resources.store import ReportsRun
-from eigenterm.store.checks import schema
 from eigenterm.store.outputs import Output
 
 
-@reports_asset(deps=[reports], kinds={"python", "parquet"}, checks=[schema(ReportTokens.schemas())])
+@reports_asset(deps=[reports], kinds={"python", "parquet"})
 def report_tokens(run: ReportsRun) -> Output:
     """One row per report: the word ids of its description and of its manufacturer's narrative."""
     settings = run.experiment.tokens
@@ -19,7 +17,7 @@ def report_tokens(run: ReportsRun) -> Output:
     return run.stage(tokenise_reports, run.input(reports), settings, stop_lists)
 
 
-@reports_asset(deps=[report_tokens], kinds={"python", "parquet"}, checks=[schema(Cooccurrence.schemas())])
+@reports_asset(deps=[report_tokens], kinds={"python", "parquet"})
 def cooccurrence(run: ReportsRun) -> Output | None:
     """One row per pair of words: how often they share a window, in the reports or a background corpus."""
     settings = run.experiment.cooccurrence

@@ -5,13 +5,11 @@ from eigenterm.assets.wiring import terms_asset
 from eigenterm.builds.editions import previous_edition
 from eigenterm.resources.store import TermsRun
 from eigenterm.sources.vocabularies.thesaurus import Thesaurus
-from eigenterm.store.checks import schema
 from eigenterm.store.outputs import Output
-from eigenterm.terms.diff.edition_diff import EditionDiff
 from eigenterm.terms.diff.report import compare_editions
 
 
-@terms_asset(deps=[thesaurus], kinds={"duckdb", "parquet"}, checks=[schema(EditionDiff.schemas())])
+@terms_asset(deps=[thesaurus], kinds={"duckdb", "parquet"})
 def edition_diff(run: TermsRun) -> Output | None:
     """One row per concept added, removed, merged, reidentified, renamed or moved since the previous edition.
 

@@ -5,17 +5,15 @@ from eigenterm.assets.reports import reports
 from eigenterm.assets.wiring import reports_asset
 from eigenterm.ngrams.vocabulary import TokenForm
 from eigenterm.reports.language_models.evaluation import evaluate_language_models
-from eigenterm.reports.language_models.folders import LabelModels, Perplexities, ReportNgrams
 from eigenterm.reports.language_models.stages import count_report_ngrams, estimate_report_models
 from eigenterm.resources.store import ReportsRun
-from eigenterm.store.checks import schema
 from eigenterm.store.outputs import Output
 
 KINDS = {"numpy", "parquet"}
 TEXTS = [reports, report_groups]
 
 
-@reports_asset(deps=[*TEXTS, given_labels], kinds=KINDS, checks=[schema(ReportNgrams.schemas())])
+@reports_asset(deps=[*TEXTS, given_labels], kinds=KINDS)
 def ngram_counts(run: ReportsRun) -> Output | None:
     """One row per label and n-gram: its count in the interesting, uninteresting or unlabelled reports."""
     if (settings := run.experiment.language_model) is None:
@@ -24,7 +22,7 @@ def ngram_counts(run: ReportsRun) -> Output | None:
     return run.stage(count_report_ngrams, run.inputs(TEXTS), evaluation_labels(run), *counting)
 
 
-@reports_asset(deps=[ngram_counts], kinds=KINDS, checks=[schema(LabelModels.schemas())])
+@reports_asset(deps=[ngram_counts], kinds=KINDS)
 def language_models(run: ReportsRun) -> Output | None:
     """One row per label and n-gram: its smoothed probability and its back-off weight."""
     if (settings := run.experiment.language_model) is None:
@@ -34,7 +32,7 @@ def language_models(run: ReportsRun) -> Output | None:
     )
 
 
-@reports_asset(deps=[*TEXTS, given_labels], kinds=KINDS, checks=[schema(Perplexities.schemas())])
+@reports_asset(deps=[*TEXTS, given_labels], kinds=KINDS)
 def lm_evaluation(run: ReportsRun) -> Output | None:
     """One row per token form, mixture and class: held-out perplexity under its own model and the other."""
     if (settings := run.experiment.language_model) is None:

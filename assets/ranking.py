@@ -7,12 +7,7 @@ from eigenterm.core import progress
 from eigenterm.core.home import CONF, conf_layers
 from eigenterm.core.options import option
 from eigenterm.reports.folders import (
-    Association,
     GivenLabels,
-    ReportEvaluation,
-    ReportGroups,
-    ReportVectors,
-    WordVectors,
 )
 from eigenterm.reports.given_labels import keep_labels
 from eigenterm.reports.groups.grouping import DISEASE_NAMES, group_reports
@@ -21,14 +16,14 @@ from eigenterm.reports.vectors.association import associate
 from eigenterm.reports.vectors.report_vectors import embed_reports
 from eigenterm.reports.vectors.word_vectors import decompose
 from eigenterm.resources.store import ReportsRun
-from eigenterm.store.checks import RESIDUAL, schema
+from eigenterm.store.checks import RESIDUAL
 from eigenterm.store.labels import LabelLog
 from eigenterm.store.outputs import Output
 
 KINDS = {"numpy", "parquet"}
 
 
-@reports_asset(deps=[cooccurrence], kinds=KINDS, checks=[schema(Association.schemas())])
+@reports_asset(deps=[cooccurrence], kinds=KINDS)
 def association(run: ReportsRun) -> Output | None:
     """One row per pair of words that met: their PMI, or another measure of association."""
     if run.experiment.cooccurrence is None:
@@ -38,9 +33,7 @@ def association(run: ReportsRun) -> Output | None:
     return run.stage(associate, run.input(cooccurrence), run.experiment.association)
 
 
-@reports_asset(
-    deps=[cooccurrence, association], kinds=KINDS, checks=[schema(WordVectors.schemas()), RESIDUAL]
-)
+@reports_asset(deps=[cooccurrence, association], kinds=KINDS, checks=[RESIDUAL])
 def word_vectors(run: ReportsRun) -> Output | None:
     """One row per word: its coordinates on the leading eigenvectors of the association matrix."""
     if run.experiment.cooccurrence is None:
@@ -48,21 +41,21 @@ def word_vectors(run: ReportsRun) -> Output | None:
     return run.stage(decompose, run.input(cooccurrence), run.input(association), run.experiment.word_vectors)
 
 
-@reports_asset(deps=[report_tokens, word_vectors], kinds=KINDS, checks=[schema(ReportVectors.schemas())])
+@reports_asset(deps=[report_tokens, word_vectors], kinds=KINDS)
 def report_vectors(run: ReportsRun) -> Output:
     """One row per report: the weights of its words, and the weighted sum of their vectors."""
     by_word = run.input(word_vectors) if run.experiment.cooccurrence else None
     return run.stage(embed_reports, run.input(report_tokens), by_word, run.experiment.report_vectors)
 
 
-@reports_asset(deps=[reports], kinds=KINDS, checks=[schema(ReportGroups.schemas())])
+@reports_asset(deps=[reports], kinds=KINDS)
 def report_groups(run: ReportsRun) -> Output:
     """One row per report: its group of near-duplicates, and a hash of its text."""
     words = conf_layers("words/distinguishing_words.txt")
     return run.stage(group_reports, run.input(reports), run.experiment.groups, words, CONF / DISEASE_NAMES)
 
 
-@reports_asset(deps=[reports], kinds={"parquet"}, checks=[schema(GivenLabels.schemas())])
+@reports_asset(deps=[reports], kinds={"parquet"})
 def given_labels(run: ReportsRun) -> Output | None:
     """One row per label in the file that the collection was built with."""
     return run.stage(keep_labels, run.input(reports), run.recipe.labels) if run.recipe.labels else None
@@ -78,7 +71,7 @@ def evaluation_labels(run: ReportsRun) -> dict[str, str]:
 FEATURES = [reports, report_tokens, report_vectors, report_groups]
 
 
-@reports_asset(deps=[*FEATURES, given_labels], kinds=KINDS, checks=[schema(ReportEvaluation.schemas())])
+@reports_asset(deps=[*FEATURES, given_labels], kinds=KINDS)
 def report_evaluation(run: ReportsRun) -> Output:
     """One row per method, number of labels and random split: accuracy and AUC on the held-out labels."""
     experiment = run.experiment.model_copy(update={"description": ""})  # which changes no result

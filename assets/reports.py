@@ -3,14 +3,13 @@
 from eigenterm.assets.wiring import reports_asset
 from eigenterm.resources.store import ReportsRun
 from eigenterm.sources.reports.ingest import ingest_reports
-from eigenterm.sources.reports.report_table import ReportTable
-from eigenterm.store.checks import ROWS_SET_ASIDE, schema, unique_key
+from eigenterm.store.checks import ROWS_SET_ASIDE, unique_key
 from eigenterm.store.outputs import Output
 
 
 @reports_asset(
     kinds={"duckdb", "parquet"},
-    checks=[schema(ReportTable.schemas()), unique_key("reports", "report_id"), ROWS_SET_ASIDE],
+    checks=[unique_key("reports", "report_id"), ROWS_SET_ASIDE],
 )
 def reports(run: ReportsRun) -> Output:
     """One row per report of the collection, with its description, narrative, dates and codes.

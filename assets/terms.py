@@ -3,21 +3,14 @@
 from eigenterm.assets.wiring import terms_asset
 from eigenterm.resources.store import TermsRun
 from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
-from eigenterm.sources.vocabularies.thesaurus import Thesaurus
-from eigenterm.store.checks import DANGLING_RELATIONS, ROWS_SET_ASIDE, schema, unique_key
+from eigenterm.store.checks import DANGLING_RELATIONS, ROWS_SET_ASIDE, unique_key
 from eigenterm.store.outputs import Output
-from eigenterm.terms.selected import Selection
 from eigenterm.terms.selection import select
 
 
 @terms_asset(
     kinds={"parquet"},
-    checks=[
-        schema(Thesaurus.schemas()),
-        unique_key("concepts", "concept_id"),
-        ROWS_SET_ASIDE,
-        DANGLING_RELATIONS,
-    ],
+    checks=[unique_key("concepts", "concept_id"), ROWS_SET_ASIDE, DANGLING_RELATIONS],
 )
 def thesaurus(run: TermsRun) -> Output:
     """One row per live concept of the edition, beside its names, relations, types and retired ids.
@@ -27,7 +20,7 @@ def thesaurus(run: TermsRun) -> Output:
     return run.stage(ingest_thesaurus, run.recipe.sources)
 
 
-@terms_asset(deps=[thesaurus], kinds={"duckdb", "parquet"}, checks=[schema(Selection.schemas())])
+@terms_asset(deps=[thesaurus], kinds={"duckdb", "parquet"})
 def selection(run: TermsRun) -> Output:
     """One row per name that the experiment's language, source, type and suppression filters keep."""
     return run.stage(select, run.input(thesaurus), run.experiment.select)

@@ -14,11 +14,12 @@ from eigenterm.assets.partitions import PARTITIONS, name_and_experiment
 from eigenterm.assets.results import check_results, describe_output, report_progress, track
 from eigenterm.builds.outcomes import FAILED, record_problem
 from eigenterm.core.errors import explain
+from eigenterm.files.stage_folder import READERS
 from eigenterm.resources.compute import Compute
 from eigenterm.resources.store import STAGES, Run, Stage, Store
 from eigenterm.resources.tracker import Tracker
 from eigenterm.store.catalog import Kind
-from eigenterm.store.checks import Check
+from eigenterm.store.checks import Check, schema
 from eigenterm.store.outputs import Output
 
 GROUPS = {"edition": "terms", "collection": "reports"}
@@ -46,14 +47,16 @@ def stage_asset(
 ) -> Callable[[Body], dg.AssetsDefinition]:
     """Make an asset of a function from a `Run` to its stage's output, or to None if the build skips it.
 
-    `methods` limits it to experiments of those methods. `verdicts` gives the name and description of each
-    check that the function judges itself.
+    It is checked against the schemas of the reader of its name. `methods` limits it to experiments of those
+    methods. `verdicts` gives the name and description of each check that the function judges itself.
     """
 
     def decorate(body: Body) -> dg.AssetsDefinition:
-        stage = STAGES[dg.AssetKey(body.__name__)] = Stage(body.__name__, body, methods, checks)
+        reader = READERS.get(body.__name__)  # the assets that publish have none
+        all_checks = [schema(reader.schemas()), *checks] if reader else checks
+        stage = STAGES[dg.AssetKey(body.__name__)] = Stage(body.__name__, body, methods, all_checks)
         spec = partial(dg.AssetCheckSpec, asset=stage.name, blocking=True)
-        specs = [spec(check.name, description=check.description) for check in checks]
+        specs = [spec(check.name, description=check.description) for check in all_checks]
 
         @dg.asset(
             name=stage.name,
@@ -72,7 +75,7 @@ def stage_asset(
             try:
                 run = store.run_of(kind, name, experiment, compute)
                 output = run.output(stage)
-                if isinstance(output, Output) and (fault := output.failed_check(checks)):
+                if isinstance(output, Output) and (fault := output.failed_check(all_checks)):
                     record_problem(kind, name, experiment, f"{FAILED}: {fault}")
                 return _result(context, run, stage, tracker)
             except Exception as error:

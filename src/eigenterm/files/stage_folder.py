@@ -11,6 +11,7 @@ import pyarrow as pa
 from eigenterm.files.json_files import read_json
 
 MANIFEST = "manifest.json"
+READERS: dict[str, type["StageFolder"]] = {}  # by stage, of those imported so far
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +48,10 @@ class StageFolder(Generic[StageFacts]):
     stage: ClassVar[str]
     format: ClassVar[int] = 1  # raise it when the same input gives an output that is read differently
     facts_type: type[StageFacts]
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        READERS.setdefault(cls.stage, cls)
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder

@@ -86,7 +86,7 @@ def make_current(name: str) -> Response:
 
 def _summary(entry: BuildStatus) -> dict[str, Any]:
     if not entry.built_at:
-        return {"status": entry}
+        return {"status": entry, "metrics": {}, "diff": None}
     build = catalog.open_build(entry.kind, entry.name, entry.experiment)
     metrics = {name: value for output in build.outputs() for name, value in output.metrics.items()}
     return {
