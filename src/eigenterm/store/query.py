@@ -50,7 +50,11 @@ def stream(query: str) -> Iterator[pa.RecordBatchReader]:
         # Creating a view opens its files, so only those that the query can mean are created.
         words = set(re.findall(r"\w+", query.lower()))
         everything = bool(_LISTS_VIEWS.search(query))
-        for view, selects in _parquet_selects().items():
+        published = _parquet_selects()
+        for key, schemas in INGESTS.values():
+            for view in schemas.keys() - published.keys():
+                database.register(view, schemas[view].insert(0, pa.field(key, pa.string())).empty_table())
+        for view, selects in published.items():
             if everything or view in words:
                 database.execute(f"CREATE VIEW {view} AS {' UNION ALL BY NAME '.join(selects)}")
         if everything or "stages" in words:
@@ -78,18 +82,7 @@ def _parquet_selects() -> dict[str, list[str]]:
                 for table in output.rows:
                     source = f"read_parquet({_literal(output.table(table))}, hive_partitioning = false)"
                     selects[table][kind, *keys.values()] = f"SELECT {columns}, * FROM {source}"
-    found = {view: list(by_key.values()) for view, by_key in selects.items()}
-    for key, schemas in INGESTS.values():
-        for view in schemas.keys() - found.keys():
-            found[view] = [f"SELECT NULL::VARCHAR AS {key}, {_typed_nulls(schemas[view])} WHERE false"]
-    return found
-
-
-def _typed_nulls(schema: pa.Schema) -> str:
-    types = {"string": "VARCHAR", "int32": "INTEGER", "int64": "BIGINT", "date32[day]": "DATE"}
-    return ", ".join(
-        f'NULL::{types.get(str(column.type), "VARCHAR[]")} AS "{column.name}"' for column in schema
-    )
+    return {view: list(by_key.values()) for view, by_key in selects.items()}
 
 
 def _literal(value: object) -> str:
