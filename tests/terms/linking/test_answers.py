@@ -204,7 +204,7 @@ def test_semantic_types_limit_the_search_itself(linker):
     [
         ({"semantic_types": ["T999"]}, "no semantic type T999"),
         ({"target_source": "ICD10"}, "It has: MSH"),
-        ({"top": 0}, "--top"),
+        ({"top": 0}, "`top` must be"),
         ({"contexts": ["a", "b"]}, "2 contexts"),
     ],
 )
