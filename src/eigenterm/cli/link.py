@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +10,7 @@ import typer
 
 from eigenterm.cli.output import Format, FormatOption, emit, refuse_to_replace
 from eigenterm.core.errors import UserError
+from eigenterm.core.parallel import open_executor
 from eigenterm.core.progress import say, track
 from eigenterm.files.export import write_file
 from eigenterm.terms.linking import sheets
@@ -71,12 +72,7 @@ def link(
     wanted = (linker.is_complex, target_source, explain)
     optional = [name for name, present in zip(sheets.OPTIONAL_COLUMNS, wanted, strict=True) if present]
     statuses: Counter[str] = Counter()
-    with ExitStack() as stack:
-        executor = None
-        if scheduler:
-            from eigenterm.core.parallel import open_executor
-
-            executor = stack.enter_context(open_executor(scheduler))
+    with open_executor(scheduler) if scheduler else nullcontext() as executor:
         found = linker.stream(
             texts,
             context or contexts,

@@ -45,26 +45,24 @@ class Keys(NamedTuple):
         order = np.argsort(keys, kind="stable")
         return cls(keys[order], rows[order].astype(np.int32))
 
-    def spans(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where each key's rows start and stop in `rows`."""
+    def _starts(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Where each key's rows start, and whether it has any."""
         order = np.argsort(keys)  # searches in order miss the cache far less
         starts = np.empty(len(keys), np.int64)
-        starts[order] = np.searchsorted(self.keys, keys[order])
-        found = np.flatnonzero(self.keys[np.minimum(starts, len(self.keys) - 1)] == keys)
-        stops = starts.copy()
-        stops[found] = np.searchsorted(self.keys, keys[found], side="right")
-        return starts, stops
+        starts[order] = np.minimum(np.searchsorted(self.keys, keys[order]), len(self.keys) - 1)
+        return starts, self.keys[starts] == keys
 
     def rows_under(self, keys: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
         """Up to `most` rows for each key: the key's place in `keys`, and the row."""
-        starts, stops = self.spans(keys)
-        offsets, places = ranges(starts, np.minimum(stops, starts + most))
-        return owners_of(offsets), self.rows[places]
+        starts, found = self._starts(keys)
+        stops = np.searchsorted(self.keys, keys[found], side="right")
+        offsets, places = ranges(starts[found], np.minimum(stops, starts[found] + most))
+        return np.flatnonzero(found)[owners_of(offsets)], self.rows[places]
 
     def first(self, keys: np.ndarray) -> np.ndarray:
         """Each key's first row, or -1."""
-        starts, stops = self.spans(keys)
-        return np.where(stops > starts, self.rows[np.minimum(starts, len(self.keys) - 1)], -1)
+        starts, found = self._starts(keys)
+        return np.where(found, self.rows[starts], -1)
 
 
 class PairArrays(NamedTuple):

@@ -51,10 +51,6 @@ def share_within(ranks: Sequence[int | None], k: int) -> float:
     return sum(rank is not None and rank <= k for rank in ranks) / len(ranks)
 
 
-def mean_reciprocal_rank(ranks: Sequence[int | None]) -> float:
-    return sum(1 / rank for rank in ranks if rank) / len(ranks)
-
-
 def evaluate(out: Path, folders: Mapping[str, Path], parameters: dict[str, Any], gold: Path | None) -> Facts:
     stages = Stages(folders)
     linker, selection = BatchLinker(stages), stages.open(Selection)
@@ -91,7 +87,7 @@ def _accuracy(rows: list[dict[str, Any]], selection: Selection) -> Facts:
     metrics = {
         "accuracy_at_1": share_within(ranks, 1),
         "accuracy_at_5": share_within(ranks, 5),
-        "mrr": mean_reciprocal_rank(ranks),
+        "mrr": sum(1 / rank for rank in ranks if rank) / len(ranks),
         "matched_coverage": len(matched) / len(rows),
         **({"matched_precision": share_within(matched, 1)} if matched else {}),
     }

@@ -10,11 +10,6 @@ OPTIONAL_COLUMNS = ("imaginary", "target_codes", "explanation")
 RESULT_COLUMNS = ("negated", "confidence", "reason", "alternatives", "edition")
 
 
-def answer_columns(optional: Sequence[str] = ()) -> list[str]:
-    """`optional` names those of `OPTIONAL_COLUMNS` that the results have."""
-    return ["status", *MATCH_COLUMNS, *optional, *RESULT_COLUMNS]
-
-
 def _cell(match: Match | None, column: str) -> Any:
     value = getattr(match, column, None)
     if isinstance(value, dict):
@@ -59,7 +54,7 @@ def beside(
     """The user's columns, then the answers: one row out for each row in. A taken name gets a prefix."""
     taken = {column.casefold() for column in columns}
     headings = {}
-    for column in answer_columns(optional):
+    for column in ("status", *MATCH_COLUMNS, *optional, *RESULT_COLUMNS):
         headings[column] = column
         while headings[column] in taken:
             headings[column] = f"link_{headings[column]}"
