@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from eigenterm.ngrams.api import train_model as train_model
     from eigenterm.ngrams.settings import LmSettings as LmSettings
     from eigenterm.ngrams.settings import ModelSettings as ModelSettings
-    from eigenterm.reports.concepts.enrichment import compare_concepts as compare_concepts
     from eigenterm.reports.language_models.explorer import load_report_models as load_report_models
     from eigenterm.reports.screening.opening import load_collection as load_collection
     from eigenterm.reports.screening.simulation import simulate as simulate
+    from eigenterm.reports.search.enrichment import compare_concepts as compare_concepts
     from eigenterm.reports.search.subsets import Subset as Subset
     from eigenterm.store.query import sql as sql
     from eigenterm.terms.annotation.annotator import load_annotator as load_annotator
@@ -45,7 +45,7 @@ _MODULES = {
     "load_annotator": "terms.annotation.annotator",
     "load_collection": "reports.screening.opening",
     "load_curator": "terms.mapping.curation",
-    "compare_concepts": "reports.concepts.enrichment",
+    "compare_concepts": "reports.search.enrichment",
     "load_linker": "terms.linking.linker",
     "load_model": "ngrams.api",
     "load_report_models": "reports.language_models.explorer",

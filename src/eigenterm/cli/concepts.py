@@ -28,8 +28,8 @@ def concepts(
 ) -> None:
     """List the conditions that are over-represented in the interesting reports, or in another subset."""
     from eigenterm.core.progress import say
-    from eigenterm.reports.concepts.enrichment import compare_concepts
     from eigenterm.reports.screening.opening import load_collection
+    from eigenterm.reports.search.enrichment import compare_concepts
 
     codes = [f"code:{code}" for listed in product_code or () for code in listed.replace(",", " ").split()]
     subset = " ".join([*codes, where or ""]).strip() or "label:interesting"

@@ -13,8 +13,8 @@ from eigenterm.builds.cleaning import forget
 from eigenterm.builds.status import status
 from eigenterm.cli.main import app
 from eigenterm.pipelines.definitions import definitions
-from eigenterm.reports.concepts.enrichment import _compared
 from eigenterm.reports.concepts.mentions import edition_changed
+from eigenterm.reports.search.enrichment import _compared
 from eigenterm.reports.search.subsets import Subset, select_rows
 from eigenterm.store.catalog import open_collection
 from eigenterm.terms.mapping.curation import load_curator

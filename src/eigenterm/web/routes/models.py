@@ -8,9 +8,9 @@ from fastapi import APIRouter, Depends, Form, Response
 from eigenterm.core.errors import UserError
 from eigenterm.ngrams.settings import MAX_ORDER, LmSettings, Smoothing
 from eigenterm.ngrams.settings import Form as TokenForm
-from eigenterm.reports.concepts.enrichment import over_represented
 from eigenterm.reports.language_models.explorer import ReportModels
 from eigenterm.reports.language_models.texts import CLASSES
+from eigenterm.reports.search.enrichment import over_represented
 from eigenterm.reports.search.subsets import Subset
 from eigenterm.store import catalog
 from eigenterm.web import library
