@@ -83,7 +83,7 @@ class Curator:
     def __init__(self, build: Build) -> None:
         self.edition = build.name
         self.family = build.family or build.name
-        self._concepts = Concepts(build.stages["concept_catalog"])
+        self._concepts = build.open(Concepts)
 
     def decide(self, action: Action, phrase: str, concept_id: str, note: str = "") -> None:
         decision = PhraseDecision(action, phrase.strip(), concept_id.strip(), note)
