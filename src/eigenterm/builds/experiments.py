@@ -15,7 +15,7 @@ from eigenterm.reports.settings import ReportsExperiment
 from eigenterm.store.catalog import Kind
 from eigenterm.terms.index.settings import HybridSettings
 from eigenterm.terms.lsi.settings import LsiSettings
-from eigenterm.terms.settings import EvaluationSettings, SelectionSettings
+from eigenterm.terms.settings import SelectionSettings, SelfCheckSettings
 
 
 class TermsExperiment(Parameters):
@@ -24,7 +24,7 @@ class TermsExperiment(Parameters):
     select: SelectionSettings = SelectionSettings()
     hybrid: HybridSettings = HybridSettings()
     lsi: LsiSettings = LsiSettings()
-    evaluation: EvaluationSettings = EvaluationSettings()
+    evaluation: SelfCheckSettings = SelfCheckSettings()
 
     @model_validator(mode="after")
     def _no_idle_section(self) -> Self:

@@ -18,6 +18,6 @@ class SelectionSettings(Parameters):
     seed: int = 0
 
 
-class EvaluationSettings(Parameters):
+class SelfCheckSettings(Parameters):
     self_check_names: int = Field(default=200, ge=1)
     seed: int = 0

@@ -16,7 +16,7 @@ from eigenterm.terms.linking.batches import BatchLinker, LinkOptions, in_batches
 from eigenterm.terms.mapping.curation import Rules
 from eigenterm.terms.results import LinkResult
 from eigenterm.terms.selected import Selection
-from eigenterm.terms.settings import EvaluationSettings
+from eigenterm.terms.settings import SelfCheckSettings
 
 DEPTH = 10  # a right answer below this rank counts as a miss
 
@@ -54,7 +54,7 @@ def share_within(ranks: Sequence[int | None], k: int) -> float:
 def evaluate(out: Path, folders: Mapping[str, Path], parameters: dict[str, Any], gold: Path | None) -> Facts:
     stages = Stages(folders)
     linker, selection = BatchLinker(stages), stages.open(Selection)
-    settings = EvaluationSettings(**parameters["evaluation"])
+    settings = SelfCheckSettings(**parameters["evaluation"])
     trials = {"gold": read_examples(gold)} if gold else _self_check(selection, settings)
     rows = [row for trial, examples in trials.items() for row in _attempt(linker, trial, examples)]
     pq.write_table(pa.Table.from_pylist(rows, TERM_EVALUATION), TermEvaluation(out).term_evaluation)
@@ -101,7 +101,7 @@ def _accuracy(rows: list[dict[str, Any]], selection: Selection) -> Facts:
     return Facts(metrics=metrics, notes=notes)
 
 
-def _self_check(selection: Selection, settings: EvaluationSettings) -> dict[str, list[Example]]:
+def _self_check(selection: Selection, settings: SelfCheckSettings) -> dict[str, list[Example]]:
     with connect(selection.folder) as database:
         sample = database.execute(
             """WITH sample AS (

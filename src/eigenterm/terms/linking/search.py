@@ -26,7 +26,7 @@ REWORDING_DISCOUNT = 0.9
 BELOW_EXACT = 0.99
 
 
-class Ranked(NamedTuple):
+class RankedCandidates(NamedTuple):
     """For each wording, its concepts from the best down, padded with -1."""
 
     concepts: np.ndarray
@@ -91,7 +91,7 @@ class HybridMethod:
         top: int,
         allowed: np.ndarray | None,
         reworded: bool = False,
-    ) -> Ranked:
+    ) -> RankedCandidates:
         found = self.retriever.candidates(wordings, max(self.scoring.candidates, 3 * top), allowed)
         if reworded:  # a guess at what was meant is never exact
             found.features[..., [Feature.EXACT, Feature.AS_WRITTEN, Feature.EXAMPLE]] = 0
@@ -108,7 +108,7 @@ class HybridMethod:
         order = order.round(6)
         best = np.arange(len(order))[:, None], np.lexsort((found.concepts, -order))[:, :top]
         present = np.isfinite(order[best])
-        return Ranked(
+        return RankedCandidates(
             np.where(present, found.concepts[best], -1),
             found.names[best],
             scores[best] * present,
@@ -130,7 +130,7 @@ class HybridMethod:
                     respelt = [each[min(rank, len(each) - 1)] for each in choices]
                     yield at, wording._replace(words=respelt)
 
-    def _matches(self, ranked: Ranked, top: int, explain: bool) -> list[list[Match]]:
+    def _matches(self, ranked: RankedCandidates, top: int, explain: bool) -> list[list[Match]]:
         shown = np.where(ranked.features[..., Feature.EXACT] > 0, 1, np.clip(ranked.scores, 0, BELOW_EXACT))
         # Scores fall down the list, though a ranker may have changed the order.
         shown = np.minimum.accumulate(shown, axis=1).round(4)
@@ -154,15 +154,15 @@ class HybridMethod:
         return [matches[start:stop] for start, stop in zip([0, *ends], ends, strict=False)]
 
 
-def _merge(ranked: Ranked, further: Ranked, owners: np.ndarray) -> Ranked:
+def _merge(ranked: RankedCandidates, further: RankedCandidates, owners: np.ndarray) -> RankedCandidates:
     """Each phrase's best concepts over all of its wordings. `owners` gives each further wording's phrase."""
     count, top = ranked.concepts.shape
     joined = map(np.concatenate, zip(ranked, further, strict=True))
-    flat = Ranked(*(array.reshape(-1, *array.shape[2:]) for array in joined))
+    flat = RankedCandidates(*(array.reshape(-1, *array.shape[2:]) for array in joined))
     phrases = np.repeat(np.concatenate((np.arange(count), owners)), top)
     order = np.lexsort((flat.concepts, -flat.order, phrases))
     kept = flat.concepts[order] < 0  # padding stays, so that each phrase keeps `top` entries
     kept[first_of_each_pair(phrases[order], flat.concepts[order])] = True
     order = order[kept]
     best = order[offsets_of_sorted(phrases[order], count)[:-1, None] + np.arange(top)]
-    return Ranked(*(array[best] for array in flat))
+    return RankedCandidates(*(array[best] for array in flat))

@@ -68,7 +68,7 @@ class LabelReceipt(BaseModel):
     undone_at: str | None
 
 
-class Offer(BaseModel):
+class OfferedCards(BaseModel):
     card: dict[str, Any] | None = Field(
         description="`report_id`, `report`, `how`, `reason`, `words` and more."
     )
@@ -83,11 +83,11 @@ def rank(body: RankRequest) -> Response:
 
 
 @router.post("/next", operation_id="next")
-def next_card(body: NextRequest) -> Offer:
+def next_card(body: NextRequest) -> OfferedCards:
     """The report to read next, or null, and whether you can stop."""
     screening = library.screening(body.collection, body.experiment, body.question)
     card = screening.next_card(body.strategy, body.where)
-    return Offer(card=card.as_dict() if card else None, progress=screening.progress())
+    return OfferedCards(card=card.as_dict() if card else None, progress=screening.progress())
 
 
 @router.post("/label", operation_id="label")
