@@ -7,7 +7,7 @@ import typer
 
 import eigenterm
 from eigenterm.cli.link import EditionOption, SheetOption
-from eigenterm.cli.output import Format, FormatOption, emit
+from eigenterm.cli.output import Format, FormatOption, emit, printable
 from eigenterm.core.progress import say
 from eigenterm.files.export import write_file
 from eigenterm.store.curation import COLUMNS, Action
@@ -21,8 +21,10 @@ Note = Annotated[str, typer.Option(help="Why, for whoever reads the decision lat
 
 def _decide(action: Action, phrase: str, concept_id: str, note: str, edition: str | None) -> None:
     curator = eigenterm.load_curator(edition)
-    curator.decide(action, phrase, concept_id, note)
+    recorded = curator.decide(action, phrase, concept_id, note)
     say(f"Recorded for {concept_id} in the family {curator.family}.")
+    for old in recorded.replaced:
+        say(printable(f"It replaces the decision of {old.decided_at[:10]} that {old}."))
 
 
 @app.command()
@@ -69,7 +71,14 @@ def export(file: Path, edition: EditionOption = None) -> None:
 def import_decisions(file: Path, sheet: SheetOption = None, edition: EditionOption = None) -> None:
     """Add the decisions in a table of phrase, concept_id and action (alias if there is no such column)."""
     curator = eigenterm.load_curator(edition)
-    count, absent = curator.import_table(file, sheet)
-    say(f"Decisions imported into the family {curator.family}: {count:,}.")
-    if absent:
-        say(f"Of those, {absent:,} are orphaned: {curator.edition} lacks their concept.")
+    done = curator.import_table(file, sheet)
+    say(f"Decisions imported into the family {curator.family}: {done.stored:,}.")
+    remarks = {
+        f"Of those, orphaned, as {curator.edition} lacks their concept": done.orphaned,
+        "Rows left out, as they are not approved or have no concept": done.not_approved,
+        "Rows left out, as their phrase has several concepts": done.several_concepts,
+        "Rows that another row repeats or replaces": done.repeats,
+    }
+    for remark, count in remarks.items():
+        if count:
+            say(f"{remark}: {count:,}.")

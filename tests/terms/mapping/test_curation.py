@@ -1,9 +1,14 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.export import write_file
+from eigenterm.store import curation
 from eigenterm.store.catalog import Build
 from eigenterm.store.curation import COLUMNS
+from eigenterm.store.query import sql
 from eigenterm.terms.linking.linker import Linker
 from eigenterm.terms.mapping.curation import Curator
 from tests.terms.linking.editions import NAMES, first, write_umls
@@ -71,7 +76,7 @@ def test_a_table_of_decisions_goes_out_and_comes_back(edition, curator, tmp_path
     curator.decide("veto", "cold", "C15")
     write_file(file := tmp_path / f"decisions.{ending}", COLUMNS, curator.rows())
     other = Curator(Build("other", "default", edition.stages, family="other"))
-    assert other.import_table(file) == other.import_table(file) == (3, 0)
+    assert other.import_table(file) == other.import_table(file) == (3, 0, 0, 0, 0)
     assert other.rows() == curator.rows()
 
 
@@ -88,3 +93,45 @@ def test_a_bad_row_stops_the_whole_import(curator, tmp_path):
 def test_a_bad_decision_is_refused(curator, phrase, concept, message):
     with pytest.raises(UserError, match=message):
         curator.decide("alias", phrase, concept)
+
+
+def test_an_alias_leaves_another_acronym_and_another_sign_alone(linker, curator):
+    for phrase, concept_id in [("PCOS", "C01"), ("PCO", "C16"), ("HER2- tumour", "C23"), ("Rh-", "C19")]:
+        assert curator.decide("alias", phrase, concept_id).replaced == []
+    results = linker.link(["pcos", "pco", "her2 negative tumor", "HER2 + tumour", "Rh +", "Rh"])
+    aliased = [
+        result.best.concept_id if result.best and result.best.source == "curator" else None
+        for result in results
+    ]
+    assert aliased == ["C01", "C16", "C23", None, None, None]
+    assert curator.withdraw("PCO") == 1
+
+
+def test_taking_a_decision_back_restores_the_one_that_it_replaced(linker, curator):
+    curator.decide("alias", "the big one", "C01")
+    mistake = curator.decide("alias", "the big one", "C16")
+    assert [old.concept_id for old in mistake.replaced] == ["C01"]
+    assert first(linker, "big one") == ("matched", "C16")
+    curation.take_back("umls", mistake.id)
+    assert curation.take_back("umls", mistake.id) == (None, [])  # as a double click would
+    assert first(linker, "big one") == ("matched", "C01")
+
+
+def test_only_what_usagi_approved_for_one_concept_becomes_an_alias(curator, tmp_path):
+    (file := tmp_path / "usagi.csv").write_text(
+        "sourceCode,sourceName,mappingStatus,conceptId\n1,ami,APPROVED,C01\n2,AMI,APPROVED,C01\n"
+        "3,cva,UNCHECKED,C16\n4,sob,FLAGGED,C39\n5,n+v,APPROVED,C27\n5,n+v,APPROVED,C28\n6,n/a,APPROVED,0\n"
+    )
+    assert curator.import_table(file) == (1, 0, 3, 2, 1)
+    assert [row["concept_id"] for row in curator.rows()] == ["C01"]
+
+
+def test_the_first_version_of_the_database_is_migrated(home, linker, curator):
+    home.mkdir()
+    with closing(sqlite3.connect(home / "curation.sqlite")) as database:
+        database.executescript(f"""{curation.MIGRATIONS[0]}; PRAGMA user_version = 1;
+            INSERT INTO decisions VALUES (1, 'umls', 'alias', 'CVA', 'C01', '', '2026-01-01', '2026-01-02'),
+                (2, 'umls', 'alias', 'CVA', 'C16', 'why', '2026-01-02', NULL)""")
+    assert first(linker, "cva") == ("matched", "C16")
+    assert curator.decide("alias", "CVA", "C19").replaced == [("alias", "CVA", "C16", "why", "2026-01-02")]
+    assert sql("SELECT id FROM phrase_decisions")["id"].to_pylist() == [1, 2, 3]

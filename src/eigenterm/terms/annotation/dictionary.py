@@ -65,7 +65,7 @@ class Dictionary:
     ) -> None:
         self.lists, self.rules, self._allowed = lists, rules, allowed
         self._index, self.concepts = index, concepts
-        phrases = [key.split() for key in rules.aliases] + list(map(words, lists.shorthand))
+        phrases = [words(phrase) for phrase, _ in rules.aliases] + list(map(words, lists.shorthand))
         offsets = offsets_of_lengths(np.array(list(map(len, phrases)), int))
         keys = hashing.bag_keys(offsets, hashing.word_keys([word for each in phrases for word in each]))
         self._listed = Keys.of(keys, np.diff(offsets))
@@ -107,9 +107,9 @@ class Dictionary:
             row: (id, self.rules.names.get(id, name)) for row, id, name in zip(rows, ids, names, strict=True)
         }
 
-    def permitted(self, key: str, senses: Iterable[Sense]) -> list[Sense]:
-        """The senses that neither a veto on the phrase with this key nor the filter rules out."""
-        vetoed = self.rules.vetoes.get(key, ())
+    def permitted(self, phrase: str, senses: Iterable[Sense]) -> list[Sense]:
+        """The senses that neither a veto on the phrase nor the filter rules out."""
+        vetoed = self.rules.vetoed(phrase)
         return [
             sense
             for sense in senses
@@ -138,15 +138,15 @@ class Dictionary:
     def _senses(self, surface: str, candidates: list[NameCandidate]) -> list[Sense]:
         own = words(surface)
         key = " ".join(own)
-        if (alias := self.rules.aliases.get(key)) and self._is_written_as(surface, key, alias[1]):
-            return self.permitted(key, [Sense(alias[0], 1.0, alias[1])])
+        if (alias := self.rules.alias_of(surface)) and self._is_written_as(surface, key, alias.phrase):
+            return self.permitted(surface, [Sense(alias.concept, 1.0, alias.phrase)])
         senses = self._named(surface, own, candidates)
         short, listed = self._shorthand.get(key, ("", []))
         # An acronym on the list outranks the edition's, but yields to a word: "sob" is not always SOB.
         is_overruled = bool(senses) and (surface.islower() or not short.isupper())
         if listed and not is_overruled and self._is_written_as(surface, key, short):
-            return self.permitted(key, listed)
-        return self.permitted(key, senses)
+            return self.permitted(surface, listed)
+        return self.permitted(surface, senses)
 
     def _named(self, surface: str, own: list[str], candidates: list[NameCandidate]) -> list[Sense]:
         """Each concept's best name, best first. Variants count only where no name matches exactly."""

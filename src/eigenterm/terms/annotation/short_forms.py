@@ -5,7 +5,6 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from eigenterm.terms.annotation.dictionary import Dictionary, NameSpan, Sense, scaled
 from eigenterm.text.abbreviations import Definition, definitions
-from eigenterm.text.normal import phrase_key
 
 DEFINED = 0.95  # a short form's share of its long form's score
 UNDEFINED = 0.7
@@ -59,7 +58,7 @@ def _defined_spans(
             yield NameSpan(definition.long_start, long_end, senses)
         else:  # "severe mitral regurgitation (SMR)" is still a mitral regurgitation
             senses = longest_ending.get(long_end, ())
-        if senses := dictionary.permitted(phrase_key(short), scaled(senses, DEFINED)):
+        if senses := dictionary.permitted(short, scaled(senses, DEFINED)):
             # After "AORTIC STENOSIS (AS)", not every AS is the stenosis.
             is_word = short.lower() in dictionary.lists.common
             for start, end in _occurrences(text, short):
