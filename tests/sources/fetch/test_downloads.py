@@ -144,3 +144,25 @@ def test_fda_files_cover_the_years_though_last_year_is_still_open(services, tmp_
     del services.routes["/fda_files/foitext2025.zip"]
     with pytest.raises(UserError, match=r"foitext2025\.zip answered HTTP 404"):
         fetch_fda_files(tmp_path, since=date(2025, 6, 1), today=date(2027, 1, 5))
+
+
+def serve_fda_year(services, closed, code_lists):
+    for path in [path for path in services.routes if path.startswith("/fda_files/")]:
+        del services.routes[path]
+    names = [kind + part for kind in ("mdrfoi", "device", "foitext") for part in ("", "add", "change")]
+    names += [f"{kind}{year}" for kind in ("foitext", "device") for year in range(2025, closed + 1)]
+    names += [f"mdrfoithru{closed}", f"foidevproblem_thru{closed}", "foidevproblem", *code_lists]
+    for name in names:
+        services.file(f"/fda_files/{name}.zip", zipped(name))
+    return set(names)
+
+
+def test_next_years_files_replace_this_years_and_code_lists_are_found_under_any_year(services, tmp_path):
+    (tmp_path / "mdrfoithru2024 notes.zip").write_bytes(b"the user's own")
+    served = serve_fda_year(services, 2025, ["deviceproblemcodes", "patientproblemdata"])
+    fetch_fda_files(tmp_path, since=date(2025, 6, 1), today=date(2026, 6, 1))
+    assert {file.stem for file in tmp_path.iterdir()} == served | {"mdrfoithru2024 notes"}
+
+    served = serve_fda_year(services, 2026, ["deviceproblemcodes2025", "patientproblemcodes2026"])
+    fetch_fda_files(tmp_path, since=date(2025, 6, 1), today=date(2027, 6, 1))
+    assert {file.stem for file in tmp_path.iterdir()} == served | {"mdrfoithru2024 notes"}

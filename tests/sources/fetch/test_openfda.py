@@ -113,3 +113,22 @@ def test_what_is_fetched_can_be_ingested(services, tmp_path):
     fetch_reports(tmp_path / "download", ["FRN"])
     facts = ingest_reports(tmp_path, [tmp_path / "download"])
     assert (facts.reports, facts.reports_without_text, facts.openfda_updated) == (3, 0, "2026-12-01")
+
+
+def test_a_query_beyond_the_daily_quota_is_refused_after_one_request(services, tmp_path, monkeypatch):
+    serve(services, [record(key) for key in range(1500)], total=999_000)
+    with pytest.raises(UserError, match=r"999,000 reports match.*1,000 requests a day.*OPENFDA_API_KEY"):
+        fetch_reports(tmp_path, ["FRN"])
+    assert len(services.requests) == 1
+    monkeypatch.setenv("OPENFDA_API_KEY", "made-up")
+    with pytest.raises(UserError, match="counted 999,000 reports but sent 1,500"):
+        fetch_reports(tmp_path, ["FRN"])
+
+
+def test_a_spent_quota_is_named_and_the_earlier_file_stays(services, tmp_path):
+    serve(services, [record(1)])
+    earlier = fetch_reports(tmp_path, ["FRN"]).path
+    services.routes["/openfda"] = lambda request: (429, {}, {"error": {"code": "OVER_RATE_LIMIT"}})
+    with pytest.raises(UserError, match=r"used up.*OPENFDA_API_KEY"):
+        fetch_reports(tmp_path, ["FRN"])
+    assert keys(earlier) == [1]

@@ -27,8 +27,9 @@ _KEY = re.compile(r"(api_?key(?:=|%3D))[^&\s\"']+", re.IGNORECASE)
 class PassingFault(Exception):
     """A failure that another attempt may not meet."""
 
-    def __init__(self, cause: str, wait_seconds: float = 0) -> None:
+    def __init__(self, cause: str, wait_seconds: float = 0, status: int | None = None) -> None:
         super().__init__(cause)
+        self.status = status
         self.wait_seconds = wait_seconds
 
 
@@ -38,6 +39,10 @@ class Refused(UserError):
     def __init__(self, address: str, status: int) -> None:
         super().__init__(f"{address} answered HTTP {status} ({httpx.codes.get_reason_phrase(status)}).")
         self.status = status
+
+
+class OverQuota(UserError):
+    """The server answered "too many requests" to every attempt."""
 
 
 class Client:
@@ -85,9 +90,8 @@ class Client:
         try:
             return retrying(attempt)
         except PassingFault as fault:
-            raise UserError(
-                f"Gave up on {address} after {self._settings.attempts} attempts: {fault}."
-            ) from None
+            error = OverQuota if fault.status == httpx.codes.TOO_MANY_REQUESTS else UserError
+            raise error(f"Gave up on {address} after {self._settings.attempts} attempts: {fault}.") from None
 
     def _wait(self, state: tenacity.RetryCallState) -> float:
         doubling = self._settings.backoff_seconds * 2 ** (state.attempt_number - 1)
@@ -123,7 +127,7 @@ def _fault(address: str, reply: httpx.Response) -> Exception:
         return Refused(address, reply.status_code)
     wait = reply.headers.get("Retry-After", "")
     cause = f"HTTP {reply.status_code} ({httpx.codes.get_reason_phrase(reply.status_code)})"
-    return PassingFault(cause, int(wait) if wait.isdecimal() else 0)
+    return PassingFault(cause, int(wait) if wait.isdecimal() else 0, reply.status_code)
 
 
 def _failure(state: tenacity.RetryCallState) -> Any:

@@ -17,12 +17,23 @@ import httpx
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
-from eigenterm.sources.fetch.client import Client, Refused, open_client, read_json
+from eigenterm.sources.fetch.client import Client, OverQuota, Refused, open_client, read_json
 from eigenterm.sources.fetch.download import staging
 from eigenterm.sources.fetch.settings import fetch_settings
 
-PAGE_WITH_KEY = 1000
-PAGE_WITHOUT_KEY = 999  # a full page may be refused without a key
+
+@dataclass(frozen=True)
+class _Quota:
+    page: int  # reports in one reply
+    daily_requests: int
+
+    def allows(self, reports: int) -> bool:
+        # A last page that is exactly full still links to another.
+        return reports // self.page + 1 <= self.daily_requests
+
+
+WITH_KEY = _Quota(page=1000, daily_requests=120_000)
+WITHOUT_KEY = _Quota(page=999, daily_requests=1000)  # a full page may be refused without a key
 
 
 @dataclass(frozen=True)
@@ -56,10 +67,11 @@ def fetch_reports(
     settings = fetch_settings()
     codes = sorted({code.upper() for code in product_codes})
     key = os.environ.get("OPENFDA_API_KEY", "").strip()
+    quota = WITH_KEY if key else WITHOUT_KEY
     query = {
         "search": _search(codes, since, until),
         "sort": "date_received:asc",
-        "limit": str(PAGE_WITH_KEY if key else PAGE_WITHOUT_KEY),
+        "limit": str(quota.page),
     }
     dates = [f"{word}-{day}" for word, day in (("since", since), ("until", until)) if day]
     target = folder / f"{'-'.join(['openfda', *codes, *dates])}.json.gz"
@@ -68,6 +80,11 @@ def fetch_reports(
         first = next(pages, None)
         if first is None:
             raise UserError(f"openFDA has no report that matches {query['search']}.")
+        if not quota.allows(first.total):
+            raise UserError(
+                f"{first.total:,} reports match, more than openFDA's {quota.daily_requests:,} requests a day "
+                f"can bring. {_ways_out()}"
+            )
         fresh = hidden / target.name
         received, written = _write(fresh, first, pages, set(codes))
         if received != first.total:
@@ -79,6 +96,13 @@ def fetch_reports(
         if not changed:
             fresh.unlink()
     return FetchedReports(target, written, received - written, first.last_updated, changed)
+
+
+def _ways_out() -> str:
+    return (
+        f"Set OPENFDA_API_KEY to a free key, fetch fewer at a time with {option('since')} and "
+        f"{option('until')}, or download FDA's own files with {option('files')}."
+    )
 
 
 def _search(codes: list[str], since: date | None, until: date | None) -> str:
@@ -102,7 +126,12 @@ def _pages(client: Client, address: str, first_query: dict[str, str]) -> Iterato
     asked = []
     while query and query not in asked:
         asked.append(query)
-        page = client.get(address, lambda reply: _read_page(address, reply), query, also_read=[403, 404])
+        try:
+            page = client.get(address, lambda reply: _read_page(address, reply), query, also_read=[403, 404])
+        except OverQuota:
+            raise UserError(
+                f"Today's requests to openFDA are used up (HTTP 429), so nothing was saved. {_ways_out()}"
+            ) from None
         if page is None or not page.records:
             return
         yield page
