@@ -20,13 +20,13 @@ def starting_pair(task: Task, seed: int) -> list[int]:
     return [int(random.choice(np.flatnonzero(task.labels == label))) for label in (True, False)]
 
 
-def asreview_reads(task: Task, seed: int, recall: float = 0.95, growth: float = 0.0) -> int:
-    """Reads to reach the recall. It refits after each read, or after `growth` times the reads so far."""
+def asreview_reads(task: Task, seeds: range, growth: float, recall: float = 0.95) -> list[int]:
+    """Reads to reach the recall from each starting pair. It refits after `growth` times the reads so far."""
     job = json.dumps(
         {
             "texts": task.descriptions,
             "labels": task.labels.tolist(),
-            "start": starting_pair(task, seed),
+            "starts": [starting_pair(task, seed) for seed in seeds],
             "recall": recall,
             "growth": growth,
         }
@@ -37,4 +37,4 @@ def asreview_reads(task: Task, seed: int, recall: float = 0.95, growth: float = 
         answer.parent.mkdir(exist_ok=True)
         # Importing asreview leaves a cache file in the working folder.
         answer.write_text(subprocess.check_output([python, REPLAY], input=job, text=True, cwd=answer.parent))
-    return int(answer.read_text())
+    return json.loads(answer.read_text())

@@ -1,6 +1,6 @@
-"""Run inside ASReview's own environment: replay one screening with its default model.
+"""Run inside ASReview's own environment: replay screenings with its default model.
 
-Reads a JSON job on standard input and prints the number of reads. The loop is that of
+Reads a JSON job on standard input and prints each one's reads. The loop is that of
 `asreview.Simulate.review`, less its table of results, which costs more than the model does.
 """
 
@@ -17,12 +17,17 @@ job = json.load(sys.stdin)
 labels = np.array(job["labels"], dtype=int)
 cycle = ActiveLearningCycle.from_meta(get_ai_config()["value"])
 features = cycle.transform(pd.DataFrame({"title": "", "abstract": job["texts"]}))
-np.random.seed(0)
+wanted = math.ceil(job["recall"] * labels.sum())
 
-read = list(job["start"])
-while labels[read].sum() < math.ceil(job["recall"] * labels.sum()):
-    cycle.fit(features[read], labels[read])
-    pool = np.setdiff1d(np.arange(len(labels)), read)
-    batch = max(1, int(job["growth"] * len(read)))
-    read += pool[cycle.rank(features[pool])[:batch]].tolist()
-print(int(np.searchsorted(np.cumsum(labels[read]), math.ceil(job["recall"] * labels.sum()))) + 1)
+
+def reads_from(read: list[int]) -> int:
+    np.random.seed(0)
+    while labels[read].sum() < wanted:
+        cycle.fit(features[read], labels[read])
+        pool = np.setdiff1d(np.arange(len(labels)), read)
+        batch = max(1, int(job["growth"] * len(read)))
+        read += pool[cycle.rank(features[pool])[:batch]].tolist()
+    return int(np.searchsorted(np.cumsum(labels[read]), wanted)) + 1
+
+
+print(json.dumps([reads_from(start) for start in job["starts"]]))

@@ -8,6 +8,7 @@ import duckdb
 import numpy as np
 
 DEVELOPMENT_POOL = 900
+DEVELOPMENT_REVIEWS = ("antihistamines", "betablockers", "nsaids", "triptans")  # the others are held out
 
 _HARM = "event_type IN ('Death', 'Injury')"
 _DEATHS = "origin = 'web_deaths2025' AND len(problem_codes) > 0"
@@ -66,6 +67,15 @@ def reported_tasks(data: Path) -> list[Task]:
     names = [name for (name,) in database.sql("SELECT DISTINCT task FROM tasks ORDER BY 1").fetchall()]
     pool = "JOIN tasks USING (report_id) WHERE task = '{}' ORDER BY md5(report_id)"
     return [_task(name, _select(database, "label", pool.format(name))) for name in names]
+
+
+def review_tasks(data: Path) -> list[Task]:
+    """Systematic reviews, with the reviewers' own decisions on titles and abstracts."""
+    select = "SELECT report_id, text, NULL, label = 1 FROM read_csv(?) ORDER BY md5(report_id)"
+    return [
+        _task(file.name.partition(".")[0], duckdb.execute(select, [str(file)]).fetchall())
+        for file in sorted((data / "screening").glob("*.csv.gz"))
+    ]
 
 
 def all_reports(data: Path) -> Task:
