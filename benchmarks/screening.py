@@ -41,7 +41,7 @@ def pools(tasks: list[Task]) -> dict:
             "reports": len(task.ids),
             # A run that never reaches the target is charged for the whole pool.
             "ours": float(np.mean([run.reads_to_target or len(task.ids) for run in runs])),
-            "asreview": float(np.mean([asreview_reads(task, seed) for seed in SEEDS])),
+            "asreview": float(np.mean(asreview_reads(task, SEEDS, 0))),
         }
         print(task.name, reads[task.name], file=sys.stderr)
     total = {side: round(sum(row[side] for row in reads.values())) for side in ("ours", "asreview")}
@@ -62,7 +62,7 @@ def cpap(task: Task) -> dict:
         "reports": len(task.ids),
         "interesting": int(truth.sum()),
         "cards": runs[0].cards,
-        "asreview": [asreview_reads(task, seed, growth=CPAP_REFIT_SHARE) for seed in SEEDS],
+        "asreview": asreview_reads(task, SEEDS, CPAP_REFIT_SHARE),
         "ours_labelled": [run.reads_to_target for run in runs],
         "ours_shown": reads,
         "labelled_by_then": [round(float(run.recall[n - 1]), 3) for run, n in zip(runs, reads, strict=True)],

@@ -15,10 +15,10 @@ COPIES = {
 }
 LABELLER = """
 import sys
-from eigenterm.store.labels import LabelLog
+from eigenterm.store.labels import LabelLog, NewLabel
 log = LabelLog("pumps")
 for number in range(int(sys.argv[2])):
-    log.record([(f"{sys.argv[1]}-{number}", "interesting", 0)], shown=None, how="import")
+    log.record([NewLabel(f"{sys.argv[1]}-{number}", "interesting", 0, "A")], shown=None, how="import")
     print(f"{sys.argv[1]}-{number}", flush=True)
 """
 

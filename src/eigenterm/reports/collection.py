@@ -17,7 +17,8 @@ from eigenterm.reports.vectors.space import Vectors
 from eigenterm.sources.labels import Label, parse_label, read_labels
 from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.store.catalog import Build
-from eigenterm.store.labels import DEFAULT_QUESTION, LabelLog, Snapshot, is_default, questions
+from eigenterm.store.label_database import DEFAULT_QUESTION, is_default, questions
+from eigenterm.store.labels import LabelLog, Snapshot
 
 Labels = Mapping[Any, Any] | str | os.PathLike | SourceFile
 

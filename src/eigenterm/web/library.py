@@ -15,7 +15,7 @@ from eigenterm.reports.screening.opening import ScreenedCollection
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build, Kind, open_collection, open_edition
 from eigenterm.store.families import default_family
-from eigenterm.store.labels import question_name
+from eigenterm.store.label_database import question_name
 from eigenterm.terms.annotation.annotator import Annotator
 from eigenterm.terms.linking.linker import Linker
 

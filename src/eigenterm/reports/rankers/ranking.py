@@ -14,7 +14,8 @@ from eigenterm.reports.features import Examples
 from eigenterm.reports.rankers.choice import Trainer
 from eigenterm.reports.rankers.neighbours import nearest, similarity_blocks
 from eigenterm.reports.search.subsets import Subset, select_rows
-from eigenterm.store.labels import LabelLog, is_default
+from eigenterm.store.label_database import is_default
+from eigenterm.store.labels import LabelLog
 
 NEAREST = 3
 

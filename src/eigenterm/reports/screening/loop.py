@@ -16,7 +16,8 @@ from eigenterm.reports.screening.offers import EARLY_PERIOD
 from eigenterm.reports.screening.state import Progress, State
 from eigenterm.reports.screening.stopping import StoppingRule
 from eigenterm.reports.search.subsets import Subset, select_rows
-from eigenterm.store.labels import LabelDecision, LabelLog, question_name
+from eigenterm.store.label_database import UNNAMED, question_name
+from eigenterm.store.labels import LabelDecision, LabelLog, NewLabel
 
 MAX_SENTENCE_CHARACTERS = 20_000
 MAX_CARDS = 200
@@ -96,7 +97,8 @@ class Screening:
 
     def undo(self, decision_id: int | None = None) -> LabelDecision | None:
         """Take back a decision, or else the question's latest, whoever made it. None if there is none."""
-        return self._log.undo(decision_id)
+        latest = next((made.id for made in self.history() if not made.undone_at), 0)
+        return self._log.undo(latest if decision_id is None else decision_id)
 
     def import_labels(self, labels: Labels) -> LabelDecision | None:
         """Store the labels of a file or a mapping as one decision. None if they change nothing.
@@ -154,7 +156,12 @@ class Screening:
         model = f"{build.experiment}@{build.open(ReportVectors).folder.name[:12]}"
         unread = state.cards_in(state.unread)
         return self._log.record(
-            labels, shown=shown, how=how, model=model, contents=self._contents, unread=unread
+            [NewLabel(*label, UNNAMED) for label in labels],
+            shown=shown,
+            how=how,
+            model=model,
+            contents=self._contents,
+            unread=unread,
         )
 
     def _card(self, state: State, row: int, how: str) -> Card:
