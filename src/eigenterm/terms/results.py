@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from eigenterm.text.assertion.flags import Assertion
+
 Status = Literal["matched", "uncertain", "ambiguous", "no_match"]
 CURATOR = "curator"  # the source of a match on an alias
 LIST_EXAMPLE = "composite example"  # the source of a match on an example that lists several concepts
@@ -28,17 +30,16 @@ class Match:
 
 
 @dataclass(slots=True)
-class LinkResult:
+class LinkResult(Assertion):
     phrase: str
     status: Status
     edition: str = ""
     matches: list[Match] = field(default_factory=list)
     confidence: float | None = None  # the estimated chance that the first match is right
-    negated: bool = False
     reason: str = ""  # why the status is not "matched", or how the phrase was read
     unknown_words: list[str] = field(default_factory=list)
     parts: list["LinkResult"] = field(default_factory=list)
-    read_as: str = ""  # the text that was searched for: abbreviations written out, a negation removed
+    read_as: str = ""  # the text that was searched for: abbreviations written out, cues removed
 
     @property
     def best(self) -> Match | None:
@@ -46,7 +47,7 @@ class LinkResult:
 
     def as_dict(self) -> dict[str, Any]:
         """The object that `link --format jsonl` prints. Only a composite has `parts`."""
-        values = {name: getattr(self, name) for name in self.__slots__}
+        values = {name: getattr(self, name) for name in self.__slots__} | self.assertion_fields()
         values["matches"] = [match.as_dict() for match in self.matches]
         values["parts"] = [part.as_dict() for part in self.parts]
         if not self.parts:

@@ -1,1 +1,1 @@
-"""Pure text functions: tokenisers, word forms, word lists, abbreviations and negation."""
+"""Pure text functions: tokenisers, word forms, word lists, abbreviations and assertion."""

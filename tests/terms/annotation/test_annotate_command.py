@@ -16,11 +16,12 @@ def annotate(*arguments):
 def test_negation_shows_in_every_format(edition):
     (printed,) = map(json.loads, annotate("No pain.", "--format", "jsonl").splitlines())
     expected = {"start": 3, "end": 7, "text": "pain", "concept_id": "PAIN", "name": "Pain", "score": 1}
-    assert printed["mentions"] == [expected | {"negated": True, "matched_name": "Pain"}]
+    expected |= dict.fromkeys(("possible", "historical", "hypothetical", "other_person"), False)
+    assert printed["mentions"] == [expected | {"negated": True, "cues": ["No"], "matched_name": "Pain"}]
     (row,) = csv.DictReader(io.StringIO(annotate("No pain.", "--format", "csv")))
-    assert row["negated"] == "true"
+    assert (row["negated"], row["possible"], row["cues"]) == ("true", "false", "No")
     header, _, line = annotate("No pain.").splitlines()
-    assert (header.split()[-1], line.split()[-1]) == ("negated", "yes")
+    assert (header.split()[-1], line.split()[-2:]) == ("assertion", ["negated", "(No)"])
 
 
 def test_a_table_keeps_its_rows_and_offsets_count_the_cell_as_saved(edition, tmp_path):

@@ -21,7 +21,10 @@ from eigenterm.terms.mapping.curation import load_curator
 
 FINDINGS = {
     "FRN": ["SUBARACHNOID HEMORRHAGE"] * 3 + ["BLEEDING"] * 3 + ["NO BLEEDING", "PAIN", "PAIN", "NOTHING"],
-    "MEB": ["CEREBRAL HEMORRHAGE"] * 2 + ["PAIN"] * 8 + ["NO EVIDENCE OF HEMORRHAGE"] * 10,
+    "MEB": ["CEREBRAL HEMORRHAGE"] * 2
+    + ["PAIN"] * 8
+    + ["NO EVIDENCE OF HEMORRHAGE"] * 8
+    + ["HIS MOTHER HAD A HEMORRHAGE", "RETURN IF THERE IS BLEEDING"],
 }
 
 
@@ -59,7 +62,7 @@ def test_the_table_holds_offsets_into_the_reports(pumps):
         FROM report_concepts JOIN reports USING (collection, report_id)
         WHERE field = 'description' AND description[start + 1 : "end"] = text"""
     )
-    assert counts.to_pylist() == [{"mentions": 29, "negated": 11, "edition": "small"}]
+    assert counts.to_pylist() == [{"mentions": 29, "negated": 9, "edition": "small"}]
 
 
 def test_lineage_runs_from_both_sources():
@@ -83,7 +86,8 @@ def test_the_filter_takes_descendants_and_leaves_denials(pumps, written, rows):
 
 
 @pytest.mark.parametrize(
-    ("typed", "message"), [("hemorrhagic shock", "no concept"), ("MS", "several"), ("no pain", "negation")]
+    ("typed", "message"),
+    [("hemorrhagic shock", "no concept"), ("MS", "several"), ("no pain", "without “no”")],
 )
 def test_the_filter_never_guesses(pumps, typed, message):
     with pytest.raises(eigenterm.UserError, match=message):

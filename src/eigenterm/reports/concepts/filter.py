@@ -9,14 +9,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from eigenterm.core.errors import UserError
+from eigenterm.files.duck import connect
 from eigenterm.files.stage_folder import Stages
-from eigenterm.reports.concepts.folder import open_concepts
+from eigenterm.reports.concepts.folder import COUNTED, open_concepts
 from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.store.catalog import open_edition
 from eigenterm.terms.linking.linker import Linker
 
-# Manufacturers' narratives quote the label's list of possible complications, so they are left out.
-AFFIRMED = (pc.field("field") == "description") & ~pc.field("negated")
 SUGGESTIONS = 3
 
 
@@ -30,13 +29,13 @@ def reports_with(stages: Mapping[str, Path], concepts: Sequence[str]) -> np.ndar
     tree = pq.read_table(folder.report_concept_ancestors)
     wanted = [_listed_id(tree, each) or _concept_id(folder.facts.edition, each) for each in concepts]
     under = tree["concept_id"].filter(pc.is_in(tree["ancestor_id"], pa.array(wanted, pa.string())))
-    mentions = pq.read_table(
-        folder.report_concepts,
-        columns=["row"],
-        filters=AFFIRMED & pc.field("concept_id").isin(under.combine_chunks()),
-    )
+    with connect(folder.folder) as database:
+        query = (
+            f"SELECT DISTINCT row FROM report_concepts WHERE {COUNTED} AND concept_id IN (SELECT unnest(?))"
+        )
+        rows = database.execute(query, [under.to_pylist()]).fetchnumpy()["row"]
     chosen = np.zeros(len(collection.open(ReportTable)), bool)
-    chosen[mentions["row"].to_numpy()] = True
+    chosen[rows] = True
     return chosen
 
 
@@ -56,9 +55,9 @@ def _concept_id(edition: str, typed: str) -> str:
         if linker.concepts.row(spelling) is not None:
             return linker.concept(spelling).concept_id
     (result,) = linker.link(typed, top=SUGGESTIONS)
-    if result.negated:
+    if not result.is_patients:
         raise UserError(
-            "A concept filter keeps the reports that affirm a concept. Give it without the negation."
+            f"A concept filter keeps the reports that affirm a concept. Give it without “{result.cues[0]}”."
         )
     exact = [match for match in result.matches if match.score == 1]
     named = [match for match in exact if match.name.casefold() == typed.strip().casefold()]

@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.stage_folder import Facts, StageFolder, Stages, TableFile
+from eigenterm.text.assertion.flags import FLAGS, NOT_THE_PATIENTS
 
 TEXT = pa.string()
 FIELDS = ("description", "manufacturer_narrative")
@@ -16,9 +17,13 @@ MENTION = pa.schema(
         *((name, pa.int32()) for name in ("start", "end")),
         *((name, TEXT) for name in ("text", "edition", "concept_id", "name")),
         ("score", pa.float64()),
-        ("negated", pa.bool_()),
+        *((flag, pa.bool_()) for flag in FLAGS),
+        ("cues", pa.list_(TEXT)),
     ]
 )
+# The mentions that filters and counts use, in SQL. Manufacturers' narratives quote the label's list of
+# possible complications, so they are left out.
+COUNTED = f"field = 'description' AND NOT ({' OR '.join(NOT_THE_PATIENTS)})"
 # Each mentioned concept with itself and with each of its ancestors.
 ANCESTOR = pa.schema([("concept_id", TEXT), ("ancestor_id", TEXT), ("ancestor", TEXT)])
 
@@ -34,6 +39,7 @@ class MentionFacts(Facts):
 
 class ReportConcepts(StageFolder[MentionFacts]):
     stage, facts_type = "report_concepts", MentionFacts
+    format = 2
     report_concepts = TableFile(MENTION)
     report_concept_ancestors = TableFile(ANCESTOR)
 

@@ -16,7 +16,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.files.duck import connect
 from eigenterm.reports.collection import Collection, Labels
-from eigenterm.reports.concepts.folder import open_concepts
+from eigenterm.reports.concepts.folder import COUNTED, open_concepts
 from eigenterm.reports.folders import ReportGroups
 from eigenterm.reports.search.subsets import Subset, select_rows
 from eigenterm.store.catalog import Build, open_collection
@@ -30,10 +30,10 @@ FEWEST_REPORTS = 2
 CHOSEN, OTHER = 1, 2
 
 # For each concept and side: the reports that mention it, and two sums over the groups of near-duplicates.
-COUNTS = """
+COUNTS = f"""
     WITH affirmed AS (
         SELECT DISTINCT row, concept_id, name FROM report_concepts
-        WHERE field = 'description' AND NOT negated),
+        WHERE {COUNTED}),
     listed AS (SELECT DISTINCT concept_id, name FROM affirmed JOIN sides USING (row) WHERE side = 1),
     held AS (
         SELECT DISTINCT row, ancestor_id AS concept_id

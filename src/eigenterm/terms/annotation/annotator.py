@@ -18,25 +18,25 @@ from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.linking.linker import as_texts
 from eigenterm.terms.mapping.curation import LiveRules
-from eigenterm.text.negation import negated
+from eigenterm.text.assertion.flags import Assertion
+from eigenterm.text.assertion.scopes import mark_findings
 
 BATCH_CHARACTERS = 1 << 21
 LONGEST_TEXT = 1_000_000
 
 
 @dataclass(slots=True)
-class Mention:
+class Mention(Assertion):
     start: int  # `text` is the original's characters `start:end`
     end: int
     text: str
     concept_id: str
     name: str
     score: float  # 1 for one of the concept's names; less for a variant of one
-    negated: bool
     matched_name: str
 
     def as_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__slots__}
+        return {name: getattr(self, name) for name in self.__slots__} | self.assertion_fields()
 
 
 def load_annotator(edition: str | None = None, experiment: str | None = None) -> "Annotator":
@@ -101,13 +101,12 @@ def find_mentions(dictionary: Dictionary, texts: list[str]) -> Iterator[list[Men
         found = resolve(dictionary, batch)
         shown = dictionary.ids_and_names({each.senses[0].concept for own in found for each in own})
         for text, own in zip(batch, found, strict=True):
-            denied = negated(text, [(each.start, each.end) for each in own]) if own else []
-            yield [
-                Mention(
-                    start, end, text[start:end], *shown[sense.concept], sense.score, flag, sense.matched_name
-                )
-                for (start, end, (sense,)), flag in zip(own, denied, strict=True)
+            mentions = [
+                Mention(start, end, text[start:end], *shown[sense.concept], sense.score, sense.matched_name)
+                for start, end, (sense,) in own
             ]
+            mark_findings(text, [(start, end) for start, end, _ in own], mentions)
+            yield mentions
 
 
 def _batches(texts: list[str]) -> Iterator[list[str]]:

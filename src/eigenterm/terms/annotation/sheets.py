@@ -5,9 +5,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from eigenterm.terms.annotation.annotator import LONGEST_TEXT, Mention
+from eigenterm.text.assertion.flags import FIELDS
 
 Rows = Iterator[dict[str, Any]]
-COLUMNS = ("start", "end", "text", "concept_id", "name", "score", "negated")
+COLUMNS = ("start", "end", "text", "concept_id", "name", "score")
 
 
 class Texts(NamedTuple):
@@ -40,7 +41,7 @@ def objects(edition: str, found: Iterable[list[Mention]]) -> Rows:
 
 def beside(given: Texts, found: Iterable[list[Mention]]) -> tuple[list[str], Rows]:
     """One row for each mention, with the user's other columns. A text with no mention keeps one row."""
-    own = ("row", *COLUMNS)
+    own = ("row", *COLUMNS, *FIELDS)
     headings = {}
     for column in given.columns:
         headings[column] = column
@@ -52,15 +53,17 @@ def beside(given: Texts, found: Iterable[list[Mention]]) -> tuple[list[str], Row
     def rows() -> Rows:
         for number, (row, mentions) in enumerate(zip(given.rows, found, strict=True), start=1):
             cells = {"row": number} | {heading: row[column] for column, heading in headings.items()}
-            yield from [each.as_dict() | cells for each in mentions] or [cells]
+            yield from [each.as_dict() | {"cues": "; ".join(each.cues)} | cells for each in mentions] or [
+                cells
+            ]
 
-    return ["row", *headings.values(), *COLUMNS], rows()
+    return ["row", *headings.values(), *COLUMNS, *FIELDS], rows()
 
 
 def for_reading(found: Iterable[list[Mention]], numbered: bool) -> tuple[list[str], Rows]:
     rows = (
-        each.as_dict() | {"row": number, "negated": "yes" if each.negated else "no"}
+        each.as_dict() | {"row": number, "assertion": each.assertion_in_words()}
         for number, mentions in enumerate(found, start=1)
         for each in mentions
     )
-    return ["row", *COLUMNS] if numbered else list(COLUMNS), rows
+    return [*(["row"] if numbered else []), *COLUMNS, "assertion"], rows

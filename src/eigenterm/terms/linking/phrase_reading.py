@@ -1,4 +1,4 @@
-"""Reading a phrase before it is searched for: its abbreviations, its negation, and its parts."""
+"""Reading a phrase before it is searched for: its abbreviations, its cues, and its parts."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -8,8 +8,10 @@ from itertools import zip_longest
 from eigenterm.terms.linking.method import Query
 from eigenterm.terms.results import CURATOR, LIST_EXAMPLE, LinkResult, Match, Status
 from eigenterm.text.abbreviations import expand, long_forms
+from eigenterm.text.assertion.flags import Assertion, shared_fields
+from eigenterm.text.assertion.phrases import without_cues
+from eigenterm.text.assertion.scopes import assertions
 from eigenterm.text.coordination import completions, conjuncts, has_conjunction
-from eigenterm.text.negation import TRIGGER, affirmed_part, negated
 from eigenterm.text.normal import words
 
 Search = Callable[[Sequence[Query]], list[LinkResult]]
@@ -31,14 +33,9 @@ def score(result: LinkResult) -> float:
 
 def read_plainly(queries: Sequence[Query], search: Search) -> list[LinkResult]:
     """One reading each, for a method whose scores cannot choose between readings."""
-    texts = [_expanded(query) for query in queries]
-    denied = [affirmed_part(text) for text in texts]
-    read = [
-        query._replace(text=part or text) for query, text, part in zip(queries, texts, denied, strict=True)
-    ]
-    return [
-        replace(result, negated=part is not None) for result, part in zip(search(read), denied, strict=True)
-    ]
+    readings = [without_cues(_expanded(query)) for query in queries]
+    results = search([query._replace(text=text) for query, (text, _) in zip(queries, readings, strict=True)])
+    return [_asserted(result, assertion) for result, (_, assertion) in zip(results, readings, strict=True)]
 
 
 def read_closely(queries: Sequence[Query], search: Search, top: int) -> list[LinkResult]:
@@ -46,7 +43,7 @@ def read_closely(queries: Sequence[Query], search: Search, top: int) -> list[Lin
     read = [Query(_expanded(query), query.context, query.vetoed) for query in queries]
     results = search(read)
     _try_short_forms(queries, results, search)
-    _try_negations(read, results, search)
+    _try_cues(read, results, search)
     _try_lists(read, results, search, top)
     return results
 
@@ -62,18 +59,25 @@ def _try_short_forms(queries: Sequence[Query], results: list[LinkResult], search
             results[at] = result
 
 
-def _try_negations(queries: Sequence[Query], results: list[LinkResult], search: Search) -> None:
-    cued = (at for at, query in enumerate(queries) if TRIGGER.search(query.text))
-    denied = {at: part for at in cued if (part := affirmed_part(queries[at].text))}
-    found = search([queries[at]._replace(text=part) for at, part in denied.items()])
-    for at, affirmed in zip(denied, found, strict=True):
+def _try_cues(queries: Sequence[Query], results: list[LinkResult], search: Search) -> None:
+    """Search for the finding without its cues, unless a name holds them: "family history of stroke"."""
+    readings = (without_cues(query.text) for query in queries)
+    cued = {at: (text, assertion) for at, (text, assertion) in enumerate(readings) if assertion.cues}
+    found = search([queries[at]._replace(text=text) for at, (text, _) in cued.items()])
+    for (at, (_, assertion)), finding in zip(cued.items(), found, strict=True):
         whole = results[at]
-        if score(whole) == 1:
-            # An alias or an example may give "no headache" to the concept that it denies.
-            same = affirmed.best is not None and affirmed.best.concept_id == whole.matches[0].concept_id
-            whole.negated = same and score(affirmed) == 1
-        elif score(affirmed) >= score(whole) or not _names_a_lack(whole):
-            results[at] = replace(affirmed, negated=True)
+        # An alias or an example may give "no headache" to the concept that it denies.
+        is_same = (
+            score(finding) == score(whole) == 1
+            and finding.matches[0].concept_id == whole.matches[0].concept_id
+        )
+        is_named = score(whole) == 1 or (score(whole) > score(finding) and _name_holds(whole, assertion))
+        if not is_named:
+            results[at] = _asserted(finding, assertion)
+        elif is_same or not (
+            assertion.negated or assertion.cues[0].isalpha()
+        ):  # not "Old World leishmaniasis"
+            results[at] = _asserted(whole, assertion)
 
 
 def _try_lists(queries: Sequence[Query], results: list[LinkResult], search: Search, top: int) -> None:
@@ -85,7 +89,8 @@ def _try_lists(queries: Sequence[Query], results: list[LinkResult], search: Sear
     for at, pieces in lists.items():
         phrase, whole = queries[at].text, results[at]
         parts = [
-            replace(_best_completion([next(found) for _ in texts]), negated=flag) for texts, flag in pieces
+            _asserted(_best_completion([next(found) for _ in texts]), assertion)
+            for texts, assertion in pieces
         ]
         if _is_composite(phrase, whole, parts):
             results[at] = composite = _composite(phrase, parts, top)
@@ -104,21 +109,31 @@ def _expanded(query: Query) -> str:
     return VITAL_SIGN.sub("", text)
 
 
-def _pieces(phrase: str) -> list[tuple[list[str], bool]]:
-    """For each piece of a list: what it may stand for, and whether its own cue or a shared one denies it."""
+def _asserted(result: LinkResult, assertion: Assertion) -> LinkResult:
+    if assertion.cues:
+        result = replace(result)  # a search may give one object for equal texts
+        result.add_assertion(assertion)
+    return result
+
+
+def _pieces(phrase: str) -> list[tuple[list[str], Assertion]]:
+    """For each piece of a list: what it may stand for, and what its own cues and shared ones assert."""
     if not (spans := conjuncts(phrase)):
         return []
-    pieces = [phrase[start:end] for start, end in spans]
-    affirmed = list(map(affirmed_part, pieces))
-    in_scope = negated(phrase, [(start, start + 1) for start, _ in spans])
-    flags = [own is not None or shared for own, shared in zip(affirmed, in_scope, strict=True)]
-    options = completions([own or piece for own, piece in zip(affirmed, pieces, strict=True)])
-    return list(zip(options, flags, strict=True))
+    findings, own = zip(*(without_cues(phrase[start:end]) for start, end in spans), strict=True)
+    starts = [phrase.index(finding, start) for finding, (start, _) in zip(findings, spans, strict=True)]
+    shared = assertions(phrase, [(at, at + len(each)) for at, each in zip(starts, findings, strict=True)])
+    for assertion, more in zip(own, shared, strict=True):
+        assertion.add_assertion(more)
+    return list(zip(completions(list(findings)), own, strict=True))
 
 
-def _names_a_lack(result: LinkResult) -> bool:
-    """Whether the best name holds the denial itself, as "Unable to sleep" does for "not able to sleep"."""
-    return not LACKS.isdisjoint(words(result.matches[0].matched_name))
+def _name_holds(result: LinkResult, assertion: Assertion) -> bool:
+    """Whether the best name asserts the same itself, as "Unable to sleep" does for "not able to sleep"."""
+    name = result.matches[0].matched_name
+    if assertion.negated:
+        return not LACKS.isdisjoint(words(name))
+    return without_cues(name)[1].flags == assertion.flags
 
 
 def _whole_score(result: LinkResult) -> float:
@@ -150,8 +165,8 @@ def _composite(phrase: str, parts: list[LinkResult], top: int) -> LinkResult:
         min((part.status for part in parts), key=WORST_FIRST.index),
         matches=sorted(matches.values(), key=lambda match: -match.score),
         confidence=min(part.confidence or 0 for part in parts),
-        negated=all(part.negated for part in parts),
         reason=f"a composite of {len(parts)} parts",
         unknown_words=list(dict.fromkeys(word for part in parts for word in part.unknown_words)),
         parts=parts,
+        **shared_fields(parts),
     )

@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from eigenterm.terms.results import LinkResult, Match
+from eigenterm.text.assertion.flags import FIELDS, FLAGS
 
 MATCH_COLUMNS = ("concept_id", "name", "score", "matched_name", "source", "code", "semantic_types")
 OPTIONAL_COLUMNS = ("imaginary", "target_codes", "explanation")
-RESULT_COLUMNS = ("negated", "confidence", "reason", "alternatives", "edition")
+RESULT_COLUMNS = (*FIELDS, "confidence", "reason", "alternatives", "edition")
 
 
 def _cell(match: Match | None, column: str) -> Any:
@@ -15,6 +16,10 @@ def _cell(match: Match | None, column: str) -> Any:
     if isinstance(value, dict):
         return ", ".join(f"{name} {amount:+.2f}" for name, amount in value.items())
     return "; ".join(value) if isinstance(value, list | tuple) else value
+
+
+def _flag_cell(values: list[bool]) -> bool | str:
+    return values[0] if len(set(values)) == 1 else "|".join(str(value).lower() for value in values)
 
 
 def answer(result: LinkResult) -> dict[str, Any]:
@@ -30,14 +35,14 @@ def answer(result: LinkResult) -> dict[str, Any]:
         column: joined([_cell(part.best, column) for part in parts])
         for column in MATCH_COLUMNS + OPTIONAL_COLUMNS
     }
-    flags = [part.negated for part in parts]
     others = [
         "; ".join(f"{m.concept_id} {m.name} ({m.score:.2f})" for m in part.matches[1:]) for part in parts
     ]
     return {
         **row,
         "status": result.status,
-        "negated": flags[0] if len(set(flags)) == 1 else "|".join(str(flag).lower() for flag in flags),
+        **{flag: _flag_cell([getattr(part, flag) for part in parts]) for flag in FLAGS},
+        "cues": joined(["; ".join(part.cues) for part in parts]),
         "confidence": result.confidence,
         "reason": result.reason,
         "alternatives": joined(others),
@@ -70,7 +75,7 @@ def beside(
 def candidate_rows(results: Iterable[LinkResult]) -> Iterator[dict[str, Any]]:
     """One row for each candidate, for reading in a terminal. Each phrase's details stand on its first row."""
     for result in results:
-        status = f"{result.status}, negated" if result.negated else result.status
+        status = ", ".join(filter(None, (result.status, result.assertion_in_words())))
         head = {"phrase": result.phrase, "status": status, "note": result.reason}
         if result.parts:
             yield head
