@@ -3,7 +3,7 @@
 import gc
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,10 @@ from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.linking.method import LONGEST_PHRASE, Method, Query
 from eigenterm.terms.linking.phrase_reading import read_closely, read_plainly
+from eigenterm.terms.linking.writing_out import search_written_out, with_aliases
 from eigenterm.terms.mapping.curation import Rules
 from eigenterm.terms.results import LinkResult
+from eigenterm.text.shorthand import current_shorthand
 
 BATCH = 2048
 Row = tuple[str, str]  # a phrase and its context
@@ -48,6 +50,7 @@ class BatchLinker:
         self.edition = edition
         self.concepts = stages.open(Concepts)
         self.method = _open_method(stages, self.concepts)
+        self._with_aliases = lru_cache(maxsize=1)(partial(with_aliases, self.concepts))
 
     @_collector_paused()
     def link(self, rules: Rules, options: LinkOptions, rows: list[Row]) -> list[LinkResult]:
@@ -55,7 +58,10 @@ class BatchLinker:
         queries = rules.with_vetoes([Query(*row) for row in distinct])
         search = partial(self._search, rules, options)
         if self.method.compares_readings:
-            found = read_closely(queries, search, options.top)
+            written_out = partial(
+                search_written_out, self._with_aliases(current_shorthand(), rules), search, options.top
+            )
+            found = read_closely(queries, written_out, options.top)
         else:
             found = read_plainly(queries, search)
         for (phrase, _), result in zip(distinct, found, strict=True):

@@ -8,6 +8,7 @@ import numpy as np
 from eigenterm.terms.results import LinkResult
 
 LONGEST_PHRASE = 4000  # the limit on a name in the UMLS
+BARE_ACRONYM = "only an acronym, which nothing else supports"  # a reason that a search gives
 
 
 class Query(NamedTuple):

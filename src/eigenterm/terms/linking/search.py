@@ -12,13 +12,14 @@ from eigenterm.numeric.ragged import offsets_of_sorted
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.layout import ACRONYM
 from eigenterm.terms.index.lookup import NameIndex
+from eigenterm.terms.index.qualifiers import Qualifiers
 from eigenterm.terms.index.spelling import corrections
 from eigenterm.terms.index.vectors import LatentSpace
 from eigenterm.terms.linking.candidates import Retriever, Wording, first_of_each_pair, wording_of
 from eigenterm.terms.linking.features import Feature
 from eigenterm.terms.linking.method import Query
 from eigenterm.terms.linking.scoring import NameRanker, Scoring
-from eigenterm.terms.linking.status import Leaders, judge
+from eigenterm.terms.linking.status import Leaders, doubt_narrower_concepts, judge
 from eigenterm.terms.results import LinkResult, Match
 from eigenterm.text.normal import TOKEN, normal_form
 
@@ -45,6 +46,7 @@ class HybridMethod:
         self._concepts = concepts
         self.scoring = Scoring.load(stages.open(NameRanker).folder)
         self.index = stages.open(NameIndex)
+        self._qualifiers = Qualifiers(self.index)
         self.retriever = Retriever(self.index, stages.open(LatentSpace), concepts, self.scoring)
 
     def search(
@@ -78,6 +80,7 @@ class HybridMethod:
             ranked.scores[:, :2], ranked.features[:, :2], ranked.reworded[:, 0], acronym, unknown_share
         )
         judge(results, leaders)
+        doubt_narrower_concepts(results, leaders, ranked.concepts[:, 0], self._qualifiers)
         return results
 
     def _unknown_words(self, wordings: Sequence[Wording]) -> set[str]:

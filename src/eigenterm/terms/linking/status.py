@@ -9,8 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenterm.terms.index.qualifiers import Qualifiers
 from eigenterm.terms.linking.features import Feature
+from eigenterm.terms.linking.method import BARE_ACRONYM
 from eigenterm.terms.results import LinkResult, Status
+from eigenterm.text.shorthand import acronym_needs_support
 
 MATCHED_CONFIDENCE = 0.92
 WIDEST_MARGIN = 0.25
@@ -20,6 +23,8 @@ LOWEST_SCORE_WITH_UNKNOWN_WORD = 0.35
 LOWEST_SCORE_BY_SPELLING_ALONE = 0.55
 ALIKE = 0.85  # the likeness from which two words count as the same
 CLEAR_MAJORITY = np.log(4)  # of one concept's examples over another's
+WHOLE_NAME = 0.99  # the share of a concept's name that a context must hold, to vouch for it
+DOUBTFUL = 0.5  # the most confidence in a match that lacks support
 SECONDARY_NAME = "a related or borrowed synonym, not one of the edition's exact names"
 
 
@@ -93,9 +98,31 @@ def judge(results: Sequence[LinkResult], leaders: Leaders) -> None:
             result.matches, result.confidence = [], None
         if result.unknown_words and result.reason in ("unknown word", "no name is close"):
             result.reason = f"unknown word: {', '.join(result.unknown_words)}"
-    for at in np.flatnonzero(leaders.acronym & exact & (best[Feature.AS_WRITTEN] == 0)).tolist():
-        if results[at].status == "matched" and _drops_final_s(results[at]):
-            results[at].status, results[at].reason = "uncertain", "the name is a different acronym"
+    is_supported = (best[Feature.IS_EXAMPLE] > 0) | (best[Feature.CONTEXT] > WHOLE_NAME)
+    for at in np.flatnonzero(leaders.acronym & exact & ~is_supported).tolist():
+        _doubt_acronym(results[at], bool(best[Feature.AS_WRITTEN, at]))
+
+
+def _doubt_acronym(result: LinkResult, as_written: bool) -> None:
+    best = result.matches[0]
+    if not as_written and result.status == "matched" and _drops_final_s(result):
+        result.status, result.reason = "uncertain", "the name is a different acronym"
+    elif acronym_needs_support(best.matched_name, best.name):
+        result.status = "ambiguous" if result.status == "ambiguous" else "uncertain"
+        result.reason, result.confidence = BARE_ACRONYM, min(result.confidence or 0, DOUBTFUL)
+
+
+def doubt_narrower_concepts(
+    results: Sequence[LinkResult], leaders: Leaders, concepts: np.ndarray, qualifiers: Qualifiers
+) -> None:
+    """Take `matched` from a concept that says more than its phrase, unless an example or the context does."""
+    best = leaders.features[:, 0].T
+    is_supported = (best[Feature.IS_EXAMPLE] > 0) | (best[Feature.CONTEXT] > WHOLE_NAME) | leaders.acronym
+    for at in np.flatnonzero((qualifiers.of_concepts(concepts) > 0) & ~is_supported).tolist():
+        result = results[at]
+        if result.status == "matched" and (extra := qualifiers.unstated(result.phrase, concepts[at])):
+            result.status, result.reason = "uncertain", f"the concept says more than the phrase: {extra}"
+            result.confidence = min(result.confidence or 0, DOUBTFUL)
 
 
 def _drops_final_s(result: LinkResult) -> bool:

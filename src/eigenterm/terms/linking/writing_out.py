@@ -1,0 +1,158 @@
+"""Searching for a phrase with its shorthand written out, and choosing among the meanings."""
+
+import math
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from eigenterm.terms.index.concepts import Concepts
+from eigenterm.terms.linking.method import BARE_ACRONYM, Query
+from eigenterm.terms.linking.phrase_reading import Search, score
+from eigenterm.terms.mapping.curation import Rules
+from eigenterm.terms.results import CURATOR, LinkResult, Match
+from eigenterm.text.normal import words
+from eigenterm.text.shorthand import ABSENT_FROM_EDITION, CLEAR_CHANCE, Meaning, ShortForm, Shorthand, support
+
+LONGEST_ALIAS = 2  # words, of one that is written out inside other phrases
+MOST_EXPANSIONS = 6
+RAREST = 0.03  # of a meaning's weight, against the likeliest
+LEFT_AS_IT_IS = 0.3  # the weight of not writing out one of several short forms
+SCORE_PER_LOG_WEIGHT = 0.06
+WRITTEN_OUT_BONUS = 0.05
+BARE_ACRONYM_SCORE = 0.7  # what an edition's acronym counts for, against a meaning that is in common use
+GOOD_FIT = 0.85  # the score from which the edition counts as having a meaning
+
+
+class Expansion(NamedTuple):
+    text: str
+    weight: float  # the product of its meanings' shares, raised by the context
+
+
+def with_aliases(concepts: Concepts, shorthand: Shorthand, rules: Rules) -> Shorthand:
+    """The shorthand, in which each short alias stands for its concept's name: "acute CHF" follows "CHF"."""
+    short = {phrase: alias.concept for phrase, alias in rules.aliases if len(phrase.split()) <= LONGEST_ALIAS}
+    names = concepts.values("name", np.array(list(short.values()), int))
+    return shorthand.with_aliases(dict(zip(short, names, strict=True)))
+
+
+def search_written_out(
+    shorthand: Shorthand, search: Search, top: int, queries: Sequence[Query]
+) -> list[LinkResult]:
+    """The better of each phrase as it stands and as written out. A result's `phrase` says which it was."""
+    results = search(queries)
+    forms = {
+        at: found
+        for at, (query, result) in enumerate(zip(queries, results, strict=True))
+        if not _is_named(result) and (found := shorthand.find(query.text))
+    }
+    expansions = {at: _expansions(queries[at], own) for at, own in forms.items()}
+    asked = [queries[at]._replace(text=each.text) for at, own in expansions.items() for each in own]
+    answers = iter(search(asked))
+    for at, own in expansions.items():
+        options = [(next(answers), each.weight) for each in own]
+        results[at] = _choose(results[at], forms[at], options, top)
+    return results
+
+
+def _is_named(result: LinkResult) -> bool:
+    """Whether the phrase is a name as it stands, and no mere acronym."""
+    if score(result) < 1:
+        return False
+    best = result.matches[0]
+    return best.source in (CURATOR, "example") or not (best.matched_name.isupper() or _is_bare(result))
+
+
+def _is_bare(result: LinkResult) -> bool:
+    return result.reason == BARE_ACRONYM
+
+
+def _expansions(query: Query, forms: list[ShortForm]) -> list[Expansion]:
+    """The likeliest ways to write the phrase out, by a beam search from left to right."""
+    context = set(words(query.context))
+    beam, written = [Expansion("", 1)], 0
+    for start, end, meanings, is_settled in forms:
+        choices = [Meaning(each.text, each.share * support(each.text, context)) for each in meanings]
+        if len(forms) > 1 and not is_settled:
+            choices.append(Meaning(query.text[start:end], LEFT_AS_IT_IS))
+        gap = " " if query.text[end : end + 1].isalnum() else ""  # "w/RVR"
+        longer = (
+            Expansion(f"{text}{query.text[written:start]}{choice.text}{gap}", weight * choice.share)
+            for text, weight in beam
+            for choice in choices
+        )
+        beam, written = sorted(longer, key=lambda each: -each.weight)[:MOST_EXPANSIONS], end
+    likely = (each for each in beam if each.weight >= RAREST * beam[0].weight)
+    whole = (Expansion(text + query.text[written:], weight) for text, weight in likely)
+    return [each for each in whole if each.text != query.text]
+
+
+def _choose(
+    plain: LinkResult, forms: list[ShortForm], options: list[tuple[LinkResult, float]], top: int
+) -> LinkResult:
+    if not options:
+        return plain
+    heaviest = max(weight for _, weight in options)
+
+    def value(option: tuple[LinkResult, float]) -> float:
+        return score(option[0]) + SCORE_PER_LOG_WEIGHT * math.log(option[1] / heaviest)
+
+    chosen, _ = best = max(options, key=value)
+    is_alone = forms[0].end - forms[0].start >= len(plain.phrase.strip(" ."))
+    if score(plain) < 1:
+        to_beat = score(plain) - WRITTEN_OUT_BONUS
+    elif is_alone and forms[0].is_settled and _concept(plain) != _concept(chosen):
+        to_beat = -1  # "CHF" is never Crimean-Congo hemorrhagic fever
+    elif _is_bare(plain):
+        to_beat = BARE_ACRONYM_SCORE
+    else:
+        return plain
+    if _is_bare(plain) and _concept(plain) == _concept(chosen) and chosen.status != "matched":
+        chosen.status, chosen.reason = "matched", ""  # the edition and the list agree
+        chosen.matches[0], chosen.confidence = plain.matches[0], max(chosen.confidence or 0, CLEAR_CHANCE)
+    elif value(best) <= to_beat or (not chosen.matches and to_beat >= 0):
+        if _is_bare(plain):
+            plain.reason += f"; it usually stands for {forms[0].meanings[0].text}"
+        return plain
+    _weigh_rivals(chosen, options, is_alone, top)
+    if score(plain) == 1:
+        _offer(chosen, plain.matches[:1], top)
+    return chosen
+
+
+def _weigh_rivals(
+    chosen: LinkResult, options: list[tuple[LinkResult, float]], is_alone: bool, top: int
+) -> None:
+    """Lower the status if other meanings compete. In a longer phrase, only those that fit it can."""
+    own = sum(weight for result, weight in options if _concept(result) == _concept(chosen))
+    unfit = ABSENT_FROM_EDITION if is_alone else 0
+    rivals = [
+        (result, weight * (1 if score(result) >= GOOD_FIT else unfit))
+        for result, weight in options
+        if _concept(result) != _concept(chosen)
+    ]
+    chance = own / (own + sum(weight for _, weight in rivals))
+    rivals.sort(key=lambda rival: -rival[1])
+    fitting = [result for result, _ in rivals if score(result) >= GOOD_FIT]
+    _offer(chosen, [result.matches[0] for result in fitting], top)
+    if chance < CLEAR_CHANCE and chosen.matches:
+        competing = bool(fitting) and score(chosen) >= GOOD_FIT
+        chosen.status = "ambiguous" if competing else "uncertain"
+        chosen.reason = f"it may also stand for {(fitting[0] if competing else rivals[0][0]).phrase}"
+        chosen.confidence = round((chosen.confidence or 0) * chance, 2)
+
+
+def _offer(result: LinkResult, others: list[Match], top: int) -> None:
+    """List further concepts just after the best, with scores no higher than its own."""
+    if result.matches:
+        listed: dict[str, Match] = {}
+        for match in (result.matches[0], *others, *result.matches[1:]):
+            listed.setdefault(match.concept_id, match)
+        result.matches = list(listed.values())[:top]
+        for above, match in pairwise(result.matches):
+            match.score = min(match.score, above.score)
+
+
+def _concept(result: LinkResult) -> str | None:
+    return result.matches[0].concept_id if result.matches else None
