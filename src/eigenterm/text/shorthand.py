@@ -106,7 +106,7 @@ class Shorthand:
                 key = key[:-1]
             elif (staged := STAGED.fullmatch(key)) and staged[1] in self.settled:
                 key, stage = staged.groups()
-        if key not in self.keys or not _reads_as_short_form(text, start, end, key):
+        if key not in self.keys or not _reads_as_short_form(text, start, end, key, key in self.settled):
             return None
         meanings = self.meanings(key)
         if stage:
@@ -125,7 +125,7 @@ def _ends(text: str, pieces: list[tuple[int, int]]) -> list[int]:
     return ends
 
 
-def _reads_as_short_form(text: str, start: int, end: int, key: str) -> bool:
+def _reads_as_short_form(text: str, start: int, end: int, key: str, is_settled: bool) -> bool:
     written = text[start:end]
     if text[start - 1 : start] in ("'", "’"):
         return False
@@ -134,7 +134,8 @@ def _reads_as_short_form(text: str, start: int, end: int, key: str) -> bool:
     if key in PLAIN_WORDS:
         if written == text.strip():
             return True
-        return written.isupper() and not (key in GRAMMAR and text.isupper())
+        # Capitals set a word off only among lower case. "SOB ON EXERTION" needs a list that vouches for SOB.
+        return written.isupper() and (not text.isupper() or (is_settled and key not in GRAMMAR))
     # The hyphen is ignored in "A-fib", but "B-P" is not a blood pressure.
     return "-" not in written or len(key) > 3
 
