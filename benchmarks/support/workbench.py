@@ -2,10 +2,11 @@
 
 import os
 import re
+import secrets
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -13,11 +14,13 @@ from pathlib import Path
 
 import httpx
 
+TOKEN = secrets.token_urlsafe(24)
+SIGNED_IN = {"Authorization": f"Bearer {TOKEN}"}
 PHRASES = ("heart failure", "kidney failure", "lung cancr", "no evidence of pneumonia", "skin abscess")
 
 
 @contextmanager
-def running_workbench(home: Path, log: Path, token: str = "") -> Iterator[str]:
+def running_workbench(home: Path, log: Path, token: str = TOKEN) -> Iterator[str]:
     """Serve a home on a free loopback port, and yield its address."""
     environment = os.environ | {"EIGENTERM_HOME": str(home), "EIGENTERM_TOKEN": token}
     command = [sys.executable, "-m", "eigenterm", "serve", "--port", "0"]
@@ -35,8 +38,8 @@ def running_workbench(home: Path, log: Path, token: str = "") -> Iterator[str]:
             server.terminate()
 
 
-def connect(address: str) -> httpx.Client:
-    return httpx.Client(base_url=address, timeout=600, trust_env=False)
+def connect(address: str, headers: Mapping[str, str] = SIGNED_IN) -> httpx.Client:
+    return httpx.Client(base_url=address, headers=headers, timeout=600, trust_env=False)
 
 
 @dataclass

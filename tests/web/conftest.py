@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 import eigenterm
-from benchmarks.support.workbench import connect, running_workbench
+from benchmarks.support.workbench import SIGNED_IN, connect, running_workbench
 from eigenterm.api.demo_reports import write_demo_reports
 from tests.web.examples import NAMES, ODD_REPORTS, PARENTS
 
@@ -92,7 +92,7 @@ def browser():
 @pytest.fixture
 def page(browser, address):
     """A tab that fails its test on any script error, breach of policy, request elsewhere or text in a URL."""
-    context = browser.new_context(base_url=address)
+    context = browser.new_context(base_url=address, extra_http_headers=SIGNED_IN)
     context.set_default_timeout(90_000)
     page, faults, urls = context.new_page(), [], []
     page.on("pageerror", lambda error: faults.append(str(error)))

@@ -2,21 +2,20 @@
 
 import asyncio
 import http.client
+import re
 import socket
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
 
-from benchmarks.support.workbench import connect, running_workbench
+from benchmarks.support.workbench import SIGNED_IN, TOKEN, connect, running_workbench
 from eigenterm.core.errors import UserError
 from eigenterm.reports.screening.opening import load_collection
 from eigenterm.web import library, limits
 from eigenterm.web.access import Access
 from eigenterm.web.app import create_app
 from eigenterm.web.server import run_workbench
-
-TOKEN = "a-token-for-these-tests"
 
 pytestmark = pytest.mark.usefixtures("pumps")
 
@@ -77,32 +76,56 @@ def test_fastapis_own_pages_are_off(client):
     assert [client.get(path).status_code for path in ("/docs", "/redoc")] == [404, 404]
 
 
-def test_only_plain_loopback_goes_without_a_token():
-    assert [Access.for_server(host).token for host in ("127.0.0.1", "localhost", "::1")] == [None] * 3
+def test_only_a_wider_server_answers_to_other_names():
     wider = [Access.for_server(host) for host in ("0.0.0.0", "::", "", "192.0.2.1")]
     wider.append(Access.for_server("127.0.0.1", allowed_hosts=["terms.example"]))
-    assert len({access.token for access in wider} - {None}) == len(wider)
     assert wider[-1].answers_to("terms.example:443") and wider[0].answers_to("192.0.2.1:8765")
     assert not any(access.answers_to("other.example") for access in wider)
     with pytest.raises(UserError, match="16 to 256"):
         Access.for_server("0.0.0.0", "short")
 
 
-def test_a_token_guards_pages_and_api(home, tmp_path):
-    with running_workbench(home, tmp_path / "log", TOKEN) as address, connect(address) as client:
-        link = {"phrases": ["cold"]}
-        for wrong in ({}, {"Authorization": "Bearer wrong"}, {"Cookie": "eigenterm_token=é".encode()}):
-            assert client.post("/api/link", json=link, headers=wrong).status_code == 401
-            assert client.get("/screen/labels.csv?collection=pumps", headers=wrong).status_code == 401
-        assert (
-            client.post("/api/link", json=link, headers={"Authorization": f"Bearer {TOKEN}"}).status_code
-            == 200
-        )
+@pytest.mark.parametrize(
+    "wrong", [{}, {"Authorization": "Bearer wrong"}, {"Authorization": "Bearer é".encode()}]
+)
+def test_pages_and_api_need_the_token(address, wrong):
+    with connect(address, wrong) as stranger:
+        assert stranger.post("/api/link", json={"phrases": ["cold"]}).status_code == 401
+        for path in (
+            "/",
+            "/api/next?collection=pumps",
+            "/screen/labels.csv?collection=pumps",
+            "/openapi.json",
+        ):
+            assert stranger.get(path).status_code == 401
+
+
+def test_by_default_the_token_is_in_the_home_and_the_printed_address_signs_in(tmp_path):
+    with running_workbench(tmp_path / "own", tmp_path / "log", "") as address, connect(address, {}) as client:
+        assert client.get("/").status_code == 401
+        assert client.get("/sign-in?code=old").status_code == 401
+        link = re.search(r"http\S+code=\S+", (tmp_path / "log").read_text())[0]
+        assert "HttpOnly" in client.get(link).headers["set-cookie"]
+        assert client.get("/").status_code == 200
+        client.post("/sign-out")
+        assert client.get("/").status_code == 401
+        token = (tmp_path / "own" / "token").read_text().strip()
+        assert client.get("/", headers={"Authorization": f"Bearer {token}"}).status_code == 200
+    assert token not in (tmp_path / "log").read_text()
+    assert (tmp_path / "own" / "token").stat().st_mode & 0o077 == 0
+
+
+def test_signing_in_leads_to_the_page_that_was_asked_for(address):
+    with connect(address, {}) as client:
+        assert client.get("/sign-in").status_code == 200
+        assert 'name="next" value="/screen?collection=pumps"' in client.get("/screen?collection=pumps").text
         assert client.post("/sign-in", data={"token": "wrong"}).status_code == 401
-        assert 'action="/sign-in"' in client.get("/").text
-        assert "HttpOnly" in client.post("/sign-in", data={"token": TOKEN}).headers["set-cookie"]
-        assert "pumps" in client.get("/").text
-    assert TOKEN not in (tmp_path / "log").read_text()
+        for asked, given in [
+            ("/screen?a=b", "/screen?a=b"),
+            ("//other.example", "/"),
+            ("/\\other.example", "/"),
+        ]:
+            assert client.post("/sign-in", data={"token": TOKEN, "next": asked}).headers["location"] == given
 
 
 def test_a_port_in_use_is_one_line():
@@ -115,7 +138,7 @@ def test_a_port_in_use_is_one_line():
 )
 def test_a_large_body_is_refused_before_it_is_sent(address, path, limit):
     connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=600)
-    connection.request("POST", path, headers={"Content-Length": str(3 * 10**9)})
+    connection.request("POST", path, headers=SIGNED_IN | {"Content-Length": str(3 * 10**9)})
     response = connection.getresponse()
     assert response.status == 413
     assert limit in response.read().decode()
@@ -149,7 +172,11 @@ def test_a_fault_of_ours_is_logged_without_its_message(monkeypatch, capsys):
         raise KeyError(edition)
 
     monkeypatch.setattr(library, "linker", fail)
-    client = httpx.AsyncClient(transport=httpx.ASGITransport(create_app()), base_url="http://localhost")
+    client = httpx.AsyncClient(
+        transport=httpx.ASGITransport(create_app(Access(TOKEN))),
+        base_url="http://localhost",
+        headers=SIGNED_IN,
+    )
     response = asyncio.run(client.post("/api/link", json={"phrases": [], "edition": "Quillfeather"}))
     log = capsys.readouterr().err
     assert response.status_code == 500

@@ -3,13 +3,34 @@
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 T = TypeVar("T")
 
 
+# Escape codes in a file's name or text would otherwise drive the terminal. Tabs and line ends stay.
+INERT = {code: " " for code in (*range(32), *range(127, 160)) if chr(code) not in "\t\n\r"}
+
+_listener: ContextVar[list[str] | None] = ContextVar("listener", default=None)
+
+
 def say(message: str) -> None:
-    print(message, file=sys.stderr, flush=True)
+    if (messages := _listener.get()) is not None:
+        messages.append(message)
+    else:
+        print(message.translate(INERT), file=sys.stderr, flush=True)
+
+
+@contextmanager
+def listening() -> Iterator[list[str]]:
+    """Gather what this thread or task says while the block runs, so that a page can show it."""
+    messages: list[str] = []
+    reset = _listener.set(messages)
+    try:
+        yield messages
+    finally:
+        _listener.reset(reset)
 
 
 @contextmanager

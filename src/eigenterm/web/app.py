@@ -11,7 +11,7 @@ from fastapi.staticfiles import StaticFiles
 
 from eigenterm.web import failures
 from eigenterm.web.access import Access
-from eigenterm.web.guards import Guard, SizeLimit
+from eigenterm.web.guards import Guard, Notes, SizeLimit
 from eigenterm.web.jobs import Jobs
 from eigenterm.web.library import warm_up
 from eigenterm.web.limits import REQUEST_BYTES
@@ -38,8 +38,9 @@ def create_app(access: Access | None = None) -> FastAPI:
         exception_handlers=dict.fromkeys(failures.HANDLED, failures.failure),  # type: ignore[arg-type]
         lifespan=_lifespan,
     )
-    app.state.access, app.state.jobs = access or Access(), Jobs()
+    app.state.access, app.state.jobs = access or Access.for_server("localhost"), Jobs()
     app.state.reviews = LRUCache(8)
+    app.add_middleware(Notes)
     app.add_middleware(SizeLimit)
     app.add_middleware(Guard, access=app.state.access)
     app.mount("/static", StaticFiles(packages=[("eigenterm.web", "static")]))

@@ -20,13 +20,21 @@ def failure(request: Request, error: Exception) -> Response:
     if request.scope["path"].startswith(("/api/", "/openapi.json")):
         return JSONResponse({"detail": message}, status, headers)
     if "hx-request" not in request.headers:
-        template = "sign_in.html" if status == 401 else "failure.html"
+        if status == 401:
+            return render("sign_in.html", status, headers, message=message, next=_page_asked_for(request))
+        template = "failure.html"
     else:
         template = "alert.html"
         # An error replaces results, which would otherwise pass for the answer. Anything else stays.
         if not request.headers.get("hx-target", "").endswith("-results"):
             headers |= {"HX-Retarget": "#alerts", "HX-Reswap": "innerHTML", "HX-Reselect": ".alert"}
     return render(template, status, headers, message=message)
+
+
+def _page_asked_for(request: Request) -> str:
+    if request.method != "GET" or request.scope["path"] == "/sign-in":
+        return "/"
+    return f"{request.url.path}?{request.url.query}".removesuffix("?")
 
 
 def _status_and_message(error: Exception) -> tuple[int, str]:

@@ -1,13 +1,17 @@
 """What every request must pass, and what a browser may do with every response."""
 
+from urllib.parse import quote
+
 from fastapi import HTTPException, Request
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from eigenterm.web.access import COOKIE, Access
+from eigenterm.core.progress import listening
+from eigenterm.web.access import Access
 from eigenterm.web.failures import failure, unexpected
 from eigenterm.web.limits import MB, REQUEST_BYTES, UPLOAD_BYTES
 
+NOTE_BYTES = 1300  # once quoted, this still fits a cookie
 HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; font-src 'self'; "
@@ -29,9 +33,9 @@ def _is_cross_site(request: Request) -> bool:
     return origin is not None and origin.partition("://")[2].lower() != request.headers["host"].lower()
 
 
-def _offered_token(request: Request) -> str:
+def _offered_token(request: Request, cookie: str) -> str:
     scheme, _, token = request.headers.get("authorization", "").partition(" ")
-    return token.strip() if scheme.lower() == "bearer" else request.cookies.get(COOKIE, "")
+    return token.strip() if scheme.lower() == "bearer" else request.cookies.get(cookie, "")
 
 
 class Guard:
@@ -72,10 +76,36 @@ class Guard:
             return HTTPException(400, "The workbench does not answer to this host name. See --allow-host.")
         if request.method not in ("GET", "HEAD") and _is_cross_site(request):
             return HTTPException(403, "The workbench takes no requests from other sites' pages.")
-        if not is_public and not self._access.accepts(_offered_token(request)):
-            message = "This workbench needs the token that `eigenterm serve` printed or was given."
+        if not is_public and not self._access.accepts(_offered_token(request, self._access.cookie)):
+            message = (
+                "Open the address that `eigenterm serve` printed, or give the token from the home folder."
+            )
             return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
         return None
+
+
+class Notes:
+    """Middleware that hands a page what the library says during its request, as a terminal would show it.
+
+    They travel in a cookie, which outlasts a redirect; `workbench.js` shows and deletes it.
+    """
+
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http" or scope["path"].startswith("/api/"):
+            return await self._app(scope, receive, send)
+        with listening() as notes:
+
+            async def send_with_notes(message: Message) -> None:
+                if message["type"] == "http.response.start" and notes:
+                    text = "\n".join(dict.fromkeys(notes)).encode(errors="replace")[:NOTE_BYTES]
+                    cookie = f"eigenterm_notes={quote(text.decode(errors='ignore'))}; Path=/; SameSite=Strict"
+                    MutableHeaders(scope=message).append("Set-Cookie", cookie)
+                await send(message)
+
+            return await self._app(scope, receive, send_with_notes)
 
 
 class SizeLimit:

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import uvicorn
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.home import home
 from eigenterm.core.options import as_field, spell_options
 from eigenterm.core.progress import say
 from eigenterm.web.access import Access
@@ -17,9 +18,10 @@ def run_workbench(host: str, port: int, token: str | None = None, allowed_hosts:
     access = Access.for_server(host, token, allowed_hosts)
     with _listen(host, port) as listener:
         shown = socket.gethostname() if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
-        say(f"The workbench is at http://{shown}:{listener.getsockname()[1]} (Ctrl-C stops it).")
-        if access.token:
-            say("It asks for EIGENTERM_TOKEN." if token else f"It asks for this token: {access.token}")
+        address = f"http://{shown}:{listener.getsockname()[1]}"
+        say(f"The workbench is at {address} (Ctrl-C stops it). This address signs you in:")
+        say(f"\n    {address}/sign-in?code={access.link_code}\n")
+        say(f"A program sends the token in {'EIGENTERM_TOKEN' if token else home() / 'token'}.")
         if access.beyond_loopback:
             say("Its traffic is not encrypted: for patient text, reach it through SSH or an HTTPS proxy.")
         spell_options(as_field)

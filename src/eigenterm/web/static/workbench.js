@@ -5,6 +5,22 @@ function showAlert(message) {
   document.querySelector("#alerts").replaceChildren(alert);
 }
 
+// What the last request had to say, such as which sheet and columns of an upload were read.
+function showNotes() {
+  const notes = document.cookie.match(/(?:^|; )eigenterm_notes=([^;]+)/)?.[1];
+  if (!notes) return;
+  document.cookie = "eigenterm_notes=; Path=/; Max-Age=0";
+  const box = Object.assign(document.createElement("p"), { className: "said", role: "status", textContent: decodeURIComponent(notes) });
+  box.append(Object.assign(document.createElement("button"), { className: "quiet", textContent: "Close", onclick: () => box.remove() }));
+  document.querySelector("#alerts .said")?.remove();
+  document.querySelector("#alerts").prepend(box);
+}
+
+document.addEventListener("DOMContentLoaded", showNotes);
+document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
+  if (!ctx.hx?.redirect && !ctx.hx?.refresh) showNotes(); // else the next page shows them
+});
+
 function moveAmongRows(step) {
   const rows = [...document.querySelectorAll("input[data-key], [data-row]")];
   rows[rows.indexOf(document.activeElement) + step]?.focus();
