@@ -168,7 +168,13 @@ def test_a_bad_table_gets_a_message_that_names_the_cause(content, message):
 
 @pytest.mark.parametrize(
     "content",
-    ["1234,Jo fainted\n", "A-17,Jo fainted\nA-18,Al fell\nA-19,Di slept\n", "Jo fainted\nAl fell\n"],
+    [
+        "1234,Jo fainted\n",
+        "A-17,Jo fainted\nA-18,Al fell\nA-19,Di slept\n",
+        "Al,Jo fainted,showed error code\n",
+        "A-17,Jo fainted,text\n",
+        "Jo fainted\nAl fell\n",
+    ],
 )
 def test_a_message_does_not_quote_a_row_that_may_be_data(content):
     with pytest.raises(UserError, match="header row") as error:
@@ -176,7 +182,7 @@ def test_a_message_does_not_quote_a_row_that_may_be_data(content):
     assert "fainted" not in str(error.value)
 
 
-@pytest.mark.parametrize("content", ["Case ID,Story\nx,y\n", "Case,Story\nA-17,x\nA-18,y\n"])
+@pytest.mark.parametrize("content", ["Case ID,Story\nx,y\n", "Case_id,Story\nA-17,x\nA-18,y\n"])
 def test_a_message_lists_a_plain_header_that_has_none_of_our_names(content):
     with pytest.raises(UserError, match=r"Its columns are: Case.*, Story\."):
         read(content)

@@ -20,7 +20,7 @@ ACCOUNTING = pa.schema(
 
 Outcome = Literal["kept", "repaired", "filtered_out", "set_aside"]
 
-_NOTES = 5
+_NOTES = 10
 
 
 class Ledger:
@@ -33,6 +33,7 @@ class Ledger:
         self._lines: Counter[tuple[str, str, str]] = Counter()
         self._first: dict[tuple[str, str, str], int] = {}
         self._lock = threading.Lock()
+        self.notes: list[str] = []  # which sheet and columns of each table were read
 
     def add(
         self, file: str, outcome: Outcome, reason: str = "", lines: int = 1, first_line: int | None = None
@@ -72,8 +73,14 @@ class Ledger:
             "lines": lines,
             **{f"lines_{outcome}": count for outcome, count in totals.items()},
             "set_aside_share": totals["set_aside"] / max(lines, 1),
-            "notes": [_set_aside_note(row) for row in set_aside[:_NOTES]],
+            "notes": [*_first_of(self.notes), *_first_of(list(map(_set_aside_note, set_aside)))],
         }
+
+
+def _first_of(notes: list[str]) -> list[str]:
+    return (
+        notes if len(notes) <= _NOTES else [*notes[:_NOTES], f"And {len(notes) - _NOTES:,} more like those."]
+    )
 
 
 def _set_aside_note(row: dict[str, Any]) -> str:

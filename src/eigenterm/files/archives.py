@@ -45,6 +45,7 @@ class SourceFile:
     label: str  # for messages and accounting, such as `umls.zip/META/MRSTY.RRF.gz`
     size: int  # in bytes, before any gz, bz2 or xz is undone
     open_stored: Callable[[], IO[bytes]]
+    most_rows: int | None = None  # a limit on it as a table, which holds while it is read
 
     @property
     def name(self) -> str:
@@ -73,6 +74,15 @@ class SourceFile:
     def head(self, size: int = 4096) -> bytes:
         with self.open() as stream:
             return stream.read(size)
+
+    def read(self, most_bytes: int) -> bytes:
+        """All of a file that has to be held in memory."""
+        content = self.head(most_bytes + 1)
+        if len(content) > most_bytes:
+            raise UserError(
+                f"{self.label} is over the limit of {most_bytes >> 20:,} MB for its kind of file."
+            )
+        return content
 
 
 @contextmanager
@@ -103,9 +113,9 @@ def source_file(path: Path) -> SourceFile:
     return _on_disk(path, path.name)
 
 
-def bytes_file(name: str, content: bytes) -> SourceFile:
+def bytes_file(name: str, content: bytes, most_rows: int | None = None) -> SourceFile:
     """A file held in memory, such as an upload."""
-    return SourceFile(name, len(content), partial(io.BytesIO, content))
+    return SourceFile(name, len(content), partial(io.BytesIO, content), most_rows)
 
 
 def _on_disk(path: Path, label: str) -> SourceFile:

@@ -13,7 +13,6 @@ from eigenterm.files.writing import whole_file
 
 Row = Mapping[str, Any]
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 XLSX_ROWS = 1_048_575
 XLSX_CELL_CHARACTERS = 32_767
 
@@ -31,9 +30,13 @@ def _csv_cell(value: Any) -> Any:
     value = flatten(value)
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, str) and value.startswith(FORMULA_STARTS) and not _is_number(value):
+    if isinstance(value, str) and is_like_formula(value) and not _is_number(value):
         return f"'{value}"
     return value
+
+
+def is_like_formula(text: str) -> bool:
+    return text.startswith(("\t", "\r")) or text.lstrip().startswith(("=", "+", "-", "@"))
 
 
 def _is_number(text: str) -> bool:

@@ -1,9 +1,9 @@
 """Each table format as rows of text cells. `tables.py` finds the header and the columns in them."""
 
 import datetime
-import io
 import json
-from collections.abc import Callable, Iterator
+import re
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import chain, islice
@@ -11,14 +11,22 @@ from typing import Any
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import SourceFile
-from eigenterm.files.decoding import text_lines
+from eigenterm.files.decoding import decode, text_lines
 from eigenterm.files.delimited import SEPARATORS, split_rows
-from eigenterm.files.export import flatten
+from eigenterm.files.export import XLSX_ROWS, flatten
 
 Row = tuple[int, list[str]]  # the line or row number as the user's editor shows it, and the cells
 
 HEAD_ROWS = 60
+MAX_COLUMNS = 16_384  # as in a worksheet
+MAX_JSON_LIST_BYTES = 1 << 28
+CHARACTERS_PER_ROW = 5_000  # on average, in a file whose rows are limited
+
 _WORKBOOK_SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_MARKUP = re.compile(
+    r"(?i)<[?!]?(xml|doctype|html|head|body|meta|style|table|div|workbook)|mime-version:|\{\\rtf"
+)
+_BETWEEN_ITEMS = re.compile(r"[\s,]*")
 
 
 @dataclass(frozen=True)
@@ -32,7 +40,7 @@ class Grid:
 
     @cached_property
     def head(self) -> list[Row]:
-        return list(islice(self.rows(None), HEAD_ROWS))
+        return [(line, cells[: MAX_COLUMNS + 1]) for line, cells in islice(self.rows(None), HEAD_ROWS)]
 
 
 def grids_of(file: SourceFile) -> list[Grid]:
@@ -41,20 +49,42 @@ def grids_of(file: SourceFile) -> list[Grid]:
     if signature.startswith(b"PAR1"):
         return [Grid(lambda width: _parquet_rows(file), keyed=True)]
     if signature.startswith(_WORKBOOK_SIGNATURES):
-        return _sheets(file)
+        from eigenterm.files.workbooks import Workbook
+
+        book = Workbook(file)
+        return [Grid(partial(_sheet_rows, partial(book.rows, name)), sheet=name) for name in book.sheets]
     if (signature and file.suffix in (".xlsx", ".parquet")) or signature.startswith(b"%PDF"):
         raise UserError(f"{file.label} is not a table that we can read. Save it as CSV or xlsx.")
-    lines = partial(text_lines, file)
-    start = "".join(line.strip()[:100] for line in islice(lines(), 5)).replace(" ", "")
+    start = "".join(line.strip()[:100] for line in islice(text_lines(file), 5)).replace(" ", "")
+    if _MARKUP.match(start):
+        raise UserError(
+            f"{file.label} is markup, such as HTML or XML. Open it in a spreadsheet, and save as xlsx."
+        )
     if start.startswith(('{"', '[{"')) or (start and file.suffix in (".jsonl", ".ndjson", ".json")):
-        records = partial(_json_array if start.startswith("[") else _json_lines, file, lines)
-        keys = list(dict.fromkeys(chain.from_iterable(record for _, record in records())))
-        return [Grid(lambda width: _record_rows(keys, records()), keyed=True)]
+        objects = partial(_json_list if start.startswith("[") else _json_lines, file)
+        keys: dict[str, None] = {}
+        for _, names in within_limits(file, ((line, list(each)) for line, each in objects())):
+            keys |= dict.fromkeys(names)
+        return [Grid(lambda width: _object_rows(list(keys)[: MAX_COLUMNS + 1], objects()), keyed=True)]
+    return [Grid(partial(split_rows, file, separator), separator=separator) for separator in SEPARATORS]
 
-    def split(separator: str, width: int | None) -> Iterator[Row]:
-        return split_rows(lines(), separator, width, file.label)
 
-    return [Grid(partial(split, separator), separator=separator) for separator in SEPARATORS]
+def within_limits(
+    file: SourceFile, rows: Iterable[Row], header_rows: int = 0, width: int = 0
+) -> Iterator[Row]:
+    """The rows, up to the file's `most_rows`. A spreadsheet's empty padding is allowed."""
+    if file.most_rows is None:
+        yield from rows
+        return
+    filled, size = -header_rows, 0
+    for count, (line, cells) in enumerate(rows):
+        filled, size = filled + any(cells), size + max(len(cells), width) + sum(map(len, cells))
+        if filled > file.most_rows or count > XLSX_ROWS or size > CHARACTERS_PER_ROW * file.most_rows:
+            raise UserError(
+                f"{file.label} is over the workbench's limit of {file.most_rows:,} rows or "
+                f"{CHARACTERS_PER_ROW * file.most_rows:,} characters. The command line takes larger files."
+            )
+        yield line, cells
 
 
 def cell_text(value: Any) -> str:
@@ -65,7 +95,7 @@ def cell_text(value: Any) -> str:
         return ""
     if isinstance(value, bool):
         return str(value).lower()
-    if isinstance(value, float) and value.is_integer():
+    if isinstance(value, float) and value.is_integer() and abs(value) < 2**53:  # above that it was rounded
         return str(int(value))
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return value.date().isoformat()
@@ -74,74 +104,56 @@ def cell_text(value: Any) -> str:
     return str(flatten(value))
 
 
-def _sheets(file: SourceFile) -> list[Grid]:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
-
-    def rows(sheet: Any, width: int | None) -> Iterator[Row]:
-        if sheet.start is not None:
-            for number, row in enumerate(sheet.iter_rows(), start=1):
-                cells = list(map(cell_text, row))
-                yield number, cells if any(cells) else []
-
-    with file.open() as stream:
-        content = io.BytesIO(stream.read())
-    try:
-        book = CalamineWorkbook.from_filelike(content)
-        return [
-            Grid(partial(rows, book.get_sheet_by_name(sheet.name, load_merged_cells=False)), sheet=sheet.name)
-            for sheet in book.sheets_metadata
-            if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
-        ]
-    except CalamineError:
-        raise UserError(
-            f"{file.label} is damaged, locked, too vast or not a workbook. Save it as CSV."
-        ) from None
+def _sheet_rows(values: Callable[[], Iterator[list[Any]]], width: int | None) -> Iterator[Row]:
+    for number, row in enumerate(values(), start=1):
+        cells = list(map(cell_text, row))
+        yield number, cells if any(cells) else []
 
 
 def _parquet_rows(file: SourceFile) -> Iterator[Row]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
-    def texts(column: pa.Array) -> list[str]:
-        if pa.types.is_string(column.type) or pa.types.is_large_string(column.type):
-            return [text or "" for text in column.to_pylist()]
-        return list(map(cell_text, column.to_pylist()))
-
     with file.open() as stream:
         try:
             table = pq.ParquetFile(stream, pre_buffer=False)
             yield 0, table.schema_arrow.names
             batches = table.iter_batches(2048, use_threads=False)
-            rows = chain.from_iterable(zip(*map(texts, batch.columns), strict=True) for batch in batches)
-            yield from enumerate(map(list, rows), start=1)
-        except pa.ArrowInvalid:
+            rows = chain.from_iterable(
+                zip(*(c.to_pylist() for c in batch.columns), strict=True) for batch in batches
+            )
+            yield from enumerate((list(map(cell_text, row)) for row in rows), start=1)
+        except (pa.ArrowException, ValueError, OverflowError):
             raise UserError(f"{file.label} is a Parquet file that is cut short or damaged.") from None
 
 
-def _json_lines(file: SourceFile, lines: Callable[[], Iterator[str]]) -> Iterator[tuple[int, dict]]:
-    for number, line in enumerate(lines(), start=1):
+def _json_lines(file: SourceFile) -> Iterator[tuple[int, dict]]:
+    for number, line in enumerate(text_lines(file), start=1):
         if line.strip() and not line.startswith("```"):
             try:
-                record = json.loads(line)
+                found = json.loads(line)
             except (ValueError, RecursionError):
-                record = None
-            if not isinstance(record, dict):
+                found = None
+            if not isinstance(found, dict):
                 raise UserError(f"Line {number:,} of {file.label} is not one JSON object.")
-            yield number, record
+            yield number, found
 
 
-def _json_array(file: SourceFile, lines: Callable[[], Iterator[str]]) -> Iterator[tuple[int, dict]]:
-    try:
-        records = json.loads("".join(lines()))
-    except (ValueError, RecursionError):
-        records = [None]
-    if not all(isinstance(record, dict) for record in records):
-        raise UserError(f"{file.label} is neither a JSON list of objects nor one object a line.")
-    return enumerate(records, start=1)
+def _json_list(file: SourceFile) -> Iterator[tuple[int, dict]]:
+    """One object at a time, so that a limit on rows is met before the rest is parsed."""
+    text = decode(file.read(MAX_JSON_LIST_BYTES), file).strip()
+    parser, at, number = json.JSONDecoder(), 1, 0
+    while (at := _BETWEEN_ITEMS.match(text, at).end()) != len(text) - 1 or text[at] != "]":  # type: ignore[union-attr]
+        try:
+            found, at = parser.raw_decode(text, at)
+        except (ValueError, RecursionError):
+            found = None
+        if not isinstance(found, dict):
+            raise UserError(f"{file.label} is neither a JSON list of objects nor one object a line.")
+        yield (number := number + 1), found
 
 
-def _record_rows(keys: list[str], records: Iterator[tuple[int, dict]]) -> Iterator[Row]:
-    yield 0, keys
-    for number, record in records:
+def _object_rows(keys: list[str], objects: Iterator[tuple[int, dict]]) -> Iterator[Row]:
+    for number, values in chain([(0, dict(zip(keys, keys, strict=True)))], objects):
         # JSON can spell half of a surrogate pair, which no file can hold.
-        yield number, [cell_text(record.get(key)).encode(errors="replace").decode() for key in keys]
+        yield number, [cell_text(values.get(key)).encode(errors="replace").decode() for key in keys]

@@ -1,87 +1,35 @@
 """The one reader of users' tables: it finds the sheet, the header and our columns, and gives text cells."""
 
 import re
-import unicodedata
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.progress import say
 from eigenterm.files.archives import SourceFile, expand, source_file
-from eigenterm.files.export import FORMULA_STARTS
-from eigenterm.files.grids import Grid, Row, grids_of
+from eigenterm.files.cells import Rounded, are_codes, are_whole_numbers, as_id, clean
+from eigenterm.files.cells import listed as listed
+from eigenterm.files.cells import unguarded as unguarded
+from eigenterm.files.cells import yes_or_no as yes_or_no
+from eigenterm.files.grids import MAX_COLUMNS, Grid, Row, grids_of, within_limits
+from eigenterm.files.headers import Column, Header, filled, find_header, header_key, is_decoration, named_in
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from eigenterm.files.accounting import Ledger
 
-_GUARDED = tuple(f"'{start}" for start in FORMULA_STARTS)
-_INVISIBLE = str.maketrans({"\0": None, "\u200b": None, "\ufeff": None, "\xa0": " ", "\u202f": " "})
-_TRUTHS = dict.fromkeys(("yes", "y", "true", "t"), True) | dict.fromkeys(("no", "n", "false", "f"), False)
-_LONGEST_NAME = 200
-_DECORATION = ("#", "```", "sep=")
-_HEADER_WORD = re.compile(r"(?i)(?:\b|_)(?:id|name|text|date|code|number|description)$|^\w+_\w+$")
-
-
-@dataclass(frozen=True)
-class Column:
-    """A column that we look for. Letter case, spaces and punctuation in its name do not matter."""
-
-    accepted: tuple[str, ...]  # best first; `|` joins equally good names, of which two are ambiguous
-    required: bool = True
-    option: str | None = None  # the command-line option that picks it
-    chosen: str | None = None  # what the user gave that option
-
-    def matches(self, header: list[str]) -> tuple[int, list[int]]:
-        """The rank of the best accepted name in the header, and the columns that have it."""
-        if self.chosen in header:
-            return 0, [header.index(self.chosen)]
-        keys = [header_key(cell) if len(cell) <= _LONGEST_NAME else "" for cell in header]
-        tiers = [[self.chosen]] if self.chosen is not None else [tier.split("|") for tier in self.accepted]
-        for rank, tier in enumerate(tiers):
-            wanted = set(map(header_key, tier)) - {""}
-            if found := [index for index, key in enumerate(keys) if key in wanted]:
-                return rank, found
-        return len(tiers), []
-
-    @property
-    def needed(self) -> bool:
-        return self.required or self.chosen is not None
+_ABOUT_THE_DATA = re.compile("codebook|datadictionary|readme|legend|instructions|about")  # names of sheets
+_LIKE_A_NAME = re.compile(r"(\D|(?<=[A-Za-z_]{2})\d\d?(?!\d)){1,40}")  # `icd10 code`, but not `A-17`
+_NAME_OF_AN_ID = re.compile(r"(?i)(\w+[ _])?id|mrn")
 
 
 class NoSuchColumns(UserError):
     """No row of the file names the columns that we need."""
-
-
-def header_key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
-
-
-def clean(cell: str) -> str:
-    """A cell without outer spaces, invisible characters or the guard that our own CSV files add."""
-    if not cell.isascii() or "\0" in cell:
-        cell = unicodedata.normalize("NFC", cell.translate(_INVISIBLE))
-    return unguarded(cell.strip())
-
-
-def yes_or_no(cell: str) -> bool | None:
-    """The meaning of yes/no, true/false or 1/0, however a spreadsheet formatted it."""
-    try:
-        return {1.0: True, 0.0: False}.get(float(cell.replace(",", ".")))
-    except ValueError:
-        return _TRUTHS.get(header_key(cell))
-
-
-def listed(cell: str) -> list[str]:
-    """The values of a cell that joins several with `|`."""
-    return [value for part in cell.split("|") if (value := part.strip())]
-
-
-def unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith(_GUARDED) else cell
 
 
 @dataclass(frozen=True)
@@ -91,36 +39,63 @@ class Table:
     start: int  # how many of the grid's rows come before the data
     header: list[str]  # the user's names, made unique
     positions: dict[str, int]  # of those of our columns that the table has
+    columns: Mapping[str, Column]
+    remarks: tuple[str, ...] = ()  # what was passed over, as sentences
 
     @property
     def label(self) -> str:
         return self.file.label if self.grid.sheet is None else f"{self.file.label} [{self.grid.sheet}]"
 
+    @property
+    def note(self) -> str:
+        """Which sheet and columns are read. It quotes only names that we know, or that the user chose."""
+        columns = ", ".join(
+            name
+            if header_key(name) == header_key(self.header[index])
+            else f"“{self.header[index]}” as {name}"
+            for name, index in self.positions.items()
+        )
+        return " ".join(
+            [f"Read {self.label}, column{'s' * (len(self.positions) > 1)} {columns}.", *self.remarks]
+        )
+
+    def sample(self, index: int) -> list[str]:
+        """A column's first cells."""
+        return [clean(cells[index]) for _, cells in self.grid.head[self.start :] if index < len(cells)]
+
     def rows(self, ledger: "Ledger | None" = None, keep_blank: bool = False) -> Iterator[Row]:
         """Each data row's line number and its cells as saved, one for each column of the header.
 
-        A row with too many cells is an error, or with a ledger is set aside. The ledger is told of
-        every row that is not yielded; the caller accounts for the others.
+        It says its `note`, and a row with too many cells is an error. With a ledger, that gets the note
+        and every row that is not yielded; the caller accounts for the others.
+        `keep_blank` keeps the empty rows that stand for a blank value, but not those that are only spacing.
         """
+        tell = ledger.notes.append if ledger else say
+        tell(self.note)
         width = len(self.header)
-        # Files that were joined end to end repeat their header. `keep_blank` wants every row in its place.
-        repeat = None if keep_blank or width == 1 else self.grid.head[self.start - 1][1]
-        for count, (line, cells) in enumerate(self.grid.rows(width)):
-            if count < self.start:
+        is_list = sum(name != unnamed(number) for number, name in enumerate(self.header, start=1)) == 1
+        # Files that were joined end to end repeat their header.
+        repeat = [] if is_list or self.grid.keyed else self.grid.head[self.start - 1][1]
+        blank_lines: list[int] = []  # held back, as those at the end are a spreadsheet's padding
+        for count, (line, cells) in enumerate(
+            within_limits(self.file, self.grid.rows(width), self.start, width)
+        ):
+            is_blank = not "".join(cells).strip() or cells == ["```"]
+            if count < self.start or (
+                repeat and cells[1:] == repeat[1:] and clean(cells[0]) == clean(repeat[0])
+            ):
                 if ledger and line:
                     ledger.add(self.label, "filtered_out", "header or title", first_line=line)
-            elif not "".join(cells).strip() or (cells[0].strip() == "```" and len(cells) == 1):
-                if keep_blank:
-                    yield line, [""] * width
+            elif is_blank and not (keep_blank and (self.grid.keyed or cells == [""])):  # CSV spells it ""
+                if keep_blank and (cells or is_list):
+                    blank_lines.append(line)
                 elif ledger:
                     ledger.add(self.label, "filtered_out", "empty row", first_line=line)
-            elif repeat and cells[1:] == repeat[1:] and clean(cells[0]) == clean(repeat[0]):
-                if ledger:
-                    ledger.add(self.label, "filtered_out", "header or title", first_line=line)
-            elif len(cells) == width:
-                yield line, cells
-            elif not "".join(cells[width:]).strip():
-                yield line, cells[:width] + [""] * (width - len(cells))
+            elif len(cells) <= width or not "".join(cells[width:]).strip():
+                if blank_lines:
+                    yield from ((blank, [""] * width) for blank in blank_lines)
+                    blank_lines.clear()
+                yield line, cells if len(cells) == width else cells[:width] + [""] * (width - len(cells))
             elif ledger:
                 ledger.add(self.label, "set_aside", "more cells than the header has", first_line=line)
             else:
@@ -129,22 +104,44 @@ class Table:
                     f"Put quotes around a value that holds {self.grid.separator!r}."
                 )
 
+    def record(self, line: int, cells: list[str]) -> dict[str, str]:
+        """The cleaned cells of our columns in one of the `rows`. A column that is absent has no key."""
+        found = {name: clean(cells[index]) for name, index in self.positions.items()}
+        for name, mend in self._id_menders.items():
+            try:
+                found[name] = mend(found[name])
+            except Rounded:
+                raise UserError(
+                    f"A spreadsheet has rounded the {name} on line {line:,} of {self.label} to a form like "
+                    "1.2E+11. Export the table again with that column as text."
+                ) from None
+        return found
+
     def records(self, ledger: "Ledger | None" = None) -> Iterator[tuple[int, dict[str, str]]]:
-        """Each row's line number and the cleaned cells of our columns. A column that is absent has no key."""
-        for line, cells in self.rows(ledger):
-            yield line, {name: clean(cells[index]) for name, index in self.positions.items()}
+        return ((line, self.record(line, cells)) for line, cells in self.rows(ledger))
 
     def batches(self, ledger: "Ledger | None" = None, size: int = 8192) -> "Iterator[pa.RecordBatch]":
         """`records` as Arrow batches, with the line number in the column `line`."""
         import pyarrow as pa
 
-        rows = self.rows(ledger)
-        while batch := list(islice(rows, size)):
-            columns: dict[str, Any] = {
-                name: pa.array([clean(cells[index]) for _, cells in batch], pa.string())
-                for name, index in self.positions.items()
+        records = self.records(ledger)
+        while batch := list(islice(records, size)):
+            columns = {
+                name: pa.array([row[name] for _, row in batch], pa.string()) for name in self.positions
             }
             yield pa.record_batch({"line": pa.array([line for line, _ in batch], pa.int64()), **columns})
+
+    @cached_property
+    def _id_menders(self) -> dict[str, Callable[[str], str]]:
+        return {
+            name: partial(
+                as_id,
+                may_be_dotted=column.holds == "codes"
+                and not are_whole_numbers(self.sample(self.positions[name])),
+            )
+            for name, column in self.columns.items()
+            if name in self.positions and column.holds in ("ids", "codes")
+        }
 
 
 def table_file(source: Path | SourceFile) -> SourceFile:
@@ -153,7 +150,7 @@ def table_file(source: Path | SourceFile) -> SourceFile:
     members = list(islice(expand(file), 2))
     if len(members) != 1:
         raise UserError(f"{file.label} must hold exactly one table. Unpack it and name the file.")
-    return members[0]
+    return replace(members[0], most_rows=file.most_rows)
 
 
 def read_table(
@@ -162,96 +159,64 @@ def read_table(
     sheet: str | None = None,
     sheet_option: str | None = None,
 ) -> Table:
-    """The table that has our columns. Of several such sheets, the one that has most of them."""
-    tables = find_tables(source, columns, sheet)
-    most = max(len(table.positions) for table in tables)
-    best = [table for table in tables if len(table.positions) == most]
-    if len(best) > 1:
-        names = ", ".join(str(table.grid.sheet) for table in best)
-        fix = f"Choose one with {sheet_option}." if sheet_option else "Save the one you mean on its own."
-        raise UserError(f"Several sheets of {best[0].file.label} could be the table: {names}. {fix}")
-    return best[0]
-
-
-def find_tables(
-    source: Path | SourceFile, columns: Mapping[str, Column], sheet: str | None = None
-) -> list[Table]:
-    """One table for each sheet that has the columns we need. Raises `NoSuchColumns` if none has."""
+    """The table that has the columns we need. Raises `NoSuchColumns` if there is none."""
     file = table_file(source)
-    grids = _chosen_sheet(file, grids_of(file), sheet)
-    headed = [(grid, row) for grid in grids if (row := _header_row(grid, columns)) is not None]
+    every_grid = grids_of(file)
+    grids, wanted = data_grids(file, every_grid, sheet), columns.values()
+    headed = [(grid, header) for grid in grids if (header := find_header(grid, wanted))]
     if not headed:
         raise _missing(file, grids, columns)
-    if grids[0].separator:
-        headed = [max(headed, key=lambda pair: _fit(pair[0].head[pair[1]][1], columns))]
-    return [_table(file, grid, row, columns) for grid, row in headed]
+    if len(headed) > 1 and grids[0].sheet is not None:
+        names = ", ".join(str(grid.sheet) for grid, _ in headed)
+        fix = f"Choose one with {sheet_option}." if sheet_option else "Save the one you mean on its own."
+        raise UserError(f"Several sheets of {file.label} could be the table: {names}. {fix}")
+    grid, header = max(headed, key=lambda pair: (named_in(pair[1].cells, wanted), len(pair[1].cells)))
+    if len(header.cells) > MAX_COLUMNS:
+        raise UserError(f"{file.label} has more than the limit of {MAX_COLUMNS:,} columns.")
+    remarks = []
+    if titles := sum(not is_decoration(cells) for _, cells in grid.head[: header.first_row]):
+        remarks.append(f"The header is on line {grid.head[header.first_row][0]}; {titles} above it left out.")
+    if sheet is None and (
+        others := [each.sheet for each in every_grid if each.sheet != grid.sheet and each.head]
+    ):
+        remarks.append(f"Sheets not read: {', '.join(map(str, others))}.")
+    table = Table(
+        file, grid, header.first_row + header.height, _unique(header.cells), {}, columns, tuple(remarks)
+    )
+    return replace(table, positions=_positions(table, header))
 
 
-def _chosen_sheet(file: SourceFile, grids: list[Grid], sheet: str | None) -> list[Grid]:
-    names = [grid.sheet for grid in grids if grid.sheet is not None]
-    if sheet is None or not names:
-        return grids
-    chosen = [grid for grid in grids if str(grid.sheet).strip().casefold() == sheet.strip().casefold()]
-    if not chosen:
-        raise UserError(f"{file.label} has no sheet named {sheet}. Its sheets are: {', '.join(names)}.")
-    return chosen
+def data_grids(file: SourceFile, grids: list[Grid], sheet: str | None) -> list[Grid]:
+    """The chosen sheet, or else the readings that are neither empty nor a codebook."""
+    if sheet is not None and grids and grids[0].sheet is not None:
+        chosen = [grid for grid in grids if str(grid.sheet).strip().casefold() == sheet.strip().casefold()]
+        if not chosen:
+            names = ", ".join(str(grid.sheet) for grid in grids)
+            raise UserError(f"{file.label} has no sheet named {sheet}. Its sheets are: {names}.")
+        grids = chosen
+    grids = [grid for grid in grids if any(filled(cells) for _, cells in grid.head)]
+    return [grid for grid in grids if not _ABOUT_THE_DATA.fullmatch(header_key(grid.sheet or ""))] or grids
 
 
-def _fit(header: list[str], columns: Mapping[str, Column]) -> tuple[int, int]:
-    return sum(bool(column.matches(header)[1]) for column in columns.values()), len(header)
-
-
-def filled(cells: list[str]) -> int:
-    return sum(bool(cell.strip()) for cell in cells)
-
-
-def is_decoration(cells: list[str]) -> bool:
-    """Whether a row above a table is blank, a comment, a code fence or Excel's separator hint."""
-    return not filled(cells) or cells[0].startswith(_DECORATION)
-
-
-def _header_row(grid: Grid, columns: Mapping[str, Column]) -> int | None:
-    rows = [cells for _, cells in grid.head[: 1 if grid.keyed else None]]
-    candidates = []
-    for index, cells in enumerate(rows):
-        ranks = {name: rank for name, column in columns.items() for rank, at in [column.matches(cells)] if at}
-        if not ranks or any(column.needed and name not in ranks for name, column in columns.items()):
-            continue
-        if len(ranks) > 1 or 0 in ranks.values() or _is_shaped_like_header(rows, index):
-            candidates.append(index)
-    if not candidates:
-        return None
-    # A title can be one of our names too: "Diagnosis" above "Patient, Diagnosis".
-    first = candidates[0]
-    wider = (index for index in candidates if index <= first + 3 and filled(rows[index]) > 1)
-    return next(wider, first)
-
-
-def _is_shaped_like_header(rows: list[list[str]], index: int) -> bool:
-    """In a list, "diagnosis" halfway down is a phrase, and so is "diagnosis, deferred" at the top."""
-    above = [filled(cells) for cells in rows[:index] if not is_decoration(cells)]
-    below = [len(cells) > 1 for cells in rows[index + 1 :] if filled(cells)]
-    if len(rows[index]) == 1:
-        return not above
-    return filled(rows[index]) > max(above, default=0) and (2 * sum(below) > len(below) or not below)
-
-
-def _table(file: SourceFile, grid: Grid, row: int, columns: Mapping[str, Column]) -> Table:
-    cells = grid.head[row][1]
-    header = _unique_names(cells)
+def _positions(table: Table, header: Header) -> dict[str, int]:
     positions = {}
-    for name, column in columns.items():
-        _, found = column.matches(header if column.chosen else cells)
+    for name, column in table.columns.items():
+        found = column.matches(table.header if column.chosen else header.cells)
+        if column.holds == "words" and not column.chosen:
+            worded = [
+                "" if are_codes(table.sample(index)) else cell for index, cell in enumerate(header.cells)
+            ]
+            found = column.matches(worded) or found
         if len(found) > 1:
-            choices = ", ".join(header[index] for index in found)
+            choices = ", ".join(table.header[index] for index in found)
             fix = f"Choose one with {column.option}." if column.option else f"Name only one of them {name}."
-            raise UserError(f"Several columns of {file.label} could be the {name}: {choices}. {fix}")
+            raise UserError(f"Several columns of {table.label} could be the {name}: {choices}. {fix}")
         if found:
             positions[name] = found[0]
-    return Table(file, grid, row + 1, header, positions)
+    return positions
 
 
-def _unique_names(cells: list[str]) -> list[str]:
+def _unique(cells: list[str]) -> list[str]:
     names: dict[str, None] = {}
     for number, cell in enumerate(cells, start=1):
         name = clean(cell) or unnamed(number)
@@ -267,41 +232,21 @@ def unnamed(number: int) -> str:
 
 
 def _missing(file: SourceFile, grids: list[Grid], columns: Mapping[str, Column]) -> NoSuchColumns:
-    headers = [(grid, header) for grid in grids if (header := _likely_header(grid))]
-    if not headers:
+    """The message may reach a log, so it quotes a row only if that is surely a header, and no patient's."""
+    if not grids:
         return NoSuchColumns(f"{file.label} is empty.")
-    grid, header = max(headers, key=lambda pair: _fit(pair[1], columns))
-    lacking = [(name, c) for name, c in columns.items() if c.needed and not c.matches(header)[1]]
-    name, column = (lacking or list(columns.items()))[0]
-    lack = f"{file.label} has no column {column.chosen or name}"
-    is_header = _fit(header, columns)[0] or (column.option and _heads_its_columns(header, grid))
-    if not is_header or not _looks_like_names(header):
-        needed = " and ".join(c.chosen or name for name, c in columns.items() if c.needed)
-        other = f", or choose another column with {column.option}" if column.option else ""
-        return NoSuchColumns(f"{lack}. Give it a header row that names {needed}{other}.")
-    names = ", ".join(clean(cell) for cell in header[:50] if cell.strip())
-    fix = f"Choose one with {column.option}." if column.option else f"Name one of them {name}."
-    return NoSuchColumns(f"{lack}. Its columns are: {names}. {fix}")
-
-
-def _likely_header(grid: Grid) -> list[str] | None:
-    """The first row that is more than half as full as the fullest."""
-    fullest = max((filled(cells) for _, cells in grid.head), default=0)
-    return next((cells for _, cells in grid.head if 2 * filled(cells) > fullest), None)
-
-
-def _heads_its_columns(cells: list[str], grid: Grid) -> bool:
-    """Whether something shows a row to be a header, though it has none of our names."""
-    if grid.keyed or any(map(_HEADER_WORD.search, cells)):
-        return True
-    rows = [row for _, row in grid.head if len(row) == len(cells) and filled(row)]
-    digits = [[bool(re.search(r"\d", cell)) for cell in column] for column in zip(*rows, strict=True)]
-    return len(rows) > 2 and any(not first and all(below) for first, *below in digits)
-
-
-def _looks_like_names(cells: list[str]) -> bool:
-    """Whether a row may be quoted in a message: with no header, the first row is the user's own text."""
-    names = [clean(cell) for cell in cells if cell.strip()]
-    return all(
-        len(name) <= 60 and len(name.split()) <= 6 and name.isprintable() for name in names
-    ) and not any(name.isdecimal() for name in names[:2])
+    rows = [(grid, cells) for grid in grids for _, cells in grid.head[: 1 if grid.keyed else 10]]
+    grid, cells = max(rows, key=lambda pair: (named_in(pair[1], columns.values()), filled(pair[1])))
+    needed = {column.chosen or name: column for name, column in columns.items() if column.needed}
+    lacking = [name for name, column in needed.items() if not column.matches(cells)]
+    name = next(iter([*lacking, *needed, *columns]))
+    option = (needed.get(name) or columns[name]).option
+    names = [clean(cell) for cell in cells[:50] if cell.strip()]
+    has_known_name = len(lacking) < len(needed) or any(map(_NAME_OF_AN_ID.fullmatch, names))
+    if grid.keyed or (has_known_name and len(names) > 1 and all(map(_LIKE_A_NAME.fullmatch, names))):
+        fix = f"Choose one with {option}." if option else f"Name one of them {name}."
+        return NoSuchColumns(f"{file.label} has no column {name}. Its columns are: {', '.join(names)}. {fix}")
+    other = f", or choose another column with {option}" if option else ""
+    return NoSuchColumns(
+        f"{file.label} has no column {name}. Give it a header row that names {' and '.join(needed)}{other}."
+    )

@@ -7,7 +7,7 @@ import yaml
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import source_file
-from eigenterm.files.decoding import text_blocks
+from eigenterm.files.decoding import decode
 
 MAX_BYTES = 10 << 20
 
@@ -15,14 +15,15 @@ MAX_BYTES = 10 << 20
 def read_yaml(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise UserError(f"{path} does not exist.")
-    if path.stat().st_size > MAX_BYTES:
-        raise UserError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a settings file.")
+    file = source_file(path)
     try:
-        parameters = yaml.safe_load("".join(text_blocks(source_file(path))))
+        parameters = yaml.safe_load(decode(file.read(MAX_BYTES), file))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else ""
         raise UserError(f"{path} is not valid YAML{where}.") from None
+    except (RecursionError, ValueError):
+        raise UserError(f"{path} is nested too deeply, or holds an impossible date or number.") from None
     if not isinstance(parameters, dict | None):
         raise UserError(f"{path} must hold `name: value` lines.")
     return parameters or {}

@@ -1,17 +1,20 @@
 """Files of an analyst's labels."""
 
-import re
 from pathlib import Path
 from typing import Literal
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import SourceFile
-from eigenterm.files.tables import Column, header_key, read_table, yes_or_no
+from eigenterm.files.cells import MISSING, yes_or_no
+from eigenterm.files.headers import Column, header_key
+from eigenterm.files.tables import read_table
 
 Label = Literal["interesting", "uninteresting", "unsure"]
 
 COLUMNS = {
-    "report_id": Column(("report_id", "mdr_report_key|mdr_key|report_key|mdrfoi_id", "id", "report_number")),
+    "report_id": Column(
+        ("report_id", "mdr_report_key|mdr_key|report_key|mdrfoi_id", "id", "report_number"), holds="ids"
+    ),
     "label": Column(("label|labels", "interesting|relevant|included|decision")),
 }
 _SPELLINGS: dict[Label, tuple[str, ...]] = {
@@ -19,13 +22,7 @@ _SPELLINGS: dict[Label, tuple[str, ...]] = {
     "uninteresting": ("uninteresting", "notinteresting", "irrelevant", "notrelevant", "negative", "exclude"),
     "unsure": ("unsure", "notsure", "uncertain", "maybe", "skip", "?"),
 }
-_UNLABELLED = ("", "na", "nan", "null")  # as R and data frames save an empty cell
 _LABELS = {spelling: label for label, spellings in _SPELLINGS.items() for spelling in spellings}
-
-
-def whole_number(text: str) -> str:
-    """`123.0`, as a data frame saves a whole number, as `123`. Any other text is unchanged."""
-    return re.sub(r"^(\d+)[.,]0$", r"\1", text)
 
 
 def parse_label(text: str) -> Label | None:
@@ -39,10 +36,10 @@ def read_labels(source: Path | SourceFile) -> dict[str, Label]:
     table = read_table(source, COLUMNS)
     labels: dict[str, Label] = {}
     for line, record in table.records():
-        if record["label"].lower() in _UNLABELLED:
+        if record["label"].lower() in MISSING:
             continue
         where = f"Line {line:,} of {table.label}"
-        report_id, label = whole_number(record["report_id"]), parse_label(record["label"])
+        report_id, label = record["report_id"], parse_label(record["label"])
         if label is None:
             raise UserError(
                 f"{where} has an unknown label. Use interesting/uninteresting, yes/no, 1/0 or unsure."
@@ -50,5 +47,5 @@ def read_labels(source: Path | SourceFile) -> dict[str, Label]:
         if not report_id:
             raise UserError(f"{where} has a label but no report_id.")
         if labels.setdefault(report_id, label) != label:
-            raise UserError(f"{where} gives report {report_id} a second, different label. Keep one.")
+            raise UserError(f"{where} gives its report a second, different label. Keep one.")
     return labels

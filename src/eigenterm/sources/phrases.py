@@ -1,6 +1,7 @@
 """Files of phrases to link, and of phrases with their right answers."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 from typing import Literal
 
@@ -8,28 +9,29 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.core.progress import say
 from eigenterm.files.archives import SourceFile
+from eigenterm.files.cells import clean, listed, unguarded
 from eigenterm.files.delimited import WHOLE_LINE
 from eigenterm.files.grids import Grid, grids_of
-from eigenterm.files.tables import (
-    Column,
-    NoSuchColumns,
-    Table,
-    clean,
-    filled,
-    listed,
-    read_table,
-    table_file,
-    unguarded,
-    unnamed,
-)
+from eigenterm.files.headers import Column, filled
+from eigenterm.files.tables import NoSuchColumns, Table, data_grids, read_table, table_file, unnamed
 
+
+def _pairs(firsts: str, seconds: str) -> str:
+    return "|".join(map(" ".join, product(firsts.split(), seconds.split())))
+
+
+_DIAGNOSIS = "diagnosis diagnoses dx"
+_QUALIFIERS = "primary principal main secondary final admitting admission discharge working clinical local"
 PHRASE = Column(
     (
         "phrase|phrases",
         "mention|term|terms|diagnosis|diagnoses|dx|query|verbatim|verbatim term|diagnosis text|source term",
         "text|condition|problem|description|source name|string",
+        _pairs(f"{_DIAGNOSIS} problem condition term code source", "description desc name text"),
+        _pairs(_QUALIFIERS, f"{_DIAGNOSIS} term description") + "|chief complaint",
         "note|notes|note text|narrative|sentence",
-    )
+    ),
+    holds="words",
 )
 TEXT = Column(
     (
@@ -38,10 +40,13 @@ TEXT = Column(
         "description",
         "narrative",
         *PHRASE.accepted,
-    )
+    ),
+    holds="words",
 )
 CONTEXT = Column(("context",), required=False)
-CONCEPT_IDS = Column(("concept_id|concept_ids", "cui|cuis|gold_id|gold_ids|gold", "concept|code", "id"))
+CONCEPT_IDS = Column(
+    ("concept_id|concept_ids", "cui|cuis|gold_id|gold_ids|gold", "concept|code", "id"), holds="codes"
+)
 
 
 @dataclass(frozen=True)
@@ -85,10 +90,12 @@ def read_phrases(
         if grid is None:
             raise
         table = _headless(file, grid, kind)
-        if file.suffix not in ("", ".txt") and not grid.keyed:
-            say(f"{file.label} is read as a list. If it has a header, give that as {option('column')}.")
-    rows = _rows(table)
+    numbered = list(table.rows(keep_blank=True))
+    rows = [cells for _, cells in numbered]
     at, context_at = table.positions[kind], table.positions.get("context")
+    broken = [line for line, cells in numbered if "\n" in cells[at].strip()]
+    if broken and kind == "phrase" and table.grid.separator:
+        say(f"The phrase on line {broken[0]:,} runs over several lines. If those are rows, remove its quote.")
     shown = {
         name: index
         for index, name in enumerate(table.header)
@@ -103,23 +110,9 @@ def read_phrases(
     )
 
 
-def _rows(table: Table) -> list[list[str]]:
-    """The rows, with the empty ones that stand for a blank phrase and not those that are only spacing."""
-    rows = list(table.rows(keep_blank=True))
-    if table.grid.keyed or all(filled(cells) for _, cells in rows):
-        return [cells for _, cells in rows]
-    spelt = {line: cells for line, cells in table.grid.rows(len(table.header)) if cells and not filled(cells)}
-    # CSV writers spell a list's blank value as "". Other empty rows at the end are a spreadsheet's padding.
-    while rows and not filled(rows[-1][1]) and spelt.get(rows[-1][0]) != [""]:
-        rows.pop()
-    is_list = sum(name != unnamed(number) for number, name in enumerate(table.header, start=1)) == 1
-    return [cells for line, cells in rows if is_list or line in spelt or filled(cells)]
-
-
 def _plain_list(file: SourceFile, sheet: str | None) -> Grid | None:
     """The reading with one phrase a row, unless the file is a table of several columns."""
-    grids = [grid for grid in grids_of(file) if any(filled(cells) for _, cells in grid.head)]
-    grids = [grid for grid in grids if sheet is None or grid.sheet in (None, sheet)]
+    grids = data_grids(file, grids_of(file), sheet)
     if not grids or any(_has_columns(grid, file) for grid in grids):
         return None
     return grids[0] if len(grids) == 1 or grids[0].separator == WHOLE_LINE else None
@@ -140,11 +133,12 @@ def _has_columns(grid: Grid, file: SourceFile) -> bool:
 
 def _headless(file: SourceFile, grid: Grid, kind: str) -> Table:
     if grid.keyed:
-        return Table(file, grid, 1, grid.head[0][1], {kind: 0})
+        return Table(file, grid, 1, grid.head[0][1], {kind: 0}, {})
     first = next(cells for _, cells in grid.head if filled(cells))
     at = next(index for index, cell in enumerate(first) if cell.strip())
     header = [kind if index == at else unnamed(index + 1) for index in range(len(first))]
-    return Table(file, grid, int(first[0].startswith("```")), header, {kind: at})
+    remark = f"It is taken as a list with no header; if it has one, give that as {option('column')}."
+    return Table(file, grid, int(first[0].startswith("```")), header, {kind: at}, {}, (remark,))
 
 
 def read_examples(source: Path | SourceFile) -> list[Example]:
