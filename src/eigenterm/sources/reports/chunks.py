@@ -22,7 +22,8 @@ SELECT *,
         // $chunk_bytes)::INTEGER AS chunk
 FROM (
     SELECT report_id, count(*) AS entries,
-        sum(200 + coalesce(strlen(description), 0) + coalesce(strlen(manufacturer_narrative), 0)) AS bytes
+        sum(200 + coalesce(strlen(description), 0) + coalesce(strlen(manufacturer_narrative), 0)
+            + coalesce(strlen(own_columns::VARCHAR), 0)) AS bytes
     FROM selected GROUP BY report_id HAVING bool_or(part IN ('record', 'master', 'text'))
 )
 """

@@ -16,6 +16,9 @@ _COLUMNS = {
         "date_received": "date_received",
         "brand": "brand_name",
         "manufacturer": "manufacturer_d_name",
+        "generic_name": "generic_name",
+        "model_number": "model_number",
+        "lot_number": "lot_number",
     },
     "master": {
         "event_type": "event_type",
@@ -23,16 +26,22 @@ _COLUMNS = {
         "date_received": "date_received",
         "date_of_event": "date_of_event",
         "manufacturer": "manufacturer_name",
+        "report_source": "report_source_code",
+        "premarket_number": "pma_pmn_num pma_pmn_number",
+        "number_of_events": "noe_summarized",
     },
     "patient": {
         "patient_outcomes": "sequence_number_outcome",
         "item": "patient_sequence_number",
+        "patient_age": "patient_age",
+        "patient_sex": "patient_sex",
         "date_received": "date_received",
     },
     "device_problem": {"problem_codes": "device_problem_code"},
     "patient_problem": {"patient_problem_codes": "problem_code"},
 }
 _OLD_DEVICE = {"item": 4, "date_received": 5, "brand": 6, "manufacturer": 8, "product_codes": 25}
+_OLD_DEVICE |= {"generic_name": 7, "model_number": 18, "lot_number": 20}
 _OLD_DEVICE_WIDTHS = (28, 45)  # with and without the baseline columns; one file can mix them
 
 

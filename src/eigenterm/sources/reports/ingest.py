@@ -22,7 +22,7 @@ from eigenterm.sources.reports.fda_layouts import Layout
 from eigenterm.sources.reports.inputs import Input, ProblemList, find_inputs, open_table
 from eigenterm.sources.reports.merge import SUPERSEDED, Chunk, merge
 from eigenterm.sources.reports.openfda import Reply, read_openfda
-from eigenterm.sources.reports.report_table import REPORT, REVISION, ReportFacts, ReportTable
+from eigenterm.sources.reports.report_table import REVISION, ReportFacts, ReportTable
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.reports.spool import Spool
 from eigenterm.sources.reports.summary import summarise
@@ -61,11 +61,11 @@ def ingest_reports(out: Path, sources: Sequence[Path], options: ReportOptions | 
         chosen = "SEMI JOIN candidates USING (report_id)" if options.filters() else ""
         database.execute(f"CREATE VIEW selected AS FROM entries {chosen}")
         with (
-            pq.ParquetWriter(stage.reports, REPORT) as reports,
+            stage.writer() as write_reports,
             pq.ParquetWriter(stage.report_revisions, REVISION) as revisions,
         ):
-            for chunk in merge(database, Path(scratch), filters.condition(options), reader.names):
-                reports.write_table(chunk.reports)
+            for chunk in merge(database, Path(scratch), options, reader.names):
+                write_reports(chunk.reports)
                 revisions.write_table(chunk.revisions)
                 reader.account_for(chunk)
     reader.account_for_the_rest()

@@ -14,6 +14,7 @@ from eigenterm.files.accounting import Ledger
 from eigenterm.files.archives import MAX_LINE_BYTES, SourceFile
 from eigenterm.sources.reports import values
 from eigenterm.sources.reports.dates import read_date
+from eigenterm.sources.reports.report_table import DEVICE_FIELDS
 from eigenterm.sources.reports.spool import Spool
 
 MAX_DEPTH = 1000
@@ -93,7 +94,8 @@ def _entry(record: dict[str, Any]) -> dict[str, Any]:
     by_maker = [text for text in texts if text.get("text_type_code") in _MANUFACTURER_TEXTS]
     others = [text for text in texts if text.get("text_type_code") not in _MANUFACTURER_TEXTS]
     codes = _gather(devices, "device_report_product_code")
-    makers = _gather(devices, "manufacturer_d_name") + _gather([record], "manufacturer_name")
+    named = [_device(device, record) for device in devices] or [_device({}, record)]
+    distinct = list({tuple(device.values()): device for device in named}.values())
     return {
         "report_id": _text(record["mdr_report_key"]),
         "description": "\n".join(_gather(others, "text")) or None,
@@ -103,13 +105,33 @@ def _entry(record: dict[str, Any]) -> dict[str, Any]:
         "date_of_event": read_date(_text(record.get("date_of_event"))),
         "event_type": values.event_type(_text(record.get("event_type"))),
         "product_codes": values.product_codes(";".join(codes)),
-        "brand": next(iter(_gather(devices, "brand_name")), None),
-        "manufacturer": next(iter(makers), None),
+        **{name: named[0][name] for name in DEVICE_FIELDS},
+        "devices": distinct if len(distinct) > 1 else None,
+        "report_source": _parsed("report_source", [record], "report_source_code"),
+        "premarket_number": _parsed("premarket_number", [record], "pma_pmn_number"),
+        "number_of_events": _parsed("number_of_events", [record], "noe_summarized"),
+        **{name: _parsed(name, patients, name) for name in ("patient_age", "patient_sex")},
         "problem_codes": _gather([record], "product_problems") or None,
         "patient_problem_codes": _gather(patients, "patient_problems") or None,
         "patient_outcomes": values.outcomes(";".join(_gather(patients, "sequence_number_outcome"))),
         "origin": "maude",
     }
+
+
+def _device(device: dict[str, Any], record: dict[str, Any]) -> dict[str, str | None]:
+    return {
+        "product_code": _text(device.get("device_report_product_code")).upper() or None,
+        "brand": _text(device.get("brand_name")) or None,
+        "manufacturer": _text(device.get("manufacturer_d_name"))
+        or _text(record.get("manufacturer_name"))
+        or None,
+        **{name: _parsed(name, [device], name) for name in ("generic_name", "model_number", "lot_number")},
+    }
+
+
+def _parsed(field: str, objects: list[dict[str, Any]], name: str) -> Any:
+    """The first usable value that the objects have under a name, as one of our fields."""
+    return next(filter(None, map(values.PARSERS[field], _gather(objects, name))), None)
 
 
 def _text(value: Any) -> str:

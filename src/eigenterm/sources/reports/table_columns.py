@@ -9,6 +9,7 @@ from eigenterm.files.archives import SourceFile
 from eigenterm.files.grids import grids_of
 from eigenterm.files.tables import Column, NoSuchColumns, Table, header_key, read_table
 from eigenterm.sources.reports.settings import ReportOptions
+from eigenterm.sources.reports.table_details import with_every_column
 
 # In each list the best name comes first.
 FDA_KEYS = "mdr_report_key mdr_key mdrfoi_id web_address mdr_link"
@@ -29,7 +30,7 @@ FIELDS = {
     "event_type": "event_type type_of_event",
     "product_codes": "product_codes product_code device_report_product_code",
     "brand": "brand brand_name device_name",
-    "manufacturer": "manufacturer manufacturer_d_name manufacturer_name",
+    "manufacturer": "manufacturer manufacturer_d_name manufacturer_name maker",
     "problem_codes": "problem_codes device_problem device_problems product_problems",
     "patient_problem_codes": "patient_problem_codes patient_problem patient_problems",
     "patient_outcomes": "patient_outcomes sequence_number_outcome",
@@ -58,7 +59,7 @@ def table_with_report_columns(file: SourceFile, options: ReportOptions) -> Table
     positions = table.positions | ({} if options.text_column else _choose_texts(table))
     if positions.get("manufacturer_narrative") == positions["description"]:
         del positions["manufacturer_narrative"]
-    return replace(table, positions=positions)
+    return with_every_column(replace(table, positions=positions))
 
 
 def _read(file: SourceFile, options: ReportOptions, ids: list[str], texts: list[str]) -> Table:

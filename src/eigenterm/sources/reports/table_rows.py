@@ -14,6 +14,7 @@ from eigenterm.sources.reports.report_table import REPORT
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.reports.spool import Spool
 from eigenterm.sources.reports.table_dates import DATE_FIELDS, TableDates
+from eigenterm.sources.reports.table_details import own_columns
 
 _LINK = r"(?is)^.*MDRFOI__ID=(\d+).*$"
 # In this case only: narratives are in capitals, and quote these words.
@@ -78,7 +79,7 @@ def _entries(rows: pa.RecordBatch, ids: pa.Array, table: Table, dates: TableDate
     columns = {"line": rows["line"], "report_id": ids, "origin": pc.if_else(is_fda_key, "maude", "table")}
     written = {name: rows[name] for name in table.positions if name in REPORT.names}
     parsers = {**values.PARSERS, **dict.fromkeys(DATE_FIELDS, dates.read)}
-    return values.read_fields(written, parsers) | columns | _texts(rows)
+    return values.read_fields(written, parsers) | columns | _texts(rows) | own_columns(rows)
 
 
 def _texts(rows: pa.RecordBatch) -> dict[str, pa.Array]:

@@ -29,7 +29,25 @@ _OUTCOMES = {
     "C": "Congenital Anomaly",
     "R": "Required Intervention",
     "O": "Other",
+    "U": "Unknown",
+    "I": "No Information",
+    "A": "Not Applicable",
 }
+_SOURCES = {
+    "M": "Manufacturer report",
+    "U": "User Facility report",
+    "D": "Distributor report",
+    "P": "Voluntary report",
+}
+_SEXES = {"F": "Female", "FEMALE": "Female", "M": "Male", "MALE": "Male"}
+_CAPTION = re.compile(
+    r"^(Event (Date|Type)|Date Received|(Device|Patient) Problems?|(Model|Lot) Number):?\s+"
+)
+# What reporters type in place of a model, a lot or an age. Two reports do not share the lot "UNK".
+_UNKNOWN = re.compile(
+    r"(?i)\W*(?:unk|unknown.*|asku|n\W?[ai]|none|nan|null|no info\w*"
+    r"|not (?:available|provided|applicable))?\W*"
+)
 
 
 def null_if(column: pa.Array, values: tuple[str, ...] = PLACEHOLDERS) -> pa.Array:
@@ -65,9 +83,18 @@ def outcomes(text: str) -> list[str] | None:
     return [_OUTCOMES.get(name, name) for name in names if name not in PLACEHOLDERS] or None
 
 
+def detail(text: str) -> str | None:
+    return None if _UNKNOWN.fullmatch(text) else re.sub(r"^(\d+)\.0$", r"\1", text)
+
+
+def event_count(text: str) -> int | None:
+    written = re.fullmatch(r"([1-9]\d{0,8})(?:[.,]0+)?", re.sub(r"[, ](?=\d{3}\b)", "", text))
+    return int(written[1]) if written else None
+
+
 def without_caption(text: str) -> str:
     """A value copied from a report's page on FDA's site, without the caption in front of it."""
-    return re.sub(r"^(Event (Date|Type)|Date Received|(Device|Patient) Problems?):?\s+", "", text)
+    return _CAPTION.sub("", text)
 
 
 Parsers = Mapping[str, Callable[[str], Any]]
@@ -77,9 +104,20 @@ PARSERS: Parsers = {
     "problem_codes": items,
     "patient_problem_codes": items,
     "patient_outcomes": outcomes,
+    "number_of_events": event_count,
+    "report_source": lambda text: _SOURCES.get(text) or detail(text),
+    "patient_sex": lambda text: _SEXES.get(text.upper()) or detail(text),
+    **dict.fromkeys(
+        ("generic_name", "model_number", "lot_number", "patient_age", "premarket_number"), detail
+    ),
 }
 # The fields whose unreadable values are accounted for, and what the account calls each.
-_ACCOUNTED = {"date_received": "date", "date_of_event": "date", "event_type": "event type"}
+_ACCOUNTED = {
+    "date_received": "date",
+    "date_of_event": "date",
+    "event_type": "event type",
+    "number_of_events": "number of events",
+}
 
 
 def read_fields(
