@@ -5,4 +5,8 @@
 
 import lazy_loader
 
+from eigenterm.core.home import place_compiled_code
+
+place_compiled_code()
+
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,5 +1,6 @@
 """The entry point: it gathers the commands, and turns a user's error into one line."""
 
+import io
 import os
 import sys
 from collections.abc import Callable
@@ -26,7 +27,7 @@ from eigenterm.cli import (
 from eigenterm.cli.output import printable
 from eigenterm.core.errors import explain
 from eigenterm.core.options import SPELLING, as_flag, spell_options
-from eigenterm.core.privacy import switch_off_telemetry
+from eigenterm.core.privacy import keep_files_private, switch_off_telemetry
 
 PANELS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
     "Start here": {"demo": demo.demo, "serve": serve.serve, "build": build.app, "fetch": fetch.app},
@@ -81,6 +82,10 @@ def eigenterm(
 
 def main() -> None:
     switch_off_telemetry()
+    keep_files_private()
+    for stream in (sys.stdout, sys.stderr):  # redirected on Windows, they would use its code page
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     if SPELLING not in os.environ:  # else the workbench started this command, and shows what it says
         spell_options(as_flag)
     try:

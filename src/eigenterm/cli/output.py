@@ -1,5 +1,6 @@
 """Printing results on standard output."""
 
+import io
 import sys
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
@@ -9,10 +10,12 @@ from typing import Annotated, Any
 import typer
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.progress import INERT
 from eigenterm.files.export import Row, flatten, write_csv, write_jsonl
 
 # Escape codes in users' text would otherwise drive the terminal.
 _CONTROL_TO_SPACE = dict.fromkeys([*range(32), *range(127, 160)], " ")
+_CONTROL_TO_ESCAPE = {code: f"\\u{code:04x}" for code in range(127, 160)}  # JSON escapes the others itself
 
 MOST_WRAPPED_ROWS = 500  # Rich lays out about 3,000 rows a second
 WIDEST_PADDING = 80
@@ -29,12 +32,23 @@ FormatOption = Annotated[
 ]
 
 
+class _Translated(io.StringIO):
+    """Standard output, with control characters replaced."""
+
+    def __init__(self, table: dict[int, str]) -> None:
+        super().__init__()
+        self._table = table
+
+    def write(self, text: str) -> int:
+        return sys.stdout.write(text if text[:-1].isprintable() else text.translate(self._table))
+
+
 def emit(columns: Sequence[str], rows: Iterable[Row], format: Format = Format.table) -> None:
     """Print rows. JSON Lines prints each row whole; the other formats print the named columns."""
     if format is Format.jsonl:
-        write_jsonl(sys.stdout, rows)
+        write_jsonl(_Translated(_CONTROL_TO_ESCAPE), rows)
     elif format is Format.csv:
-        write_csv(sys.stdout, columns, rows)
+        write_csv(_Translated(INERT), columns, rows)
     else:
         _print_table(columns, rows)
 

@@ -19,6 +19,8 @@ def explain(error: BaseException) -> str | None:
         return "The disk is full. Nothing built is lost: free some space (`eigenterm clean`) and try again."
     if "disk I/O error" in str(error):  # all that SQLite says when it has no room for its own bookkeeping
         return "The disk is full or failing. Free some space (`eigenterm clean`) and try again."
+    if any(sign in str(error) for sign in ("readonly database", "unable to open database file")):
+        return "The home folder cannot be written to. Set EIGENTERM_HOME to a folder that you own."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return None

@@ -1,6 +1,11 @@
 """Where the user's data and the shipped configuration live."""
 
+import atexit
 import os
+import shutil
+import stat
+import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -17,17 +22,38 @@ def home() -> Path:
 
 
 def make_home() -> Path:
-    """The home folder, created for its owner's eyes only, as it holds patient text."""
+    """The home folder, for its owner's eyes only, as it holds patient text."""
     folder = home()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    mode = folder.stat().st_mode
+    # The user may have made it. A sticky folder, such as /tmp, is everyone's and not ours to close.
+    if mode & 0o077 and not mode & stat.S_ISVTX:
+        with suppress(OSError):
+            folder.chmod(mode & 0o700)
     return folder
 
 
 def scratch_folder() -> Path:
-    """For temporary files, which may hold patient text and so stay under the home folder."""
+    """For temporary files. They may hold patient text, so they stay in the home unless that is read-only."""
     folder = make_home() / "scratch"
-    folder.mkdir(exist_ok=True)
-    return folder
+    return folder if _can_write(folder) else Path(tempfile.gettempdir())
+
+
+def place_compiled_code() -> None:
+    """Numba keeps compiled code beside the source, and fails if it finds nowhere to write."""
+    if "NUMBA_CACHE_DIR" in os.environ or os.access(Path(__file__).parent, os.W_OK):
+        return
+    folder = next(filter(_can_write, (platformdirs.user_cache_path("eigenterm"), home() / "cache")), None)
+    if folder is None:
+        folder = Path(tempfile.mkdtemp())
+        atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    os.environ["NUMBA_CACHE_DIR"] = str(folder)
+
+
+def _can_write(folder: Path) -> bool:
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return os.access(folder, os.W_OK)
 
 
 def conf_layers(relative: str) -> list[Path]:

@@ -1,5 +1,7 @@
 """Settings of this installation, from `conf/settings.yaml` under the home folder. None changes a result."""
 
+import sys
+
 import yaml
 from pydantic import Field
 from pydantic_settings import BaseSettings, SettingsConfigDict
@@ -24,7 +26,7 @@ class SiteSettings(BaseSettings):
     tracking_uri: str | None = None
     scheduler: str | None = None
     dagster_port: int = Field(3000, ge=1, le=65535)
-    mlflow_port: int = Field(5000, ge=1, le=65535)
+    mlflow_port: int = Field(5001 if sys.platform == "darwin" else 5000, ge=1, le=65535)  # AirPlay has 5000
     inbox_quiet_seconds: int = Field(60, ge=1)
     follow: Following = Following()
 

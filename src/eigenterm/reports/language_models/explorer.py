@@ -24,7 +24,6 @@ from eigenterm.reports.language_models.stages import open_report_model
 from eigenterm.reports.language_models.subset_counts import SubsetCounter
 from eigenterm.reports.language_models.texts import CLASSES, ReportTexts
 from eigenterm.reports.search.subsets import Subset
-from eigenterm.sources.labels import read_labels
 from eigenterm.store.catalog import Build, open_collection
 from eigenterm.text.tokens import Documents
 
@@ -193,7 +192,7 @@ def load_report_models(
 ) -> ReportModels:
     """A built collection's language models, under its own labels or those of a file."""
     build = open_collection(collection, experiment)
-    return ReportModels(build, None if labels is None else read_labels(Path(labels)))
+    return ReportModels(build, None if labels is None else Collection(build).read_labels(Path(labels)))
 
 
 def _length(n: int) -> int:
