@@ -60,4 +60,4 @@ def test_a_read_only_install_keeps_compiled_code_in_the_home(home, monkeypatch):
 def test_duckdb_gets_no_more_threads_than_its_memory_can_feed(monkeypatch):
     monkeypatch.setattr(duck, "thread_count", lambda: 64)
     with duck.connect(memory_limit="600MB") as database:
-        assert database.sql("SELECT current_setting('threads')").fetchone() == (3,)
+        assert database.sql("SELECT current_setting('threads')").fetchall() == [(3,)]
