@@ -3,6 +3,7 @@
 import dagster as dg
 
 from eigenterm.builds.inbox import inbox_folder
+from eigenterm.core.errors import UserError
 from eigenterm.core.site_settings import site_settings
 from eigenterm.files.json_files import valid_name
 
@@ -21,13 +22,18 @@ def download_new_umls_release(context: dg.OpExecutionContext) -> None:
 def download_followed_reports(context: dg.OpExecutionContext) -> None:
     from eigenterm.sources.fetch.openfda import fetch_reports
 
+    failures = []
     for collection, product_codes in site_settings().follow.maude.items():
-        fetched = fetch_reports(
-            inbox_folder("collection") / valid_name(collection, "a collection"), product_codes
-        )
-        context.log.info(
-            f"{collection}: {fetched.reports:,} reports, {'changed' if fetched.changed else 'as before'}."
-        )
+        try:
+            folder = inbox_folder("collection") / valid_name(collection, "a collection")
+            fetched = fetch_reports(folder, product_codes)
+        except UserError as error:  # one collection's fault must not hold back the others
+            failures.append(f"{collection}: {error}")
+        else:
+            state = "changed" if fetched.changed else "as before"
+            context.log.info(f"{collection}: {fetched.reports:,} reports, {state}.")
+    if failures:
+        raise dg.Failure(" ".join(failures), allow_retries=False)
 
 
 @dg.job(description="Download the current UMLS release into the inbox, if it is new.")

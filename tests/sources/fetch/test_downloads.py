@@ -1,9 +1,6 @@
 import gzip
-import io
 import logging
-import random
 import traceback
-import zipfile
 from datetime import date
 
 import pytest
@@ -14,40 +11,12 @@ from eigenterm.core.errors import UserError
 from eigenterm.sources.fetch import medgen
 from eigenterm.sources.fetch.fda_files import fetch_fda_files
 from eigenterm.sources.fetch.umls import fetch_new_release, find_release
-
-KEY = "made-up-key-123"
-
-
-def zipped(content):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w") as archive:
-        archive.writestr("member.txt", content)
-    return buffer.getvalue()
-
-
-RELEASE = zipped(random.Random(0).randbytes(5000))
-
-
-def release(edition, day, current, name=None):
-    return {
-        "fileName": name or f"umls-{edition}-metathesaurus-full.zip",
-        "releaseVersion": edition,
-        "releaseDate": day,
-        "downloadUrl": f"stored/{edition}",
-        "current": current,
-    }
+from tests.sources.fetch.stand_ins import KEY, RELEASE, release, serve_uts, zipped
 
 
 @pytest.fixture
 def uts(services, monkeypatch):
-    listed = [release("2026AA", "2026-05-04", False), release("2026AB", "2026-11-02", True)]
-    services.routes["/uts/releases"] = lambda request: (200, {}, listed)
-    services.routes["/uts/download"] = lambda request: (
-        (302, {"Location": f"/{request.query['url']}?apiKey={KEY}"}, b"")
-        if request.query["apiKey"] == KEY
-        else (401, {}, b"")
-    )
-    services.file("/stored/2026AB", RELEASE)
+    serve_uts(services)
     monkeypatch.setenv("UMLS_API_KEY", KEY)
     return services
 

@@ -1,8 +1,5 @@
 import base64
-import gzip
-import json
 from datetime import date
-from urllib.parse import urlencode
 
 import pytest
 from typer.testing import CliRunner
@@ -11,44 +8,19 @@ from eigenterm.cli.fetch import app
 from eigenterm.core.errors import UserError
 from eigenterm.sources.fetch.openfda import fetch_reports
 from eigenterm.sources.reports.ingest import ingest_reports
-
-
-def record(key, code="FRN"):
-    return {"mdr_report_key": str(key), "device": [{"device_report_product_code": code}]}
-
-
-def serve(services, records, total=None):
-    def answer(request):
-        limit, start = int(request.query["limit"]), int(request.query.get("search_after", 0))
-        if limit >= 1000 and "Authorization" not in request.headers:
-            return 403, {}, {"error": {"code": "API_KEY_MISSING"}}
-        page = records[start : start + limit]
-        if not page:
-            return 404, {}, {"error": {"code": "NOT_FOUND"}}
-        link = f"{services.address}/elsewhere?{urlencode(request.query | {'search_after': start + limit})}"
-        meta = {"last_updated": "2026-12-01", "results": {"total": total or len(records)}}
-        headers = {"Link": f'<{link}>; rel="next"'} if len(page) == limit and "sort" in request.query else {}
-        return 200, headers, {"meta": meta, "results": page}
-
-    services.routes["/openfda"] = answer
-
-
-def keys(path):
-    return [
-        int(record["mdr_report_key"]) for record in json.loads(gzip.decompress(path.read_bytes()))["results"]
-    ]
+from tests.sources.fetch.stand_ins import keys, record, serve_reports
 
 
 @pytest.mark.parametrize("count", [2500, 1998, 26_500])
 def test_every_hit_arrives(services, tmp_path, count):
-    serve(services, [record(key) for key in range(count)])
+    serve_reports(services, [record(key) for key in range(count)])
     fetched = fetch_reports(tmp_path, ["FRN"])
     assert keys(fetched.path) == list(range(count))
     assert (fetched.reports, fetched.last_updated) == (count, "2026-12-01")
 
 
 def test_other_products_are_checked_for_again_here(services, tmp_path):
-    serve(services, [record(1), record(2, "JAA"), record(3, "MEB")])
+    serve_reports(services, [record(1), record(2, "JAA"), record(3, "MEB")])
     fetched = fetch_reports(tmp_path, ["meb", "FRN"], date(2024, 1, 1), date(2024, 1, 31))
     assert (keys(fetched.path), fetched.other_products) == ([1, 3], 1)
     assert services.requests[0].query["search"] == (
@@ -57,11 +29,11 @@ def test_other_products_are_checked_for_again_here(services, tmp_path):
 
 
 def test_a_refresh_says_whether_anything_changed_and_a_short_one_saves_nothing(services, tmp_path):
-    serve(services, [record(1)])
+    serve_reports(services, [record(1)])
     assert [fetch_reports(tmp_path, ["FRN"]).changed for _ in range(2)] == [True, False]
-    serve(services, [record(1), record(2)])
+    serve_reports(services, [record(1), record(2)])
     assert fetch_reports(tmp_path, ["FRN"]).changed
-    serve(services, [record(1), record(3), record(3)], total=3)
+    serve_reports(services, [record(1), record(3), record(3)], total=3)
     with pytest.raises(UserError, match="counted 3 reports but sent 2"):
         fetch_reports(tmp_path, ["FRN"])
     assert [keys(file) for file in tmp_path.iterdir()] == [[1, 2]]
@@ -69,7 +41,7 @@ def test_a_refresh_says_whether_anything_changed_and_a_short_one_saves_nothing(s
 
 def test_the_key_goes_with_every_page_and_into_no_address(services, tmp_path, monkeypatch):
     monkeypatch.setenv("OPENFDA_API_KEY", "made-up")
-    serve(services, [record(key) for key in range(1500)])
+    serve_reports(services, [record(key) for key in range(1500)])
     services.first("/openfda", (429, {}, b""), (200, {}, b'{"meta": {'))
     assert fetch_reports(tmp_path, ["FRN"]).reports == 1500
     sent = {(request.path, request.headers["Authorization"]) for request in services.requests}
@@ -81,7 +53,7 @@ def test_requests_are_spaced(services, tmp_path, monkeypatch):
     waits = []
     monkeypatch.setattr("time.sleep", waits.append)
     monkeypatch.setenv("EIGENTERM_FETCH_REQUEST_SECONDS", "10000")
-    serve(services, [record(key) for key in range(1500)])
+    serve_reports(services, [record(key) for key in range(1500)])
     fetch_reports(tmp_path, ["FRN"])
     assert [wait > 5000 for wait in waits] == [False, True]
 
@@ -89,7 +61,7 @@ def test_requests_are_spaced(services, tmp_path, monkeypatch):
 def test_no_match_differs_from_a_wrong_address(services, tmp_path):
     with pytest.raises(UserError, match="HTTP 404"):
         fetch_reports(tmp_path, ["FRN"])
-    serve(services, [])
+    serve_reports(services, [])
     with pytest.raises(UserError, match="no report that matches"):
         fetch_reports(tmp_path, ["FRN"])
 
@@ -102,21 +74,21 @@ def test_a_bad_query_is_never_sent(services, tmp_path, codes, cause):
 
 
 def test_the_command_prints_the_file(services, tmp_path):
-    serve(services, [record(1)])
+    serve_reports(services, [record(1)])
     options = ["--product-code", "frn,MEB", "--since", "2024-01-01", "--to", str(tmp_path)]
     result = CliRunner().invoke(app, ["maude", *options])
     assert result.stdout == f"{tmp_path}/openfda-FRN-MEB-since-2024-01-01.json.gz\n"
 
 
 def test_what_is_fetched_can_be_ingested(services, tmp_path):
-    serve(services, [record(key) | {"mdr_text": [{"text": "IT LEAKED."}]} for key in range(3)])
+    serve_reports(services, [record(key) | {"mdr_text": [{"text": "IT LEAKED."}]} for key in range(3)])
     fetch_reports(tmp_path / "download", ["FRN"])
     facts = ingest_reports(tmp_path, [tmp_path / "download"])
     assert (facts.reports, facts.reports_without_text, facts.openfda_updated) == (3, 0, "2026-12-01")
 
 
 def test_a_query_beyond_the_daily_quota_is_refused_after_one_request(services, tmp_path, monkeypatch):
-    serve(services, [record(key) for key in range(1500)], total=999_000)
+    serve_reports(services, [record(key) for key in range(1500)], total=999_000)
     with pytest.raises(UserError, match=r"999,000 reports match.*1,000 requests a day.*OPENFDA_API_KEY"):
         fetch_reports(tmp_path, ["FRN"])
     assert len(services.requests) == 1
@@ -126,7 +98,7 @@ def test_a_query_beyond_the_daily_quota_is_refused_after_one_request(services, t
 
 
 def test_a_spent_quota_is_named_and_the_earlier_file_stays(services, tmp_path):
-    serve(services, [record(1)])
+    serve_reports(services, [record(1)])
     earlier = fetch_reports(tmp_path, ["FRN"]).path
     services.routes["/openfda"] = lambda request: (429, {}, {"error": {"code": "OVER_RATE_LIMIT"}})
     with pytest.raises(UserError, match=r"used up.*OPENFDA_API_KEY"):
