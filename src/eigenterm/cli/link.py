@@ -37,6 +37,12 @@ def link(
     semantic_type: Annotated[
         list[str] | None, typer.Option(help="Keep concepts of this type, by id or name. Repeatable.")
     ] = None,
+    domain: Annotated[
+        list[str] | None, typer.Option(help="Keep OMOP concepts of this domain. Repeatable.")
+    ] = None,
+    vocabulary: Annotated[
+        list[str] | None, typer.Option(help="Keep concepts of this vocabulary, such as SNOMED. Repeatable.")
+    ] = None,
     target_source: Annotated[
         str | None, typer.Option(help="Add this vocabulary's codes, such as MSH.")
     ] = None,
@@ -71,6 +77,7 @@ def link(
 
     wanted = (linker.is_complex, target_source, explain)
     optional = [name for name, present in zip(sheets.OPTIONAL_COLUMNS, wanted, strict=True) if present]
+    optional = [*linker.concepts.detail_fields, *optional]
     statuses: Counter[str] = Counter()
     with open_executor(scheduler) if scheduler else nullcontext() as executor:
         found = linker.stream(
@@ -78,6 +85,8 @@ def link(
             context or contexts,
             top,
             semantic_types=semantic_type or (),
+            domains=domain or (),
+            vocabularies=vocabulary or (),
             target_source=target_source,
             explain=explain,
             executor=executor,

@@ -22,6 +22,15 @@ class Match:
     imaginary: float | None = None  # complex LSI: above 0 hints that the concept is the broader
     target_codes: list[str] | None = None
     explanation: dict[str, float] | None = None
+    # Of an OMOP concept
+    domain: str | None = None
+    concept_class: str | None = None
+    vocabulary: str | None = None
+    concept_code: str | None = None
+    # Of a classification's code
+    assignable: bool | None = None
+    path: list[str] | None = None  # the id and name of each parent, from the top down
+    excludes: list[str] | None = None
 
     def as_dict(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in self.__slots__}
@@ -58,6 +67,13 @@ class LinkResult(Assertion):
 
 
 @dataclass(frozen=True)
+class Note:
+    concept_id: str  # where the classification prints it
+    kind: str  # Excludes1, Excludes2, Code first, Use additional code, Code also or Includes
+    text: str
+
+
+@dataclass(frozen=True)
 class Concept:
     concept_id: str
     name: str
@@ -66,3 +82,10 @@ class Concept:
     codes: dict[str, list[str]]  # by source vocabulary
     parents: list[tuple[str, str]]  # each an id and a name
     children: list[tuple[str, str]]
+    path: list[tuple[str, str]] = field(default_factory=list)  # from the top down to a parent
+    notes: list[Note] = field(default_factory=list)  # its own, then those of the concepts above it
+    domain: str | None = None
+    concept_class: str | None = None
+    vocabulary: str | None = None
+    concept_code: str | None = None
+    assignable: bool | None = None  # None where the vocabulary does not say

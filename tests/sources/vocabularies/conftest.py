@@ -6,9 +6,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
-from eigenterm.sources.vocabularies.thesaurus import Thesaurus
+from eigenterm.sources.vocabularies.thesaurus import OPTIONAL_TABLES, Thesaurus
 
-THESAURUS = Thesaurus.schemas()
+THESAURUS = Thesaurus.schemas() | OPTIONAL_TABLES
 
 
 class Ingested:

@@ -2,6 +2,7 @@
 
 import threading
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,18 +13,19 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from eigenterm.files.accounting import Ledger
-from eigenterm.sources.vocabularies.thesaurus import Thesaurus
+from eigenterm.sources.vocabularies.thesaurus import OPTIONAL_TABLES, Thesaurus
 
-SCHEMAS = Thesaurus.schemas() | {"expressions": Thesaurus.schemas()["names"]}
+SCHEMAS = Thesaurus.schemas() | OPTIONAL_TABLES | {"expressions": Thesaurus.schemas()["names"]}
 # These tables say something about a concept, so their rows wait until every name has been read.
 WAITING = ("relations", "semantic_types", "cross_references", "expressions")
 DEFAULTS = {"language": "ENG", "code": "", "term_type": "", "suppress": "N", "priority": 0}
 _TRACE = [pa.field("origin", pa.int32()), pa.field("line", pa.int64())]
 _CANDIDATES = pa.schema([SCHEMAS["names"].field(name) for name in ("concept_id", "name", "priority")])
+_PRIORITIES = {"preferred": 2, "heading": 2, "synonym": 1, "inexact": 0}
 _BUFFERED_ROWS = 32_768
 # Dictionaries pay only for columns of few values.
 _REPETITIVE = ["kind", "language", "source", "term_type", "suppress", "priority", "relation", "origin"]
-_REPETITIVE += ["type_id", "type_name", "fate"]
+_REPETITIVE += ["type_id", "type_name", "fate", "domain", "concept_class", "vocabulary"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,7 @@ def _parquet_writer(path: Path, schema: pa.Schema) -> pq.ParquetWriter:
 
 
 class Draft:
-    """Writes `names` and `retired` into the stage's folder, and the waiting tables into a scratch folder.
+    """Writes the waiting tables into a scratch folder, and the others into the stage's.
 
     A row given with an origin stands for one input line, and is accounted for here or when it stops
     waiting. A row without one is an extra that came from a line which is already accounted for.
@@ -52,11 +54,12 @@ class Draft:
         self.out, self.scratch = Thesaurus(out), scratch
         self.ledger = Ledger()
         self.notes: list[str] = []
+        self.address: str | None = None
         self.origins: dict[Origin | None, int] = {}  # numbered in order of arrival
         self._buffers: dict[tuple[str, Origin | None], list[tuple]] = defaultdict(list)
         self._lock = threading.Lock()
         traced = {table: pa.schema([*SCHEMAS[table], *_TRACE]) for table in WAITING}
-        self.writers = {table: self.final_writer(table) for table in ("names", "retired")}
+        self.writers = {table: self.final_writer(table) for table in ("names", "retired", *OPTIONAL_TABLES)}
         for table, schema in (traced | {"candidates": _CANDIDATES}).items():
             self.writers[table] = _parquet_writer(scratch / f"{table}.parquet", schema)
 
@@ -92,6 +95,27 @@ class Draft:
         buffer.append((*row, line))
         if len(buffer) == _BUFFERED_ROWS:
             self._flush(table, origin)
+
+    def add_name(
+        self,
+        concept_id: str,
+        name: str,
+        kind: str,
+        source: str,
+        language: str = "ENG",
+        term_type: str = "",
+        suppress: str = "N",
+    ) -> None:
+        """For a vocabulary whose ids are its codes. The caller accounts for the line."""
+        row = (concept_id, name, kind, language, source, concept_id, term_type, suppress, _PRIORITIES[kind])
+        self.add_row("names", row, None, 0)
+
+    def retire(self, concept_id: str, replacements: Sequence[str], suggestions: Sequence[str] = ()) -> None:
+        """Only a single replacement is a merge. The caller accounts for the line."""
+        successors: Sequence[str | None] = replacements or suggestions
+        fate = "merged" if len(replacements) == 1 else "related" if successors else "deleted"
+        for successor in successors or [None]:
+            self.add_row("retired", (concept_id, successor, fate), None, 0)
 
     def end_reading(self) -> None:
         for table, origin in list(self._buffers):

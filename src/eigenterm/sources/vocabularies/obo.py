@@ -7,10 +7,11 @@ from dataclasses import dataclass, field
 from eigenterm.files.archives import SourceFile
 from eigenterm.files.decoding import text_lines
 from eigenterm.sources.vocabularies.draft import Draft, Origin
+from eigenterm.sources.vocabularies.identity import Identity, parsed_date, release_of
 
 # Each pattern takes a value's text, up to a trailing {qualifier} or "! comment".
 _QUOTED = re.compile(r'"((?:[^"\\]|\\.)*+)"\s*+([^\[{!]*)')
-_UNCOMMENTED = re.compile(r"(?:[^\\\s]|\\.|\s(?!!))*+")
+_UNCOMMENTED = re.compile(r'(?:[^\\!"]|\\.|"[^"]*"|")*+')
 _QUALIFIERS = re.compile(r"\s\{[\w:/.#-]+=.*")
 _ESCAPES = {"n": " ", "t": " ", "W": " "}
 _SYNONYM_TAGS = {
@@ -19,6 +20,7 @@ _SYNONYM_TAGS = {
 }
 # UMLS's names for the vocabularies that ontologies cite, so that one name works in every edition.
 _SOURCES = {"MESH": "MSH", "UMLS_CUI": "UMLS", "NCIT": "NCI", "SCTID": "SNOMEDCT_US", "MEDDRA": "MDR"}
+OUTDATED = re.compile("deprecated|obsolete|exclude|misspelling", re.IGNORECASE)  # types of synonym
 _UNUSED = "a tag that we do not use"
 
 
@@ -34,11 +36,31 @@ class Stanza:
         return next((plain_value(value) for _, name, value in self.tags if name == tag), "")
 
 
-def obo_files(files: Sequence[SourceFile]) -> list[SourceFile]:
+def find(files: Sequence[SourceFile]) -> list[SourceFile]:
     """The ontologies, by name. A file that stands alone may have any name."""
     if len(files) == 1 and files[0].head(32).startswith(b"format-version:"):
         return list(files)
     return [file for file in files if file.suffix == ".obo"]
+
+
+def identify(files: Sequence[SourceFile]) -> Identity:
+    file = find(files)[0]
+    header = next(stanzas(file))
+    saved = parsed_date(header.value("date")[:10], "%d:%m:%Y")
+    return release_of(
+        ontology_name(header.value("ontology") or file.name), header.value("data-version"), saved
+    )
+
+
+def ontology_name(given: str) -> str:
+    """Seen as `mondo`, `mondo/mondo-base`, `hp.obo` and whole addresses."""
+    return re.split(r"[/.]", re.sub(r"^https?://.*/", "", given))[0]
+
+
+def is_own_code(qualifiers: str) -> bool:
+    """Mondo cites related, broader and obsolete codes too, and marks which are equivalent."""
+    marks = re.findall(r"\bMONDO:([A-Za-z]\w*)", qualifiers)
+    return not marks or "equivalentTo" in marks
 
 
 def stanzas(file: SourceFile) -> Iterator[Stanza]:
@@ -70,7 +92,8 @@ def plain_value(value: str) -> str:
     return _unescaped(_QUALIFIERS.sub("", text) if "{" in text else text)
 
 
-def read_obo(file: SourceFile, draft: Draft) -> None:
+def read(files: Sequence[SourceFile], draft: Draft) -> None:
+    file = find(files)[0]
     origin, ledger = Origin(file.label), draft.ledger
     for stanza in stanzas(file):
         ledger.add(file.label, "filtered_out", "empty row or comment", stanza.idle)
@@ -97,27 +120,23 @@ def _retire(stanza: Stanza, concept_id: str, draft: Draft) -> None:
         [plain_value(value) for _, name, value in stanza.tags if name == tag]
         for tag in ("replaced_by", "consider", "alt_id")
     )
-    successors = replacements or suggestions
-    fate = "merged" if len(replacements) == 1 else "related" if successors else "deleted"
     for retired_id in (concept_id, *aliases):
-        for successor in successors or [None]:  # type: ignore[list-item]
-            draft.add_row("retired", (retired_id, successor, fate), None, stanza.line)
+        draft.retire(retired_id, replacements, suggestions)
 
 
 def _add_term(stanza: Stanza, concept_id: str, draft: Draft, origin: Origin) -> None:
     source = source_name(concept_id.partition(":")[0])
 
     def add_name(name: str, kind: str, term_type: str, suppress: str, line: int) -> None:
-        priority = {"preferred": 2, "synonym": 1, "inexact": 0}[kind]
-        row = (concept_id, name, kind, "ENG", source, concept_id, term_type, suppress, priority)
-        draft.add_row("names", row, origin, line)
+        origin.keep(draft.ledger, 1, line)
+        draft.add_name(concept_id, name, kind, source, term_type=term_type, suppress=suppress)
 
     for line, tag, raw in stanza.tags:
         if tag == "id":
             origin.keep(draft.ledger, 1, line)
         elif tag in _SYNONYM_TAGS and (synonym := _QUOTED.match(raw)) and (text := _unescaped(synonym[1])):
             scope, *types = synonym[2].split() or [_SYNONYM_TAGS[tag]]
-            outdated = re.search("deprecated|obsolete|exclude|misspelling", " ".join(types), re.IGNORECASE)
+            outdated = OUTDATED.search(" ".join(types))
             kind = "synonym" if scope == "EXACT" else "inexact"
             add_name(text, kind, " ".join([scope, *types]), "O" if outdated else "N", line)
         elif tag not in ("name", "is_a", "alt_id", "xref", *_SYNONYM_TAGS):
@@ -128,6 +147,10 @@ def _add_term(stanza: Stanza, concept_id: str, draft: Draft, origin: Origin) -> 
             add_name(value, "preferred", "", "N", line)
         elif tag == "alt_id":
             draft.add_row("retired", (value, concept_id, "merged"), origin, line)
+        elif tag == "xref" and not is_own_code(raw):
+            draft.ledger.add(
+                origin.file, "filtered_out", "cites a code that is not equivalent", first_line=line
+            )
         elif tag == "xref":
             prefix, _, code = value.split()[0].partition(":")
             draft.add_row("cross_references", (concept_id, source_name(prefix), code), origin, line)

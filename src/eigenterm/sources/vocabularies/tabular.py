@@ -1,6 +1,6 @@
 """A thesaurus as the user's own tables: `concepts`, and optionally `relations` and three more."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import PurePosixPath
 
@@ -9,29 +9,35 @@ from eigenterm.files.archives import SourceFile
 from eigenterm.files.grids import grids_of
 from eigenterm.files.tables import Column, Table, header_key, listed, read_table, yes_or_no
 from eigenterm.sources.vocabularies.draft import Draft, Origin
+from eigenterm.sources.vocabularies.foreign import refuse_foreign
+from eigenterm.sources.vocabularies.rrf import rrf_files
 
-_ID = Column(("concept_id", "id", "cui", "code|concept_code"))
-_PARENT = Column(("parent|parents|parent_id|parent_ids|is_a",))
+_ID = Column(("concept_id", "id", "cui", "code|concept_code"), holds="codes")
+_PARENT = Column(("parent|parents|parent_id|parent_ids|is_a",), holds="codes")
 COLUMNS = {
     "concepts": {
         "id": _ID,
-        "name": Column(("name", "concept_name|preferred_name", "term|label|str", "description")),
+        "name": Column(
+            ("name", "concept_name|preferred_name", "term|label|str", "description"), holds="words"
+        ),
         "is_preferred": Column(("is_preferred|preferred",), required=False),
         "synonyms": Column(("synonyms|aliases", "synonym|alias"), required=False),
         "parent": replace(_PARENT, required=False),
         "source": Column(("source",), required=False),
-        "code": Column(("code",), required=False),
+        "code": Column(("code",), required=False, holds="codes"),
     },
-    "relations": {"child": Column(("child|child_id", *_ID.accepted)), "parent": _PARENT},
+    "relations": {"child": Column(("child|child_id", *_ID.accepted), holds="codes"), "parent": _PARENT},
     "semantic_types": {
         "id": _ID,
         "type_id": Column(("type_id|tui", "type")),
         "type_name": Column(("type_name|sty",), required=False),
     },
-    "cross_references": {"id": _ID, "source": Column(("source",)), "code": Column(("code",))},
+    "cross_references": {"id": _ID, "source": Column(("source",)), "code": Column(("code",), holds="codes")},
     "retired": {
-        "id": Column(("old_id|previous_cui", *_ID.accepted)),
-        "successor": Column(("successor|successor_id|new_id|replaced_by|current_cui",), required=False),
+        "id": Column(("old_id|previous_cui", *_ID.accepted), holds="codes"),
+        "successor": Column(
+            ("successor|successor_id|new_id|replaced_by|current_cui",), required=False, holds="codes"
+        ),
     },
 }
 TABLE_SUFFIXES = [
@@ -62,7 +68,30 @@ def named_tables(files: Sequence[SourceFile], *names: str) -> dict[str, SourceFi
     return found
 
 
-def read_tables(files: Mapping[str, SourceFile], draft: Draft) -> None:
+def find(files: Sequence[SourceFile]) -> list[SourceFile]:
+    return list(named_tables(files, "concepts").values())
+
+
+def _only_table(files: Sequence[SourceFile]) -> SourceFile:
+    """The concepts table when it has a name of its own."""
+    candidates = [file for file in files if file.suffix in TABLE_SUFFIXES or len(files) == 1]
+    if rrf := rrf_files(files):
+        needed = "MGCONSO" if any(name.startswith("MG") for name in rrf) else "MRCONSO"
+        present = ", ".join(f"{name}.RRF" for name in sorted(rrf)[:8])
+        raise UserError(f"The source has no {needed}.RRF, which holds the concepts' names. It has {present}.")
+    if len(candidates) != 1:
+        raise UserError(
+            "Found no vocabulary in the source: no release of the UMLS, MedGen, ICD-10-CM, OMOP, SNOMED CT "
+            "or MeSH, no ontology or FHIR CodeSystem, and no table named concepts."
+        )
+    return candidates[0]
+
+
+def read(sources: Sequence[SourceFile], draft: Draft) -> None:
+    files = named_tables(sources)
+    if "concepts" not in files:
+        refuse_foreign(sources)
+        files["concepts"] = _only_table([file for file in sources if file not in files.values()])
     tables = {name: read_table(file, COLUMNS[name]) for name, file in files.items() if name != "concepts"}
     # One workbook can hold all the tables, as sheets of those names.
     sheets = {header_key(grid.sheet): grid.sheet for grid in grids_of(files["concepts"]) if grid.sheet}

@@ -3,12 +3,28 @@
 from dataclasses import dataclass
 
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from eigenterm.files.accounting import ACCOUNTING
 from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
 
 TEXT = pa.string()
 CONCEPT_ID = ("concept_id", TEXT)
+ICD10CM = "ICD10CM"  # the vocabulary whose concepts are linked by the rules of a classification
+
+# A thesaurus may lack these tables, which is the same as their being empty.
+OPTIONAL_TABLES = {
+    # What OMOP says of a concept, and whether a classification's code can be assigned. Any may be null.
+    "concept_details": pa.schema(
+        [
+            CONCEPT_ID,
+            *((name, TEXT) for name in ("domain", "concept_class", "vocabulary", "concept_code")),
+            ("assignable", pa.bool_()),
+        ]
+    ),
+    # A classification's instructions, of a kind such as Excludes1. They hold for the codes below too.
+    "concept_notes": pa.schema([CONCEPT_ID, ("kind", TEXT), ("text", TEXT)]),
+}
 
 
 @dataclass(frozen=True)
@@ -31,6 +47,7 @@ class ThesaurusFacts(Facts):
     lines_filtered_out: int
     lines_set_aside: int
     set_aside_share: float
+    address: str | None = None  # a FHIR CodeSystem's url
 
 
 class Thesaurus(StageFolder[ThesaurusFacts]):
@@ -45,7 +62,8 @@ class Thesaurus(StageFolder[ThesaurusFacts]):
                 CONCEPT_ID,
                 ("name", TEXT),
                 # preferred, variant (of the preferred name), synonym, inexact (OBO's related, broad and
-                # narrow synonyms) or expression (MRMAP's associated expressions)
+                # narrow synonyms), expression (MRMAP's associated expressions) or heading (shown, and
+                # never searched)
                 ("kind", TEXT),
                 ("language", TEXT),  # ENG where the files do not say
                 ("source", TEXT),
@@ -65,3 +83,8 @@ class Thesaurus(StageFolder[ThesaurusFacts]):
     # `fate` is merged, broader, narrower, related or deleted. Only merged is safe to follow.
     retired = TableFile(pa.schema([CONCEPT_ID, ("successor_id", TEXT), ("fate", TEXT)]))
     accounting = TableFile(ACCOUNTING)
+    concept_details, concept_notes = TableFile(), TableFile()
+
+    def read_optional(self, table: str) -> pa.Table:
+        path = getattr(self, table)
+        return pq.read_table(path) if path.exists() else OPTIONAL_TABLES[table].empty_table()

@@ -1,8 +1,9 @@
 """The UMLS Metathesaurus, and NCBI's MedGen, which is a cut of it under other file names."""
 
+import datetime
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 
@@ -11,8 +12,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eigenterm.files.archives import SourceFile
+from eigenterm.files.tables import read_table
+from eigenterm.sources.vocabularies import tabular
 from eigenterm.sources.vocabularies.draft import Draft
-from eigenterm.sources.vocabularies.rrf import RowBatch, read_rrf
+from eigenterm.sources.vocabularies.identity import Identity, date_in
+from eigenterm.sources.vocabularies.rrf import RowBatch, read_rrf, rrf_files
 
 COLUMNS = {
     "MRCONSO": "CUI LAT TS LUI STT SUI ISPREF AUI SAUI SCUI SDUI SAB TTY CODE STR SRL SUPPRESS CVF",
@@ -54,6 +58,9 @@ _FATES = {
 # The bits of a name's priority, highest first. A subset often lacks the preferred row, so ranks come next.
 _ENGLISH, _MEDGEN_NAME, _PREFERRED, _UNSUPPRESSED = 1 << 30, 1 << 29, 1 << 28, 1 << 27
 _RANK, _PREFERRED_TERM = 1 << 2, 1 << 1
+_UMLS_EDITION = re.compile(r"(?<![0-9A-Z])(?:UMLS)?((?:19|20)\d\dA[A-D])(?![0-9A-Z])", re.IGNORECASE)
+_USUAL_MONTH = {"AA": 5, "AB": 11, "AC": 12, "AD": 12}
+_METADATA_BYTES = 16 << 20
 _MAX_RANK = _UNSUPPRESSED // _RANK - 1
 
 
@@ -83,8 +90,34 @@ class RrfFolder:
         self.draft.add(table, records.origin, records["line"], **columns)
 
 
-def read_umls(files: dict[str, list[SourceFile]], draft: Draft) -> None:
-    release = RrfFolder(files, draft)
+def find_umls(files: Sequence[SourceFile]) -> list[SourceFile]:
+    """A full release keeps its tables in `.nlm` archives, which are not opened to identify it."""
+    return [*rrf_files(files).get("MRCONSO", []), *(file for file in files if file.suffix == ".nlm")][:1]
+
+
+def find_medgen(files: Sequence[SourceFile]) -> list[SourceFile]:
+    return rrf_files(files).get("MGCONSO", [])[:1]
+
+
+def identify_umls(files: Sequence[SourceFile]) -> Identity:
+    # MRDOC.RRF says `RELEASE|umls.release.name|release_info|2016AA|`; release.dat `umls.release.name=2016AA`.
+    stated = [
+        *rrf_files(files).get("MRDOC", []),
+        *(file for file in files if file.name.lower() == "release.dat"),
+    ]
+    text = "\n".join(file.head(_METADATA_BYTES).decode(errors="replace") for file in stated)
+    facts = dict(reversed(re.findall(r"umls\.release\.(name|date)(?:=|\|\w*\|)([\w.-]+)", text)))
+    # Failing those, the nearest name that holds one: `2016AA/META`, `umls-2016AA-mrconso.zip`.
+    named = _UMLS_EDITION.findall(find_umls(files)[0].label)
+    edition = facts.get("name") or (named[-1].upper() if named else None)
+    released = date_in(facts.get("date", ""))
+    if released is None and edition and _UMLS_EDITION.fullmatch(edition):
+        released = datetime.date(int(edition[-6:-2]), _USUAL_MONTH[edition[-2:].upper()], 1)
+    return Identity(edition, "umls", released)
+
+
+def read_umls(files: Sequence[SourceFile], draft: Draft) -> None:
+    release = RrfFolder(rrf_files(files), draft)
     with ThreadPoolExecutor(1) as thread:
         relations = thread.submit(_relations, release, "MRREL")
         try:
@@ -99,11 +132,12 @@ def read_umls(files: dict[str, list[SourceFile]], draft: Draft) -> None:
     _note_missing(release, MRSTY="semantic types", MRREL="hierarchy")
 
 
-def read_medgen(files: dict[str, list[SourceFile]], draft: Draft) -> None:
-    release = RrfFolder(files, draft)
-    _names(release, "MGCONSO")
+def read_medgen(files: Sequence[SourceFile], draft: Draft) -> None:
+    release = RrfFolder(rrf_files(files), draft)
+    chosen_names = []
     for records in release.read("NAMES", "CUI NAME SOURCE SUPPRESS"):
         records.require("NAME")
+        chosen_names += pc.binary_join_element_wise(records["CUI"], records["NAME"], "|").chunks
         release.add(
             "names",
             records,
@@ -114,9 +148,12 @@ def read_medgen(files: dict[str, list[SourceFile]], draft: Draft) -> None:
             suppress=_suppress(records),
             priority=_ENGLISH | _MEDGEN_NAME,
         )
+    _names(release, "MGCONSO", pa.chunked_array(chosen_names, pa.string()))
     _types(release, "MGSTY")
     _relations(release, "MGREL")
     _merges(release, "MERGED")
+    for history in tabular.named_tables(files, "MedGen_CUI_history").values():
+        tabular.read_retired(read_table(history, tabular.COLUMNS["retired"]), draft)
     _note_missing(release, MGSTY="semantic types", MGREL="hierarchy")
 
 
@@ -134,7 +171,8 @@ def _suppress(records: RowBatch) -> pa.ChunkedArray:
     return pc.if_else(pc.equal(records["SUPPRESS"], ""), "N", records["SUPPRESS"])
 
 
-def _names(release: RrfFolder, file: str) -> None:
+def _names(release: RrfFolder, file: str, chosen_names: pa.ChunkedArray | None = None) -> None:
+    """`chosen_names` are MedGen's, as CUI|name. Their rows outrank those of NAMES, which have no code."""
     ranks = {
         f"{source}|{term_type}": min(int(rank), _MAX_RANK)
         for rank, source, term_type in release.read_small("MRRANK", "RANK SAB TTY")
@@ -156,6 +194,9 @@ def _names(release: RrfFolder, file: str) -> None:
             + _PREFERRED_TERM * term
             + spelling
         )
+        if chosen_names:
+            keys = pc.binary_join_element_wise(records["CUI"], records["STR"], "|")
+            priority += _MEDGEN_NAME * pc.is_in(keys, chosen_names).to_numpy()
         source = records["SAB"]
         if ranks:
             keys = pc.binary_join_element_wise(source, records["TTY"], "|")

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.files.archives import SourceFile
-from eigenterm.files.tables import clean, listed, read_table, unguarded
+from eigenterm.files.tables import listed, read_table, unguarded
 from eigenterm.sources.phrases import CONCEPT_IDS, PHRASE
 from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.store.catalog import Build
@@ -63,9 +63,9 @@ def review_mappings(
     source = Path(mappings) if isinstance(mappings, str) else mappings
     table = read_table(source, columns, sheet, option("sheet"))
     rows = list(table.rows())
-    codes = [listed(clean(cells[table.positions["concept_id"]])) for _, cells in rows]
-    phrase_at = table.positions.get("phrase")
-    phrases = ["" if phrase_at is None else clean(cells[phrase_at]) for _, cells in rows]
+    records = [table.record(line, cells) for line, cells in rows]
+    codes = [listed(record["concept_id"]) for record in records]
+    phrases = [record.get("phrase", "") for record in records]
     links_before, links_after = (_links(build, phrases) for build in (before, after))
 
     mapped = {code for row in codes for code in row}

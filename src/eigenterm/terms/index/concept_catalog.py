@@ -7,9 +7,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from eigenterm.files.arrays import save_table
+from eigenterm.files.arrays import save_arrays, save_table
 from eigenterm.numeric.ragged import offsets_of_sorted
 from eigenterm.sources.vocabularies.thesaurus import Thesaurus
+from eigenterm.terms.index.codes import search_order
 from eigenterm.terms.index.concepts import CatalogFacts, Concepts
 from eigenterm.terms.selected import Selection
 
@@ -35,7 +36,13 @@ def catalog_concepts(out: Path, thesaurus: Path, selection: Path) -> CatalogFact
     catalog["codes"] = grouped(codes, "concept", "code")
     catalog["parents"] = grouped(parents, "concept", "parent")
     catalog["children"] = grouped(children, "parent", "concept")
+    details = Thesaurus(thesaurus).read_optional("concept_details")
+    if len(details):
+        details = details.take(pc.index_in(concepts["concept_id"], details["concept_id"]))
+        catalog |= {column: details[column] for column in details.column_names[1:]}
     save_table(out / "concepts.arrow", pa.table(catalog))
+    save_table(out / "notes.arrow", Thesaurus(thesaurus).read_optional("concept_notes").sort_by("concept_id"))
+    save_arrays(out, code_order=search_order(catalog["codes"].values))
 
     merged = pq.read_table(Thesaurus(thesaurus).retired).filter(pc.field("fate") == "merged")
     merged = merged.select(["concept_id", "successor_id"]).drop_null()

@@ -61,7 +61,9 @@ class Numbering:
 
     def with_words(self, names: pa.Table) -> pa.Table:
         """Rows of group, name, kind, source and code, completed to `NAME_WORDS`."""
-        texts = names["name"].to_pylist()
+        texts = pc.if_else(
+            pc.equal(names["kind"], "heading"), "", names["name"]
+        ).to_pylist()  # never searched
         ids, offsets = array("i"), array("i", [0])
         number = self.ids.__getitem__
         for text in texts:

@@ -13,6 +13,7 @@ from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.linking.method import LONGEST_PHRASE, Method, Query
 from eigenterm.terms.linking.phrase_reading import read_closely, read_plainly
+from eigenterm.terms.linking.typed_codes import answer_to_code
 from eigenterm.terms.linking.writing_out import search_written_out, with_aliases
 from eigenterm.terms.mapping.curation import Rules
 from eigenterm.terms.results import LinkResult
@@ -64,6 +65,10 @@ class BatchLinker:
             found = read_closely(queries, written_out, options.top)
         else:
             found = read_plainly(queries, search)
+        found = [
+            answer_to_code(self.concepts, query, result, options.top, options.allowed) or result
+            for query, result in zip(queries, found, strict=True)
+        ]
         for (phrase, _), result in zip(distinct, found, strict=True):
             if result.phrase != phrase and not result.parts:
                 result.reason = "; ".join(filter(None, (f"read as: {result.phrase.strip()}", result.reason)))
@@ -89,6 +94,13 @@ class BatchLinker:
         result.edition, result.read_as = self.edition, result.phrase
         for part in result.parts:
             self._finish(part, rules, source)
+        for match in result.matches if self.concepts.has_details else ():
+            for field, value in self.concepts.details_of(match.concept_id).items():
+                setattr(match, field, value)
+        if result.status == "matched" and any(
+            part.best and part.best.assignable is False for part in result.parts or [result]
+        ):
+            result.status, result.reason = "uncertain", "the code cannot be assigned: choose one under it"
         for match in result.matches if rules.names or source else ():
             match.name = rules.names.get(match.concept_id, match.name)
             if source:

@@ -1,8 +1,9 @@
 """Linking phrases to an edition's concepts, by whichever method its experiment built."""
 
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
-from functools import partial
+from functools import partial, reduce
 from typing import Any
 
 from eigenterm.core.errors import UserError
@@ -50,6 +51,8 @@ class Linker:
         top: int = 5,
         *,
         semantic_types: str | Sequence[str] = (),
+        domains: str | Sequence[str] = (),
+        vocabularies: str | Sequence[str] = (),
         target_source: str | None = None,
         explain: bool = False,
         executor: Executor | None = None,
@@ -57,15 +60,20 @@ class Linker:
         """One result for each phrase, in order, a batch at a time.
 
         `contexts` gives each phrase the text that it came from, or all of them one text. `semantic_types`
-        keeps concepts of those types, by id or name. `target_source` adds each match's codes in that
-        vocabulary, and `explain` the evidence behind its score. With an executor, its workers link the
-        batches from shared storage.
+        keeps concepts of those types, by id or name; `domains` and `vocabularies` keep OMOP's concepts of
+        those. `target_source` adds each match's codes in that vocabulary, and `explain` the evidence behind
+        its score. With an executor, its workers link the batches from shared storage.
         """
         batches = in_batches(_rows(phrases, contexts))
         if not 1 <= top <= MOST_MATCHES:
             raise UserError(f"{option('top')} must be between 1 and {MOST_MATCHES}.")
-        types = [semantic_types] if isinstance(semantic_types, str) else semantic_types
-        allowed = self.concepts.of_types(types) if types else None
+        filters = [
+            (self.concepts.of_types, semantic_types),
+            (self.concepts.of_domains, domains),
+            (self.concepts.of_vocabularies, vocabularies),
+        ]
+        masks = [keep([wanted] if isinstance(wanted, str) else wanted) for keep, wanted in filters if wanted]
+        allowed = reduce(operator.and_, masks) if masks else None
         source = self._code_source(target_source) if target_source else None
         options = LinkOptions(top, allowed, source, explain)
         linked: Iterable[list[LinkResult]]
@@ -79,11 +87,11 @@ class Linker:
         return (result for batch in linked for result in batch)
 
     def concept(self, concept_id: str) -> Concept:
-        """A concept with its names, codes, parents and children. A merged id gives its successor."""
-        row = self.concepts.row(concept_id.strip())
-        if row is None:
+        """A concept with its names, codes, parents and children. Any code of its own will do for its id."""
+        hits = self.concepts.find_code(concept_id)
+        if not hits:
             raise UserError(f"The edition {self.edition} has no concept {concept_id}.")
-        return self.concepts.describe(row, self._rules.current().names)
+        return self.concepts.describe(hits[0].concept, self._rules.current().names)
 
     def _code_source(self, wanted: str) -> str:
         sources = self.concepts.code_sources()

@@ -7,6 +7,7 @@ from eigenterm.terms.results import LinkResult, Match
 from eigenterm.text.assertion.flags import FIELDS, FLAGS
 
 MATCH_COLUMNS = ("concept_id", "name", "score", "matched_name", "source", "code", "semantic_types")
+DETAIL_COLUMNS = ("domain", "concept_class", "vocabulary", "concept_code", "assignable", "path", "excludes")
 OPTIONAL_COLUMNS = ("imaginary", "target_codes", "explanation")
 RESULT_COLUMNS = (*FIELDS, "confidence", "reason", "alternatives", "edition")
 
@@ -33,7 +34,7 @@ def answer(result: LinkResult) -> dict[str, Any]:
 
     row = {
         column: joined([_cell(part.best, column) for part in parts])
-        for column in MATCH_COLUMNS + OPTIONAL_COLUMNS
+        for column in MATCH_COLUMNS + DETAIL_COLUMNS + OPTIONAL_COLUMNS
     }
     others = [
         "; ".join(f"{m.concept_id} {m.name} ({m.score:.2f})" for m in part.matches[1:]) for part in parts
@@ -83,7 +84,9 @@ def candidate_rows(results: Iterable[LinkResult]) -> Iterator[dict[str, Any]]:
                 yield {**row, "phrase": f"  {row['phrase']}"} if "phrase" in row else row
             continue
         for match in result.matches or [None]:  # type: ignore[list-item]
-            yield head | {column: _cell(match, column) for column in MATCH_COLUMNS + OPTIONAL_COLUMNS}
+            yield head | {
+                column: _cell(match, column) for column in MATCH_COLUMNS + DETAIL_COLUMNS + OPTIONAL_COLUMNS
+            }
             head = {}
 
 
@@ -97,5 +100,9 @@ def for_reading(
         origin = " ".join(filter(None, (row.get("source"), code)))
         if origin and (code or row["matched_name"] != row["name"]):
             row["matched_name"] = f"{row['matched_name']} [{origin}]"
+        if row.get("domain"):
+            row["semantic_types"] = None  # which repeat it
+    # The names of a code's parents and its notes would fill a terminal. Files and pages have them.
+    optional = [column for column in optional if column not in ("assignable", "path", "excludes")]
     extras = [column for column in ("semantic_types", "note") if any(row.get(column) for row in rows)]
     return ["phrase", "status", "concept_id", "name", "score", *optional, "matched_name", *extras], rows

@@ -1,0 +1,100 @@
+"""A classification's codes while they are read, and the names that compete for them."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from enum import IntEnum
+
+from eigenterm.sources.vocabularies.draft import Draft
+from eigenterm.sources.vocabularies.icd10cm.titles import without_defaults, wordings
+from eigenterm.sources.vocabularies.thesaurus import ICD10CM
+from eigenterm.text.normal import words
+
+SEVEN = 7  # characters of a code that ends in a seventh character; X pads a shorter one up to it
+
+
+class Claim(IntEnum):
+    """Where a name came from. Of the codes that claim one name, only the strongest claims are kept."""
+
+    TITLE = 0
+    PLAIN_TITLE = 1  # "Anemia" of "Anemia, unspecified"
+    INDEX = 2
+    INCLUSION = 3
+    TABLE = 4  # of neoplasms or drugs
+    OPTIONAL_WORDS = 5
+    SEE = 6
+    SHORT_TITLE = 7
+
+
+@dataclass
+class Code:
+    concept_id: str
+    title: str
+    assignable: bool
+    parent: str | None = None  # a key; by default, the longest other code that opens this one
+
+
+def key_of(code: str) -> str:
+    return code.replace(".", "").upper()
+
+
+def dotted(key: str) -> str:
+    return f"{key[:3]}.{key[3:]}" if key[3:] else key
+
+
+class CodeList:
+    """Codes by key, which is the code without its dot. Chapters and blocks have keys such as A00-A09."""
+
+    def __init__(self) -> None:
+        self.codes: dict[str, Code] = {}
+        self._claims: dict[tuple[str, ...], dict[str, tuple[Claim, str]]] = defaultdict(dict)
+
+    def claim(self, key: str, name: str, claim: Claim) -> None:
+        if name_words := tuple(sorted(words(name))):
+            claims = self._claims[name_words]
+            claims[key] = min((claim, name), claims.get(key, (claim, name)), key=lambda each: each[0])
+
+    def parent_of(self, key: str) -> str | None:
+        openings = (key[:length] for length in range(len(key) - 1, 2, -1) if "-" not in key)
+        return self.codes[key].parent or next(
+            (opening for opening in openings if opening in self.codes), None
+        )
+
+    def write_titles(self, draft: Draft) -> None:
+        """A search finds a code without its seventh character, which is chosen afterwards."""
+        for key, code in self.codes.items():
+            kind = "heading" if "-" in key or self._has_stem(key) else "preferred"
+            draft.add_name(code.concept_id, code.title, kind, ICD10CM)
+
+    def write_rules(self, draft: Draft) -> None:
+        """All but the titles: the hierarchy, which codes can be assigned, and the other names."""
+        for key, code in self.codes.items():
+            draft.add_row(
+                "concept_details", (code.concept_id, None, None, ICD10CM, None, code.assignable), None, 0
+            )
+            if parent := self.parent_of(key):
+                draft.add_row(
+                    "relations", (code.concept_id, self.codes[parent].concept_id, "parent"), None, 0
+                )
+            if "-" not in key and not self._has_stem(key):
+                self._claim_title(key, code)
+        for claims in self._claims.values():
+            strongest = min(claim for claim, _ in claims.values())
+            for key, (claim, name) in claims.items():
+                if claim == strongest and name != self.codes[key].title:
+                    concept_id = self.codes[key].concept_id
+                    draft.add_name(concept_id, name, "synonym", ICD10CM, term_type=claim.name.lower())
+
+    def _has_stem(self, key: str) -> bool:
+        return len(key) == SEVEN and key[:-1].rstrip("X") in self.codes
+
+    def _claim_title(self, key: str, code: Code) -> None:
+        # A category's title yields to the index, which knows the code under it that the words default to.
+        is_last = code.assignable or any(
+            key.ljust(SEVEN - 1, "X") + seventh in self.codes for seventh in "A019"
+        )
+        title = code.title.rpartition(", ")[0] if len(key) == SEVEN and ", " in code.title else code.title
+        if is_last:
+            self.claim(key, code.title, Claim.TITLE)
+        for wording in wordings(title):
+            for name in (wording, without_defaults(wording)):
+                self.claim(key, name, Claim.PLAIN_TITLE if is_last else Claim.INCLUSION)
