@@ -84,7 +84,7 @@ def test_the_encoding_is_found_when_the_first_accent_comes_late():
     assert read(content.encode("cp1252"))[-1] == ["2", "Sjögren"]
 
 
-@pytest.mark.parametrize("text", ["38°", "±", "≥ 3"])
+@pytest.mark.parametrize("text", ["38°", "±", "≥ 3", "a\x1b[2J\x07b"])
 def test_short_utf_8_is_not_taken_for_a_code_page(text):
     assert read(f"id,text\n1,{text}") == [["1", text]]
 
@@ -93,6 +93,54 @@ def test_short_utf_8_is_not_taken_for_a_code_page(text):
 def test_a_stray_quote_swallows_no_rows(separator):
     rows = [["1", '"5 IN'], ["2", "fine"], ["3", '"quoted" start']]
     assert read("".join(separator.join(row) + "\n" for row in [["id", "text"], *rows])) == rows
+
+
+@pytest.mark.parametrize(
+    "content", ['id,text\n1,"Stopped\n2,Died\n3,A crack of 2"\n', 'text,id\n"Stopped,1\nOf 2",2\n']
+)
+def test_a_stray_quote_that_an_inch_mark_closes_is_named(content):
+    with pytest.raises(UserError, match="quote on line 2"):
+        read(content)
+
+
+def test_a_quoted_narrative_may_have_commas_on_every_line():
+    text = "It stopped\nLater, it leaked\n3 days on, it failed"
+    assert read(f'id,text\n1,"{text}"\n') == [["1", text]]
+
+
+@pytest.mark.parametrize(
+    ("value", "format", "text"),
+    [
+        (38.9, "000.0", "038.9"),
+        (250.1, "0.00", "250.10"),
+        (250.1, "General", "250.1"),
+        (1234, "0000000", "0001234"),
+        (0.25, "0%", "25%"),
+        (123456789, "000\\-00\\-0000", "123-45-6789"),
+        (42, '"C"0000', "C0042"),
+        (-1234.5, "#,##0.00_);[Red](#,##0.00)", "(1,234.50)"),
+        (0.125, "0.0#", "0.13"),
+        (5, "[<10]00;0", "05"),
+        (123456789012, "0.00E+00", "123456789012"),
+        (10836900000000001, "General", "1.08369E+16"),
+    ],
+)
+def test_a_workbook_gives_numbers_as_it_shows_them(value, format, text):
+    stream = io.BytesIO()
+    with xlsxwriter.Workbook(stream) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(2, 27, ["id", "text"])
+        sheet.write(3, 27, 1)
+        sheet.write(3, 28, value, book.add_format({"num_format": format}))
+    assert read(stream.getvalue(), "t.xlsx") == [["1", text]]
+
+
+@pytest.mark.parametrize("line", [b"1,a\n", b"\n", b'{"id": 1, "text": "a"}\n'])
+def test_a_limit_on_rows_is_met_before_the_end_of_the_file(line):
+    header = b"" if b"{" in line else b"id,text\n"
+    damaged_at_its_end = gzip.compress(header + line * (5_000_000 // len(line)), 1)[:-9]
+    with pytest.raises(UserError, match="limit of 10 rows"):
+        list(read_table(bytes_file("t.gz", damaged_at_its_end, most_rows=10), COLUMNS).rows())
 
 
 def test_two_stray_quotes_in_unquoted_tabs_do_not_pair_up():
@@ -140,7 +188,7 @@ def test_every_row_is_yielded_or_accounted_for():
 
 
 def test_a_sheet_can_be_chosen():
-    content = workbook(Jan=[["id", "text"], [1, "a"]], Feb=[["id", "text"], [2, "b"]])
+    content = workbook(Jan=[["id", "text"], [1, "a"]], Feb=[["id", "text", "key2"], [2, "b"]])
     with pytest.raises(UserError, match=r"Jan, Feb\. Choose one with --sheet"):
         read(content, sheet_option="--sheet")
     assert read(content, sheet="feb") == [["2", "b"]]
@@ -150,6 +198,8 @@ def test_a_sheet_can_be_chosen():
     ("content", "message"),
     [
         ("", "is empty"),
+        ("<html><body><table><tr><th>id</th><th>text</th></tr>", "is markup"),
+        ('<?xml version="1.0"?>\n<Workbook>', "is markup"),
         ("id,key,text\n1,2,a\n", r"could be the id: id, key\. Choose one with --id-column"),
         ("number,text\n1,a\n", r"Its columns are: number, text\. Choose one with --id-column"),
         ("id,text\n1,fever, mild\n", "Line 2 .* 3 cells"),

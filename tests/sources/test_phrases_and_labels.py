@@ -36,6 +36,39 @@ def test_a_table_of_unknown_columns_is_not_taken_for_a_list():
     assert read_phrases(table, column="Finding").phrases == ["cold", "flu"]
 
 
+@pytest.mark.parametrize(
+    "content",
+    [
+        "visit,dx,description\n1,J45.909,asthma\n2,M10.9,gout\n",
+        "Visit,Diagnosis,\n,Code,Description\n1,J45,asthma\n2,M10,gout\n",
+        "Primary diagnosis\nasthma\ngout\n",
+        "My list\n\nphrase\nasthma\ngout\n",
+    ],
+)
+def test_the_column_of_words_is_found(content):
+    assert read_phrases(file(content)).phrases == ["asthma", "gout"]
+
+
+def test_a_header_word_in_a_list_is_a_phrase(capsys):
+    assert read_phrases(file("asthma\nphrase\nacne\n", "f.txt")).phrases == ["asthma", "phrase", "acne"]
+    assert "list with no header" in capsys.readouterr().err
+
+
+def test_ids_that_were_saved_as_numbers_are_mended_but_dotted_codes_are_not():
+    def ids(*cells):
+        examples = read_examples(file("phrase;concept_id\n" + "".join(f"flu;{cell}\n" for cell in cells)))
+        return [example.concept_ids[0] for example in examples]
+
+    assert ids("22298006.0", "2.2298006E+07", "22,298,006", "250.0", "250.1") == [
+        *["22298006"] * 3,
+        "250.0",
+        "250.1",
+    ]
+    assert ids("7.0", "250.0") == ["7", "250"]
+    with pytest.raises(UserError, match="rounded the concept_id on line 2"):
+        ids("1.08369E+16")
+
+
 def test_examples_split_composites_and_count_incomplete_rows_aloud(capsys):
     examples = read_examples(file("Phrase,Concept ID\nhead and neck cancer,C1 | C2\nunmapped,\n"))
     assert examples == [Example("head and neck cancer", ("C1", "C2"))]
@@ -50,7 +83,10 @@ def test_examples_without_a_header_are_refused_without_being_quoted():
 
 def test_labels_in_every_spelling():
     labels = read_labels(
-        file("report_id,label\n01,Yes\n2.0,0.0\n3,TRUE\n4,Not interesting\n5,unsure\n6,\n7,NA\n01,1.00E+00\n")
+        file(
+            "report_id,label\n01,Yes\n2.0,0.0\n3,TRUE\n4,Not interesting\n5,unsure\n6,\n7,NA\n"
+            "8,N/A\n9,#N/A\n01,1.00E+00\n"
+        )
     )
     assert labels == {
         "01": "interesting",

@@ -68,12 +68,13 @@ class Ledger:
         pq.write_table(pa.Table.from_pylist(rows, ACCOUNTING), out / "accounting.parquet")
         totals = {outcome: self.total(outcome) for outcome in get_args(Outcome)}
         lines = sum(totals.values())
-        set_aside = sorted((row for row in rows if row["outcome"] == "set_aside"), key=lambda r: -r["lines"])
+        most_first = sorted(rows, key=lambda row: (row["outcome"] != "set_aside", -row["lines"]))
+        mishaps = [_note(row) for row in most_first if row["outcome"] in ("set_aside", "repaired")]
         return {
             "lines": lines,
             **{f"lines_{outcome}": count for outcome, count in totals.items()},
             "set_aside_share": totals["set_aside"] / max(lines, 1),
-            "notes": [*_first_of(self.notes), *_first_of(list(map(_set_aside_note, set_aside)))],
+            "notes": [*_first_of(self.notes), *_first_of(mishaps)],
         }
 
 
@@ -83,6 +84,7 @@ def _first_of(notes: list[str]) -> list[str]:
     )
 
 
-def _set_aside_note(row: dict[str, Any]) -> str:
+def _note(row: dict[str, Any]) -> str:
     where = f" (first at line {row['first_line']:,})" if row["first_line"] else ""
-    return f"Set aside {row['lines']:,} in {row['file']}: {row['reason']}{where}."
+    outcome = row["outcome"].replace("_", " ").capitalize()
+    return f"{outcome} {row['lines']:,} in {row['file']}: {row['reason']}{where}."

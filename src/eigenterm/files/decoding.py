@@ -15,9 +15,10 @@ def decode(content: bytes, file: SourceFile) -> str:
     import chardet
 
     encoding = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content) + 1)["encoding"]
-    if encoding is None:
-        raise UserError(f"{file.label} is not text in an encoding that we know. Save it as UTF-8.")
-    return content.decode(encoding, errors="replace")
+    try:  # it names none for text with many control characters
+        return content.decode(encoding, "replace") if encoding else content.decode()
+    except UnicodeError:
+        raise UserError(f"{file.label} is not text in an encoding that we know. Save it as UTF-8.") from None
 
 
 def text_blocks(file: SourceFile, size: int = BLOCK_BYTES) -> Iterator[str]:

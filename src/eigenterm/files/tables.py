@@ -49,15 +49,16 @@ class Table:
     @property
     def note(self) -> str:
         """Which sheet and columns are read. It quotes only names that we know, or that the user chose."""
-        columns = ", ".join(
-            name
-            if header_key(name) == header_key(self.header[index])
-            else f"“{self.header[index]}” as {name}"
-            for name, index in self.positions.items()
-        )
-        return " ".join(
-            [f"Read {self.label}, column{'s' * (len(self.positions) > 1)} {columns}.", *self.remarks]
-        )
+        uses: dict[str, str] = {}
+        for name, index in self.positions.items():
+            if name.isidentifier():  # any other is a column of the user's own, which is only carried along
+                uses.setdefault(self.header[index], name)
+        columns = [
+            name if header_key(name) == header_key(own) else f"“{own}” as {name}"
+            for own, name in uses.items()
+        ]
+        plural = "s" if len(columns) > 1 else ""
+        return " ".join([f"Read {self.label}, column{plural} {', '.join(columns)}.", *self.remarks])
 
     def sample(self, index: int) -> list[str]:
         """A column's first cells."""

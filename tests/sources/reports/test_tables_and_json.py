@@ -142,6 +142,42 @@ def test_day_and_month_are_never_guessed(ingest):
         first_day("13/02/2024", "02/13/2024")
 
 
+def test_each_column_of_dates_has_its_own_order(ingest):
+    rows = [[1, LEAK, "16/02/2020", "01/28/2020"], [2, LEAK, "6/04/2020", "03/04/2020"]]
+    result = ingest({"t.csv": as_csv(["id", "text", "date_received", "date_of_event"], *rows)})
+    second = result.reports["2"]
+    assert (second["date_received"], second["date_of_event"]) == (date(2020, 4, 6), date(2020, 3, 4))
+    assert "date_received, were read day-first" in result.notes
+
+
+def test_rows_whose_id_is_a_placeholder_are_not_joined(ingest):
+    ids = ["N/A", "N/A", "unknown", "#N/A", "?", "7"]
+    result = ingest({"t.csv": as_csv(["id", "text"], *([key, LEAK] for key in ids))})
+    assert list(result.reports) == ["7"]
+    assert "Set aside 5 in t.csv: no report id" in result.notes
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [
+        ([["1E+11", LEAK], ["1E+11", ALARM]], "rounded"),
+        ([["1.23e+07", LEAK]], "rounded"),
+        ([[1, str([{"text": LEAK}])]], "openFDA's JSON"),
+    ],
+)
+def test_a_table_that_another_program_spoiled_is_refused(ingest, rows, cause):
+    with pytest.raises(UserError, match=cause):
+        ingest({"t.csv": as_csv(["id", "mdr_text"], *rows)})
+
+
+def test_a_header_of_two_rows(ingest):
+    rows = [["Report ID", "Event", ""], ["", "Type", "Description"], [1, "Death", LEAK]]
+    result = ingest({"t.xlsx": workbook(Data=rows, Summary=[["Deaths"], [1]])})
+    assert (result.reports["1"]["description"], result.reports["1"]["event_type"]) == (LEAK, "Death")
+    assert "Read t.xlsx [Data], columns report_id, “Event Description” as description" in result.notes
+    assert "Sheets not read: Summary." in result.notes
+
+
 def test_rows_that_share_an_id_are_joined_and_one_without_is_counted(ingest):
     rows = [[7, "D", LEAK, "FRN"], [7, "D", LEAK, "MEB"], [7, "N", ALARM, "FRN"], ["", "D", "Lost.", ""]]
     result = ingest(
@@ -151,6 +187,7 @@ def test_rows_that_share_an_id_are_joined_and_one_without_is_counted(ingest):
     assert (report["description"], report["manufacturer_narrative"]) == (LEAK, ALARM)
     assert (report["product_codes"], report["origin"]) == (["FRN", "MEB"], "maude")
     assert (result.lines("set_aside"), result.facts["lines"]) == ({"no report id": 1}, 5)
+    assert "Repaired 2 in t.csv" in result.notes
 
 
 @pytest.mark.parametrize("save", [as_csv, lambda *rows: workbook(Sheet1=rows)], ids=["csv", "xlsx"])

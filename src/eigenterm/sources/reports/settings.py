@@ -63,7 +63,7 @@ class ReportOptions(ReportFilter):
     )
     sheet: str | None = Field(default=None, description="The sheet of a workbook to read.")
     date_order: Literal["month-first", "day-first"] | None = Field(
-        default=None, description="How to read a table's dates when all of them look like 01/02/2024."
+        default=None, description="How to read a column of dates when all of them look like 01/02/2024."
     )
 
 

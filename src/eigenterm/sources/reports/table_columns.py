@@ -59,6 +59,11 @@ def table_with_report_columns(file: SourceFile, options: ReportOptions) -> Table
     positions = table.positions | ({} if options.text_column else _choose_texts(table))
     if positions.get("manufacturer_narrative") == positions["description"]:
         del positions["manufacturer_narrative"]
+    if any(cell.startswith(("[{'", '[{"')) for cell in table.sample(positions["description"])):
+        raise UserError(
+            f"The descriptions in {table.label} are lists of records, as pandas saves openFDA's JSON. "
+            f"Give the JSON file itself, or choose a column of plain text with {option('text_column')}."
+        )
     return with_every_column(replace(table, positions=positions))
 
 
@@ -67,7 +72,7 @@ def _read(file: SourceFile, options: ReportOptions, ids: list[str], texts: list[
         return Column(tuple(names), required, option(setting), getattr(options, setting))
 
     columns = {
-        "report_id": choosable([*IDS.split(), "|".join(ids)], "id_column"),
+        "report_id": replace(choosable([*IDS.split(), "|".join(ids)], "id_column"), holds="ids"),
         "description": choosable([*EVENT_TEXTS.split(), *ANY_TEXTS.split(), *texts], "text_column"),
         "manufacturer_narrative": choosable(NARRATIVES.split(), "narrative_column", required=False),
         **{name: Column(tuple(names.split()), required=False) for name, names in FIELDS.items()},
@@ -106,6 +111,5 @@ def _choose_texts(table: Table) -> dict[str, int]:
 
 
 def _is_prose(table: Table, index: int) -> bool:
-    rows = [cells for _, cells in table.grid.head[table.start :] if index < len(cells)]
-    lengths = [len(cells[index].split()) for cells in rows if cells[index].strip()]
+    lengths = [len(cell.split()) for cell in table.sample(index) if cell]
     return sum(lengths) >= _PROSE_WORDS * max(len(lengths), 1)

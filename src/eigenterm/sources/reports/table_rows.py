@@ -1,12 +1,12 @@
 """The rows of a user's table, as entries."""
 
 import re
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from eigenterm.core.errors import UserError
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.tables import Table, header_key
 from eigenterm.sources.reports import values
@@ -17,6 +17,10 @@ from eigenterm.sources.reports.table_dates import DATE_FIELDS, TableDates
 from eigenterm.sources.reports.table_details import own_columns
 
 _LINK = r"(?is)^.*MDRFOI__ID=(\d+).*$"
+# What people type for an id that they lack. Rows that shared one would be joined.
+_NO_ID = (
+    r"(?i)^(\W*|none|unk(nown)?|ni|tbd|pending|missing|not? ?(id|known|given|available|applicable)|#\w+[!?])$"
+)
 # In this case only: narratives are in capitals, and quote these words.
 _HEADINGS = (
     "Event Description|Description of Event or Problem"
@@ -33,8 +37,10 @@ def read_rows(table: Table, number: int, options: ReportOptions, spool: Spool, l
     strays: list[int] = []
     last_report = 0
     for batch in table.batches(ledger, _batch_rows(table)):
-        ids = _ids(batch["report_id"], table)
-        has_id = pc.ascii_is_decimal(ids) if ids_are_links else pc.not_equal(ids, "")
+        ids = _keys(batch["report_id"])
+        has_id = (
+            pc.ascii_is_decimal(ids) if ids_are_links else pc.invert(pc.match_substring_regex(ids, _NO_ID))
+        )
         has_text = pc.not_equal(batch["description"], "")
         # A sentence alone in the id's column is a note, or a narrative that overflowed its cell.
         is_note = pc.and_not(pc.match_substring_regex(ids, r"\s\S+\s|:\s|(?i)^total$"), has_text)
@@ -59,15 +65,6 @@ def _batch_rows(table: Table) -> int:
     return min(8192, 1 + (32 << 20) // longest)
 
 
-def _ids(column: pa.Array, table: Table) -> pa.Array:
-    if pc.any(pc.match_substring_regex(column, r"^\d[.,]\d+E\+\d+$")).as_py():
-        raise UserError(
-            f"A spreadsheet has rounded the ids in {table.label} to forms like 1.2E+11. "
-            "Export it again with that column as text."
-        )
-    return _keys(column)
-
-
 def _keys(column: pa.Array) -> pa.Array:
     return values.whole_numbers(pc.replace_substring_regex(column, _LINK, r"\1"))
 
@@ -78,7 +75,7 @@ def _entries(rows: pa.RecordBatch, ids: pa.Array, table: Table, dates: TableDate
         is_fda_key = pc.and_(pc.equal(ids, _keys(rows["fda_key"])), pc.ascii_is_decimal(ids))
     columns = {"line": rows["line"], "report_id": ids, "origin": pc.if_else(is_fda_key, "maude", "table")}
     written = {name: rows[name] for name in table.positions if name in REPORT.names}
-    parsers = {**values.PARSERS, **dict.fromkeys(DATE_FIELDS, dates.read)}
+    parsers = {**values.PARSERS, **{name: partial(dates.read, name) for name in DATE_FIELDS}}
     return values.read_fields(written, parsers) | columns | _texts(rows) | own_columns(rows)
 
 
