@@ -3,18 +3,30 @@
 import re
 
 CONJUNCTION = re.compile(
-    r"(?:,\s*)?(?<=\s)(?:and ?/ ?or|and|or|nor|but|&|\+|plus)\s|[;,](?!\d)|(?<=\w\w) ?/ ?(?=\w\w)",
+    r"(?:,\s*)?(?<=\s)(?:and ?/ ?or|and|or|nor|but|&|\+|plus|vs\.?|versus)\s"
+    r"|[;,](?!\d)|(?<=\w\w) ?/ ?(?=\w\w)",
     re.IGNORECASE,
 )
+WITH = re.compile(r"\s(?:with\s|w/(?!o\b))", re.IGNORECASE)
+SEPARATOR = re.compile(r"[;\\|\n]")
 MOST_PARTS = 8
 MOST_SHARED_WORDS = 3
 
 
 def conjuncts(phrase: str) -> list[tuple[int, int]]:
     """The start and end of each piece between conjunctions, or nothing if the phrase is not a list."""
-    if not CONJUNCTION.search(phrase):
-        return []
-    cuts = [0, *(edge for joint in CONJUNCTION.finditer(phrase) for edge in joint.span()), len(phrase)]
+    if CONJUNCTION.search(phrase):
+        return _between(CONJUNCTION, phrase)
+    return _between(WITH, phrase) if WITH.search(phrase) else []
+
+
+def entries(phrase: str) -> list[tuple[int, int]]:
+    """The start and end of each entry in a field that holds several, such as "asthma; gout"."""
+    return _between(SEPARATOR, phrase) if SEPARATOR.search(phrase) else []
+
+
+def _between(joints: re.Pattern[str], phrase: str) -> list[tuple[int, int]]:
+    cuts = [0, *(edge for joint in joints.finditer(phrase) for edge in joint.span()), len(phrase)]
     pieces = ((phrase[start:end], start, end) for start, end in zip(cuts[::2], cuts[1::2], strict=True))
     spans = [
         (end - len(text.lstrip()), start + len(text.rstrip())) for text, start, end in pieces if text.strip()
@@ -24,7 +36,7 @@ def conjuncts(phrase: str) -> list[tuple[int, int]]:
 
 def has_conjunction(phrase: str) -> bool:
     """Whether more than commas joins the pieces."""
-    return any(joint.strip() != "," for joint in CONJUNCTION.findall(phrase))
+    return any(joint.strip() != "," for joint in CONJUNCTION.findall(phrase)) or bool(entries(phrase))
 
 
 def completions(pieces: list[str]) -> list[list[str]]:

@@ -109,6 +109,8 @@ class Shorthand:
         if key not in self.keys or not _reads_as_short_form(text, start, end, key, key in self.settled):
             return None
         meanings = self.meanings(key)
+        if written != text.strip() and key in meanings[0].text.split():
+            return None  # "toxicity" is "drug toxicity" only on its own
         if stage:
             meanings = tuple(Meaning(f"{each.text} {stage}", each.share) for each in meanings)
         ends_in_slash = key == "w" and text.startswith("/", end)

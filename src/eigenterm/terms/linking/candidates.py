@@ -1,7 +1,7 @@
 """Retrieving a few names for each phrase, and gathering the evidence for their concepts."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ from eigenterm.numeric.ragged import (
 )
 from eigenterm.terms.index import hashing
 from eigenterm.terms.index.concepts import Concepts
+from eigenterm.terms.index.layout import PairArrays
 from eigenterm.terms.index.lookup import NameIndex, describe_words
 from eigenterm.terms.index.vectors import LatentSpace
 from eigenterm.terms.linking import evidence
@@ -29,6 +30,7 @@ CAPITALS = re.compile(r"\b[A-Z]{2,4}s?\b")
 MOST_EXACT = 200  # names looked at under one key
 UNUSED_WORD_WEIGHT = 0.6  # times the highest idf: a word that no name uses is often a typing error
 PAIR_TO_LIKENESS = 1.8
+COMPLETION_LIKENESS = 0.8
 PAIR_IN_SEARCH = 0.7
 COMMON_WORD = 30  # names
 LOOK_ALIKES = 16
@@ -36,6 +38,8 @@ LOOK_ALIKE_FLOOR = 0.35
 UNUSED_LOOK_ALIKE_FLOOR = 0.1  # lower: a word that no name uses can be found only by spelling
 LOOK_ALIKE_IN_SEARCH = 0.9
 MASS_TEMPERATURE = 0.15
+
+Completions = Mapping[str, list[int]]  # for a word that may be cut short, the rows of what it may stand for
 
 
 class Wording(NamedTuple):
@@ -76,11 +80,15 @@ class Retriever:
         self._child_offsets = concepts.links("children")[0]
 
     def candidates(
-        self, wordings: Sequence[Wording], count: int, allowed: np.ndarray | None = None
+        self,
+        wordings: Sequence[Wording],
+        count: int,
+        allowed: np.ndarray | None = None,
+        completions: Completions | None = None,
     ) -> Candidates:
         """The concepts of each wording's exact names and `count` nearest ones, among a mask of names."""
         index = self.index
-        phrases = self._describe(wordings)
+        phrases = self._describe(wordings, completions or {})
         exact, sameness = self._exact(wordings, allowed)
         # An exact name may be retrieved as well. It then has two places, and the exact one scores higher.
         names = np.concatenate((exact, self._retrieve(phrases, count, allowed)), axis=1)
@@ -97,7 +105,7 @@ class Retriever:
         )
         return Candidates(concepts, best, features)
 
-    def _describe(self, wordings: Sequence[Wording]) -> evidence.PhraseBatch:
+    def _describe(self, wordings: Sequence[Wording], completions: Completions) -> evidence.PhraseBatch:
         index = self.index
         numbers: dict[str, int] = {}
         kept = [wording.words[: evidence.MOST_WORDS] for wording in wordings]
@@ -109,16 +117,30 @@ class Retriever:
         idf = np.where(index.uses(rows) > 0, index.words.idf[rows], unused_idf)
         vectors, scales = index.words.vectors[rows], index.words.scales[rows]
         vectors[rows < 0], scales[rows < 0] = self._space.word_vectors(list(compress(numbers, rows < 0)))
-        pairs = index.paired_words(rows)
         return evidence.PhraseBatch(
             offsets_of_lengths(np.array(list(map(len, kept)))),
             places,
             describe_words(list(numbers), idf, vectors, scales),
             rows,
-            pairs._replace(strengths=np.minimum(pairs.strengths * PAIR_TO_LIKENESS, 0.95)),
+            self._stand_ins(
+                rows, {numbers[word]: own for word, own in completions.items() if word in numbers}
+            ),
             np.array([wording.written_key for wording in wordings], np.uint32),
             np.array([wording.acronym_doubt for wording in wordings], np.float32),
         )
+
+    def _stand_ins(self, rows: np.ndarray, completions: Mapping[int, list[int]]) -> PairArrays:
+        """Each word's mined pairs and its completions, with their likeness to it."""
+        pairs = self.index.paired_words(rows)
+        completed = np.array([(at, row) for at, own in completions.items() for row in own], np.int32).reshape(
+            -1, 2
+        )
+        owners = np.concatenate((owners_of(pairs.offsets), completed[:, 0]))
+        likeness = np.minimum(pairs.strengths * PAIR_TO_LIKENESS, 0.95)
+        likeness = np.pad(likeness, (0, len(completed)), constant_values=COMPLETION_LIKENESS)
+        order = np.argsort(owners, kind="stable")
+        others = np.concatenate((pairs.others, completed[:, 1]))
+        return PairArrays(offsets_of_sorted(owners, len(rows)), others[order], likeness[order])
 
     def _exact(
         self, wordings: Sequence[Wording], allowed: np.ndarray | None

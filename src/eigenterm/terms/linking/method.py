@@ -1,11 +1,13 @@
-"""What the linker asks of a method of search."""
+"""What the linker asks of a method of search, and what the steps around a search share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
 from eigenterm.terms.results import LinkResult
+from eigenterm.text.assertion.flags import Assertion
 
 LONGEST_PHRASE = 4000  # the limit on a name in the UMLS
 BARE_ACRONYM = "only an acronym, which nothing else supports"  # a reason that a search gives
@@ -27,3 +29,21 @@ class Method(Protocol):
     ) -> list[LinkResult]:
         """One result for each query, among the concepts that the mask allows."""
         ...
+
+
+Search = Callable[[Sequence[Query]], list[LinkResult]]
+
+
+def score(result: LinkResult) -> float:
+    return result.matches[0].score if result.matches else 0.0
+
+
+def doubt(result: LinkResult, reason: str) -> None:
+    result.status, result.reason, result.confidence = "uncertain", reason, min(result.confidence or 0, 0.5)
+
+
+def asserted(result: LinkResult, assertion: Assertion) -> LinkResult:
+    if assertion.cues:
+        result = replace(result)  # a search may give one object for equal texts
+        result.add_assertion(assertion)
+    return result

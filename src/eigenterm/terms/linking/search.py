@@ -1,7 +1,6 @@
 """The default method: retrieve a few names, weigh their evidence, and say how sure the best is."""
 
-from collections.abc import Iterator, Sequence
-from itertools import compress
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +9,15 @@ from eigenterm.files.arrays import pick
 from eigenterm.files.stage_folder import Stages
 from eigenterm.numeric.ragged import offsets_of_sorted
 from eigenterm.terms.index.concepts import Concepts
+from eigenterm.terms.index.contractions import Contractions
 from eigenterm.terms.index.layout import ACRONYM
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.qualifiers import Qualifiers
-from eigenterm.terms.index.spelling import corrections
 from eigenterm.terms.index.vectors import LatentSpace
-from eigenterm.terms.linking.candidates import Retriever, Wording, first_of_each_pair, wording_of
+from eigenterm.terms.linking.candidates import Completions, Retriever, Wording, first_of_each_pair, wording_of
 from eigenterm.terms.linking.features import Feature
 from eigenterm.terms.linking.method import Query
+from eigenterm.terms.linking.rewording import OddWords
 from eigenterm.terms.linking.scoring import NameRanker, Scoring
 from eigenterm.terms.linking.status import Leaders, doubt_narrower_concepts, judge
 from eigenterm.terms.results import LinkResult, Match
@@ -47,6 +47,7 @@ class HybridMethod:
         self.scoring = Scoring.load(stages.open(NameRanker).folder)
         self.index = stages.open(NameIndex)
         self._qualifiers = Qualifiers(self.index)
+        self._contractions = Contractions(self.index)
         self.retriever = Retriever(self.index, stages.open(LatentSpace), concepts, self.scoring)
 
     def search(
@@ -54,14 +55,19 @@ class HybridMethod:
     ) -> list[LinkResult]:
         wordings = [wording_of(query.text, query.context) for query in queries]
         allowed = None if allowed is None else allowed[self.index.names.concepts]
-        vetoes, depth = [query.vetoed for query in queries], max(top, 2)
-        ranked = self._rank(wordings, vetoes, depth, allowed)
+        vetoes, depth = [query.vetoed for query in queries], max(top, 3)
+        odd = OddWords(self.index, self._contractions, wordings)
+        ranked = self._rank(wordings, vetoes, depth, allowed, odd.completions)
 
         inexact = np.flatnonzero(ranked.features[:, 0, Feature.EXACT] == 0).tolist()
-        unknown = self._unknown_words([wordings[at] for at in inexact])
-        if rewordings := list(self._rewordings(wordings, inexact, unknown)):
+        unknown = odd.unknown
+        if rewordings := list(
+            odd.rewordings(wordings, inexact, np.where(ranked.concepts >= 0, ranked.names, -1))
+        ):
             owners, others = zip(*rewordings, strict=True)
-            further = self._rank(others, [vetoes[owner] for owner in owners], depth, allowed, reworded=True)
+            further = self._rank(
+                others, [vetoes[owner] for owner in owners], depth, allowed, odd.completions, reworded=True
+            )
             ranked = _merge(ranked, further, np.array(owners))
 
         matches = self._matches(ranked, top, explain)
@@ -83,19 +89,18 @@ class HybridMethod:
         doubt_narrower_concepts(results, leaders, ranked.concepts[:, 0], self._qualifiers)
         return results
 
-    def _unknown_words(self, wordings: Sequence[Wording]) -> set[str]:
-        distinct = list({word for wording in wordings for word in wording.words if word[0].isalpha()})
-        return set(compress(distinct, (self.index.word_rows(distinct) < 0).tolist()))
-
     def _rank(
         self,
         wordings: Sequence[Wording],
         vetoes: Sequence[frozenset[int]],
         top: int,
         allowed: np.ndarray | None,
+        completions: Completions,
         reworded: bool = False,
     ) -> RankedCandidates:
-        found = self.retriever.candidates(wordings, max(self.scoring.candidates, 3 * top), allowed)
+        found = self.retriever.candidates(
+            wordings, max(self.scoring.candidates, 3 * top), allowed, completions
+        )
         if reworded:  # a guess at what was meant is never exact
             found.features[..., [Feature.EXACT, Feature.AS_WRITTEN, Feature.EXAMPLE]] = 0
         discount = REWORDING_DISCOUNT if reworded else 1
@@ -119,19 +124,6 @@ class HybridMethod:
             found.features[best] * present[..., None],
             np.full(present.shape, reworded),
         )
-
-    def _rewordings(
-        self, wordings: Sequence[Wording], places: list[int], unknown: set[str]
-    ) -> Iterator[tuple[int, Wording]]:
-        """Further wordings of some phrases, with typing errors corrected."""
-        corrected = corrections(self.index, sorted(unknown)) if unknown else {}
-        for at in places:
-            wording = wordings[at]
-            if not corrected.keys().isdisjoint(wording.words):
-                choices = [corrected.get(word, [word]) for word in wording.words]
-                for rank in range(max(map(len, choices))):
-                    respelt = [each[min(rank, len(each) - 1)] for each in choices]
-                    yield at, wording._replace(words=respelt)
 
     def _matches(self, ranked: RankedCandidates, top: int, explain: bool) -> list[list[Match]]:
         shown = np.where(ranked.features[..., Feature.EXACT] > 0, 1, np.clip(ranked.scores, 0, BELOW_EXACT))

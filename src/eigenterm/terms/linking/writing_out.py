@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenterm.terms.index.concepts import Concepts
-from eigenterm.terms.linking.method import BARE_ACRONYM, Query
-from eigenterm.terms.linking.phrase_reading import Search, score
+from eigenterm.terms.linking.method import BARE_ACRONYM, Query, Search, score
 from eigenterm.terms.mapping.curation import Rules
 from eigenterm.terms.results import CURATOR, LinkResult, Match
 from eigenterm.text.normal import words
@@ -18,7 +17,7 @@ from eigenterm.text.shorthand import ABSENT_FROM_EDITION, CLEAR_CHANCE, Meaning,
 LONGEST_ALIAS = 2  # words, of one that is written out inside other phrases
 MOST_EXPANSIONS = 6
 RAREST = 0.03  # of a meaning's weight, against the likeliest
-LEFT_AS_IT_IS = 0.3  # the weight of not writing out one of several short forms
+LEFT_AS_IT_IS = 0.5  # the weight of not writing out one of several short forms
 SCORE_PER_LOG_WEIGHT = 0.06
 WRITTEN_OUT_BONUS = 0.05
 BARE_ACRONYM_SCORE = 0.7  # what an edition's acronym counts for, against a meaning that is in common use
