@@ -47,6 +47,13 @@ CONCEPTS = {
     "HEPATITIS": ["Hepatitis"],
     "HEPATITIS-A": ["Hepatitis A"],
     "DISEASE": ["Disease"],
+    "HIP": ["Hip fracture"],
+    "ACUTE-HEART": ["Acute heart failure"],
+    "PVD": ["Peripheral vascular disease"],
+    "PCP": ["Pneumocystis pneumonia", "PCP"],
+    "MVA": ["Mevalonic aciduria", "MVA"],
+    "LEAK": ["Congenital mitral valve insufficiency", "Mitral regurgitation"],
+    "GRADE": ["Tumor grade 4", "Grade 4"],
 }
 PARENTS = [("BRAIN-BLEED", "BLEED"), ("SAH", "BRAIN-BLEED"), ("MODERATE", "ASTHMA"), ("BLEED", "DISEASE")]
 PARENTS += [("PAIN", "FEVER"), ("FEVER", "PAIN")]  # real hierarchies have cycles

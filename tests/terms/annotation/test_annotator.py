@@ -53,10 +53,15 @@ def found(annotator, text):
         ("calor and an AAA", [("calor", "FEVER"), ("AAA", "AAA")]),
         ("renal calculi", [("renal calculi", "STONE")]),
         ("h/o CHF", [("CHF", "HEART")]),
+        ("L hip fx", [("hip fx", "HIP")]),
+        ("acute CHF", [("acute CHF", "ACUTE-HEART")]),
+        ("PT WITH PVD", [("PVD", "PVD")]),
+        ("congenital mitral regurgitation", [("mitral regurgitation", "LEAK")]),
+        ("Mevalonic aciduria. The MVA is mild.", [("Mevalonic aciduria", "MVA"), ("MVA", "MVA")]),
         ("heart failure (hf), so hf", [("heart failure", "HEART"), *[("hf", "HEART")] * 2]),
         ("aortic stenosis (as) as well", [("aortic stenosis", "AORTIC"), ("as", "AORTIC")]),
         ("a common cold", [("common cold", "COLD")]),
-        ("THE HIP WAS FRACTURED", [("FRACTURED", "FRACTURE")]),
+        ("THE ARM WAS FRACTURED", [("FRACTURED", "FRACTURE")]),
     ],
 )
 def test_mentions(annotator, text, expected):
@@ -67,6 +72,9 @@ def test_mentions(annotator, text, expected):
     "text",
     [
         "hearing aids",
+        "PCP to follow after the MVA",
+        "severe mitral regurgitation",
+        "grade 4",
         "an intermittent alarm",
         "Drs Smith and Jones",
         "THE DRS AGREED",

@@ -11,6 +11,7 @@ SCORES = {
     MatchKind.RUN_TOGETHER: 0.97,
     MatchKind.FORM: 0.9,
     MatchKind.SPELLING: 0.85,
+    MatchKind.WRITTEN_OUT: 0.85,
     MatchKind.BROADER: 0.8,
     MatchKind.SYNONYM: 0.8,
 }
@@ -45,7 +46,8 @@ def agreement(surface: str, own: list[str], candidate: NameCandidate, lists: Kno
             and kind in (MatchKind.SAME_WORDS, MatchKind.RUN_TOGETHER)
         )
     is_plain = all(word in lists.common or len(word) <= 2 or word.isdigit() for word in own)
-    if is_plain and (len(own) == 1 or kind != MatchKind.SAME_WORDS or candidate.is_vague):
+    is_one_word = sum(not word.isdigit() for word in own) == 1  # "grade 4" may grade anything
+    if is_plain and (is_one_word or kind != MatchKind.SAME_WORDS or candidate.is_vague):
         return 0
     is_verbatim = surface.lower() == name.lower()
     theirs = own if is_verbatim else words(name)
@@ -57,9 +59,9 @@ def agreement(surface: str, own: list[str], candidate: NameCandidate, lists: Kno
         return 0
     score = round(SCORES[MatchKind(kind)] * (1 + candidate.strength) / 2, 3)
     if kind == MatchKind.RUN_TOGETHER:
-        is_one_word = not SEPARATOR.search(surface.lower()) and len("".join(own)) >= SHORTEST_RUN
+        is_unbroken = not SEPARATOR.search(surface.lower()) and len("".join(own)) >= SHORTEST_RUN
         is_code = name.isupper() and " " not in name and " " in surface  # "SOFTTISSUE"
-        return score if own != theirs and not is_code and is_one_word and own[0] != "a" else 0
+        return score if own != theirs and not is_code and is_unbroken and own[0] != "a" else 0
     if len(own) != len(theirs):  # "a hepatitis" has the key of "hepatitis A"
         return 0
     if len(own) == 1:

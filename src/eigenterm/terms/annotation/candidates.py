@@ -23,13 +23,15 @@ class MatchKind(IntEnum):
     SPELLING = 3
     BROADER = 4  # "hepatic dysfunction" for "hepatic disease"
     SYNONYM = 5  # "renal" for "kidney"
-    LISTED = 6  # a curator's alias, or a line of the list of shorthand
+    WRITTEN_OUT = 6  # "hip fx" for "hip fracture"
+    LISTED = 7  # a curator's alias, or shorthand
 
 
 class NameCandidate(NamedTuple):
     name: IndexedName
     preferred_name: str
     type_ids: list[str]
+    is_qualified: bool  # its concept's preferred name has a qualifier
     kind: int
     strength: float
 

@@ -2,54 +2,44 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from operator import attrgetter, itemgetter
+from functools import partial
+from itertools import compress
+from operator import attrgetter
 from typing import NamedTuple
 
 import numpy as np
 
-from eigenterm.numeric.ragged import offsets_of_lengths
 from eigenterm.terms.annotation.agreement import agreement, joins_alike
 from eigenterm.terms.annotation.candidates import MatchKind, NameCandidate
 from eigenterm.terms.annotation.known_words import KnownWords
 from eigenterm.terms.annotation.passages import Passages
+from eigenterm.terms.annotation.senses import NameSpan, Sense
+from eigenterm.terms.annotation.shorthand_senses import (
+    ShorthandSenses,
+    phrase_keys,
+    shorthand_keys,
+    shorthand_senses,
+)
 from eigenterm.terms.annotation.spotting import Spots, spot
-from eigenterm.terms.index import hashing
 from eigenterm.terms.index.concepts import Concepts
-from eigenterm.terms.index.layout import Keys
 from eigenterm.terms.index.lookup import NameIndex
+from eigenterm.terms.index.qualifiers import NUMBERED, Qualifiers
 from eigenterm.terms.mapping.curation import Rules
-from eigenterm.text.normal import phrase_key, words
+from eigenterm.text.normal import words
+from eigenterm.text.shorthand import PLAIN_WORDS, acronym_needs_support
 
 MOST_NAMES = 256  # under one key
-SHORTHAND = 0.85
-
-
-class Sense(NamedTuple):
-    concept: int
-    score: float
-    matched_name: str
-    is_acronym: bool = False  # it then needs support from the text around it
-
-
-class NameSpan(NamedTuple):
-    start: int
-    end: int
-    senses: Sequence[Sense]  # best first
+LONGEST_WORDLIKE_ACRONYM = 5
 
 
 class ScoredName(NamedTuple):
     score: float
     prior: tuple[int, ...]
-    name: str
-    is_acronym: bool
+    sense: Sense
 
     @property
     def is_exact(self) -> bool:
-        return self.score == 1 and not self.is_acronym
-
-
-def scaled(senses: Iterable[Sense], factor: float) -> list[Sense]:
-    return [sense._replace(score=round(sense.score * factor, 3)) for sense in senses]
+        return self.score == 1 and not self.sense.is_acronym and not self.sense.says_more
 
 
 class Dictionary:
@@ -65,37 +55,29 @@ class Dictionary:
     ) -> None:
         self.lists, self.rules, self._allowed = lists, rules, allowed
         self._index, self.concepts = index, concepts
-        phrases = [words(phrase) for phrase, _ in rules.aliases] + list(map(words, lists.shorthand))
-        offsets = offsets_of_lengths(np.array(list(map(len, phrases)), int))
-        keys = hashing.bag_keys(offsets, hashing.word_keys([word for each in phrases for word in each]))
-        self._listed = Keys.of(keys, np.diff(offsets))
-        self._shorthand: dict[str, tuple[str, list[Sense]]] = {}
-        # An edition without "congestive heart failure" still has "heart failure" for CHF.
-        endings = [
-            (short, long.split(maxsplit=dropped)[-1])
-            for short, long in lists.shorthand.items()
-            for dropped in range(max(long.count(" "), 1))
-        ]
-        for (short, _), senses in zip(endings, self.look_up([long for _, long in endings]), strict=True):
-            if senses:
-                self._shorthand.setdefault(phrase_key(short), (short, scaled(senses, SHORTHAND)))
+        self.qualifiers = Qualifiers(index)
+        self._alias_keys = phrase_keys(phrase for phrase, _ in rules.aliases)
 
-    def spans(self, passages: Passages) -> list[NameSpan]:
+    def spans(self, passages: Passages, with_shorthand: bool = True) -> list[NameSpan]:
         """Every span that is a name, in order. They may overlap."""
-        spots = spot(self._index, passages, self._listed)
+        shorthand = self.lists.shorthand
+        listed = [self._alias_keys, shorthand_keys(shorthand)] if with_shorthand else [self._alias_keys]
+        spots = spot(self._index, passages, listed, shorthand)
         starts, ends = spots.starts.tolist(), spots.ends.tolist()
         surfaces = [passages.text[start:end] for start, end in zip(starts, ends, strict=True)]
         candidates = self._candidates(spots, surfaces)
-        meanings = {surface: self._senses(surface, candidates[surface]) for surface in set(surfaces)}
+        maybe_short = set(compress(surfaces, spots.kinds == MatchKind.LISTED)) if with_shorthand else ()
+        short = shorthand_senses(shorthand, maybe_short, partial(self.look_up, with_shorthand=False))
+        meanings = {each: self._senses(each, candidates[each], short.get(each)) for each in set(surfaces)}
         places = dict(zip(zip(starts, ends, strict=True), surfaces, strict=True))
         return [NameSpan(*place, meanings[surface]) for place, surface in places.items() if meanings[surface]]
 
-    def look_up(self, phrases: Sequence[str]) -> list[Sequence[Sense]]:
+    def look_up(self, phrases: Sequence[str], with_shorthand: bool = True) -> list[Sequence[Sense]]:
         """The senses of whole phrases."""
         if not phrases:
             return []
         passages = Passages.of(phrases)
-        whole = {(span.start, span.end): span.senses for span in self.spans(passages)}
+        whole = {(span.start, span.end): span.senses for span in self.spans(passages, with_shorthand)}
         starts = passages.text_starts[:-1].tolist()
         return [whole.get((at, at + len(phrase)), ()) for at, phrase in zip(starts, phrases, strict=True)]
 
@@ -130,22 +112,34 @@ class Dictionary:
             preferred, types = (self.concepts.values(column, concepts) for column in ("name", "type_ids"))
             owners = chosen[places]
             kinds, strengths = spots.kinds[owners].tolist(), spots.strengths[owners].tolist()
-            candidates = map(NameCandidate, names, preferred, types, kinds, strengths)
+            qualified = (self.qualifiers.of_concepts(concepts) > 0).tolist()
+            candidates = map(NameCandidate, names, preferred, types, qualified, kinds, strengths)
             for owner, candidate in zip(owners.tolist(), candidates, strict=True):
                 found[surfaces[owner]].append(candidate)
         return found
 
-    def _senses(self, surface: str, candidates: list[NameCandidate]) -> list[Sense]:
+    def _senses(
+        self, surface: str, candidates: list[NameCandidate], short: ShorthandSenses | None
+    ) -> list[Sense]:
         own = words(surface)
         key = " ".join(own)
         if (alias := self.rules.alias_of(surface)) and self._is_written_as(surface, key, alias.phrase):
             return self.permitted(surface, [Sense(alias.concept, 1.0, alias.phrase)])
         senses = self._named(surface, own, candidates)
-        short, listed = self._shorthand.get(key, ("", []))
-        # An acronym on the list outranks the edition's, but yields to a word: "sob" is not always SOB.
-        is_overruled = bool(senses) and (surface.islower() or not short.isupper())
-        if listed and not is_overruled and self._is_written_as(surface, key, short):
-            return self.permitted(surface, listed)
+        if short is None:
+            return self.permitted(surface, senses)
+        is_acronym = len(surface) <= LONGEST_WORDLIKE_ACRONYM
+        if not short.is_settled:  # the edition's own name has competition, however it is written: "Psa"
+            in_doubt = is_acronym and surface.isupper() and surface.lower() not in PLAIN_WORDS
+            senses = [
+                each._replace(is_acronym=each.is_acronym or in_doubt, stands_alone=False) for each in senses
+            ]
+            return self.permitted(surface, [*short.senses, *senses])
+        # A settled acronym outranks the edition's, but yields to a word: "sob" is not always SOB.
+        yields = bool(senses) and (surface.islower() or not is_acronym)
+        listed = surface.removesuffix("s").upper() if is_acronym else surface
+        if not yields and self._is_written_as(surface, key, listed):
+            return self.permitted(surface, short.senses)
         return self.permitted(surface, senses)
 
     def _named(self, surface: str, own: list[str], candidates: list[NameCandidate]) -> list[Sense]:
@@ -159,14 +153,27 @@ class Dictionary:
             if rival and rival.is_exact and prior <= rival.prior:
                 continue  # it cannot win, and scoring is the costly part
             if score := agreement(surface, own, each, self.lists):
-                scored = ScoredName(score, prior, each.name.text, each.is_acronym)
+                scored = ScoredName(score, prior, self._sense(surface, each, score))
                 best[each.name.concept] = max(scored, rival or scored)
                 has_exact_name |= scored.is_exact
-        ranked = sorted(best.items(), key=itemgetter(1), reverse=True)
-        return [Sense(concept, each.score, each.name, each.is_acronym) for concept, each in ranked]
+        return [each.sense for each in sorted(best.values(), reverse=True)]
+
+    def _sense(self, surface: str, candidate: NameCandidate, score: float) -> Sense:
+        name = candidate.name
+        if candidate.is_acronym:
+            stands_alone = name.is_example or not acronym_needs_support(name.text, candidate.preferred_name)
+            return Sense(name.concept, score, name.text, is_acronym=True, stands_alone=stands_alone)
+        unstated = (
+            candidate.is_qualified and not name.is_example and self.qualifiers.unstated(surface, name.concept)
+        )
+        # Words of its own may say what the number does: "adult-onset diabetes" is type 2.
+        is_reworded = unstated == NUMBERED and not set(words(surface)) <= set(words(candidate.preferred_name))
+        says_more = bool(unstated) and not is_reworded
+        return Sense(name.concept, score, name.text, says_more=says_more)
 
     def _is_written_as(self, surface: str, key: str, listed: str) -> bool:
         """A listed acronym that is very short, or also a word, counts only in capitals."""
-        if listed.isupper() and (len(listed) <= 2 or key in self.lists.common or key in self.lists.modifiers):
+        plain = self.lists.common, self.lists.modifiers, PLAIN_WORDS
+        if listed.isupper() and (len(listed) <= 2 or any(key in each for each in plain)):
             return surface.removesuffix("s") == listed
         return joins_alike(surface, listed)

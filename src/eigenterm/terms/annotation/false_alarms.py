@@ -2,8 +2,8 @@
 
 import re
 
-from eigenterm.terms.annotation.dictionary import NameSpan
 from eigenterm.terms.annotation.known_words import KnownWords
+from eigenterm.terms.annotation.senses import NameSpan
 from eigenterm.text.normal import STOP_WORDS, normal_form
 
 INVERTED = re.compile(r"([^,]+), (?!(?:type|grade|stage|class) )([^, ]+)", re.IGNORECASE)
@@ -30,7 +30,7 @@ def without_false_alarms(text: str, spans: list[NameSpan], lists: KnownWords) ->
             DAMAGE.fullmatch(surface) and _is_of_device(text, span, lists)
         ):
             continue
-        following = NEXT_WORD.match(text, end) if surface in lists.shorthand else None
+        following = NEXT_WORD.match(text, end) if surface.lower() in lists.shorthand.keys else None
         if following and normal_form(following[1]) in lists.devices:  # "AAA batteries"
             continue
         is_left_open = text.startswith(")", end) and surface.count("(") > surface.count(")")

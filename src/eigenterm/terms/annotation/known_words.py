@@ -6,7 +6,8 @@ from pathlib import Path
 
 from eigenterm.core.home import conf_layers
 from eigenterm.text.normal import words
-from eigenterm.text.word_lists import listed_lines, listed_words
+from eigenterm.text.shorthand import Shorthand
+from eigenterm.text.word_lists import listed_words
 
 LISTS = ("common_words", "modifier_words", "device_words", "shorthand")
 
@@ -21,10 +22,9 @@ class KnownWords:
     common: frozenset[str]  # in normal form, as are the next two
     modifiers: frozenset[str]
     devices: frozenset[str]
-    shorthand: dict[str, str]  # each with what it stands for
+    shorthand: Shorthand
 
     @classmethod
     def read(cls, files: Sequence[Sequence[Path]]) -> "KnownWords":
         common, modifiers, devices = (listed_words(layers, words) for layers in files[:-1])
-        meanings = {line.entries[0]: line.entries[1:] for line in listed_lines(files[-1]) if line.entries}
-        return cls(common, modifiers, devices, {short: long[0] for short, long in meanings.items() if long})
+        return cls(common, modifiers, devices, Shorthand.read(files[-1]))

@@ -1,12 +1,17 @@
 """Settling each text's mentions: its abbreviations, its acronyms, the longest spans, and lists."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 
 from eigenterm.terms.annotation import shared_words, short_forms
-from eigenterm.terms.annotation.dictionary import Dictionary, NameSpan
+from eigenterm.terms.annotation.dictionary import Dictionary
 from eigenterm.terms.annotation.false_alarms import without_false_alarms
 from eigenterm.terms.annotation.passages import Passages
+from eigenterm.terms.annotation.senses import NameSpan
+
+QUALIFIER_REACH = 60  # characters
+WORD = re.compile(r"[^\W\d_]{4,}")  # a number or a numeral nearby is seldom a subtype's
 
 
 def resolve(dictionary: Dictionary, texts: Sequence[str]) -> list[list[NameSpan]]:
@@ -17,6 +22,8 @@ def resolve(dictionary: Dictionary, texts: Sequence[str]) -> list[list[NameSpan]
         without_false_alarms(text, own, dictionary.lists) for text, own in zip(texts, spans, strict=True)
     ]
     spans = short_forms.settle(dictionary, texts, spans)
+    spans = short_forms.widen(dictionary, texts, spans)
+    spans = [_without_unstated(dictionary, text, own) for text, own in zip(texts, spans, strict=True)]
     spans = shared_words.complete(dictionary, texts, list(map(_longest, spans)))
     return [_chosen(own) for own in spans]
 
@@ -29,6 +36,26 @@ def _by_text(passages: Passages, spans: list[NameSpan]) -> list[list[NameSpan]]:
         [NameSpan(start - bound, end - bound, senses) for start, end, senses in spans[first:stop]]
         for bound, first, stop in zip(bounds, cuts, cuts[1:], strict=False)
     ]
+
+
+def _without_unstated(dictionary: Dictionary, text: str, spans: list[NameSpan]) -> list[NameSpan]:
+    """A concept that says more than its span stays only if the words before, or another span, say as much."""
+    stated = {sense.concept for span in spans for sense in span.senses if not sense.says_more}
+    kept = []
+    for span in spans:
+        if any(sense.says_more for sense in span.senses):
+            surface = text[span.start : span.end]
+            before = " ".join(WORD.findall(text, max(0, span.start - QUALIFIER_REACH), span.start))
+            senses = [
+                sense
+                for sense in span.senses
+                if sense.concept in stated
+                or not dictionary.qualifiers.unstated(surface, sense.concept, before)
+            ]
+            span = span._replace(senses=senses)
+        if span.senses:
+            kept.append(span)
+    return kept
 
 
 def _longest(spans: list[NameSpan]) -> list[NameSpan]:

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from eigenterm.terms.annotation.dictionary import Dictionary, NameSpan, scaled
+from eigenterm.terms.annotation.dictionary import Dictionary
+from eigenterm.terms.annotation.senses import NameSpan, scaled
 from eigenterm.text.coordination import completions
 
 WORD = r"[^\W\d_][\w'’]+(?:-\w+)*"
@@ -35,7 +36,7 @@ def complete(
     for own, proposed in zip(spans, options, strict=True):
         added = {}
         for start, end, phrase in proposed:
-            if senses := [each for each in meanings[phrase] if not each.is_acronym]:
+            if senses := [each for each in meanings[phrase] if not each.is_acronym and not each.says_more]:
                 added[start] = NameSpan(start, end, scaled(senses, COMPLETED))
         completed.append(sorted(own + list(added.values())) if added else own)
     return completed

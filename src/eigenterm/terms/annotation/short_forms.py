@@ -2,14 +2,21 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import product
 
-from eigenterm.terms.annotation.dictionary import Dictionary, NameSpan, Sense, scaled
-from eigenterm.text.abbreviations import Definition, definitions
+from eigenterm.terms.annotation.agreement import REORDERED
+from eigenterm.terms.annotation.dictionary import Dictionary
+from eigenterm.terms.annotation.senses import NameSpan, Sense, scaled
+from eigenterm.terms.annotation.shorthand_senses import SHORTHAND
+from eigenterm.text.abbreviations import LONGEST_SHORT_FORM, Definition, definitions
+from eigenterm.text.shorthand import PLAIN_WORDS, short_key
 
 DEFINED = 0.95  # a short form's share of its long form's score
 UNDEFINED = 0.7
 SHORTEST_UNDEFINED = 3
 AROUND = 30
+TWO_WORDS_BEFORE = re.compile(r"\b(\w+[ -])?(\w+[ -])\Z")
+TWO_WORDS_AFTER = re.compile(r"([ -]?\w+)( \w+)?")
 LOWER_CASE = re.compile(r"(?<![\w(])[A-Z]?[a-z]{2}")
 WORD_IN_CAPITALS = re.compile(r"[A-Z]{5} $")
 INTRODUCED = re.compile(
@@ -33,6 +40,38 @@ def settle(dictionary: Dictionary, texts: Sequence[str], spans: list[list[NameSp
             + [kept for span in rest if (kept := _with_supported_acronyms(dictionary, text, span, spelt_out))]
         )
     return settled
+
+
+def widen(dictionary: Dictionary, texts: Sequence[str], spans: list[list[NameSpan]]) -> list[list[NameSpan]]:
+    """Each text's spans, and the longer names that hold a short form: "acute CHF", "CKD stage 3"."""
+    options = [list(_wider(text, own)) for text, own in zip(texts, spans, strict=True)]
+    phrases = list({phrase: None for own in options for *_, phrase in own})
+    found = zip(phrases, dictionary.look_up(phrases, with_shorthand=False), strict=True)
+    meanings = {phrase: [each for each in senses if each.score >= REORDERED] for phrase, senses in found}
+    return [
+        own
+        + [
+            NameSpan(start, end, scaled(meanings[phrase], SHORTHAND))
+            for start, end, phrase in wider
+            if meanings[phrase]
+        ]
+        for own, wider in zip(spans, options, strict=True)
+    ]
+
+
+def _wider(text: str, spans: list[NameSpan]) -> Iterator[tuple[int, int, str]]:
+    """Each short form with up to two words on either side, and that stretch with the long form in it."""
+    for start, end, senses in spans:
+        long = senses[0].matched_name
+        if end - start > LONGEST_SHORT_FORM or " " not in long or " " in text[start:end]:
+            continue
+        before = TWO_WORDS_BEFORE.search(text, max(0, start - AROUND), start)
+        after = TWO_WORDS_AFTER.match(text, end)
+        firsts = {start, *(before.start(group) for group in (1, 2) if before and before[group])}
+        lasts = {end, *(after.end(group) for group in (1, 2) if after and after[group])}
+        for first, last in sorted(product(firsts, lasts)):
+            if (first, last) != (start, end):
+                yield first, last, text[first:start] + long + text[end:last]
 
 
 def _first_definitions(text: str) -> dict[str, Definition]:
@@ -83,8 +122,11 @@ def _with_supported_acronyms(
     if not any(sense.is_acronym for sense in senses):
         return span
     surface = text[start:end]
-    is_word = surface.lower() in dictionary.lists.common
     stands_out = _stands_out(text, start, end)
+    is_marked = (
+        stands_out or INTRODUCED.search(text, max(0, start - AROUND), start) or len(text) <= len(surface) + 2
+    )
+    is_word = surface.lower() in dictionary.lists.common or (surface.lower() in PLAIN_WORDS and not is_marked)
     words = [sense for sense in senses if not sense.is_acronym]
     acronyms = [sense for sense in senses if sense.is_acronym]
     if supported := [
@@ -93,14 +135,14 @@ def _with_supported_acronyms(
         return NameSpan(start, end, supported)
     if words and not stands_out:
         return NameSpan(start, end, words)
-    is_marked = (
-        stands_out or INTRODUCED.search(text, max(0, start - AROUND), start) or len(text) <= len(surface) + 2
-    )
-    is_distinctive = (
-        len(surface) >= SHORTEST_UNDEFINED and not is_word and (len(surface) > 4 or surface.isalpha())
-    )
-    if is_marked and is_distinctive and len(acronyms) == 1:
-        return NameSpan(start, end, [acronyms[0]._replace(score=UNDEFINED)])
+    # Shorthand is known to be clinical, so it needs no capitals to set it off. An edition's acronym does.
+    is_shorthand = short_key(surface) in dictionary.lists.shorthand.keys
+    is_long = len(short_key(surface)) >= SHORTEST_UNDEFINED
+    clear = [sense for sense in acronyms if sense.stands_alone]
+    if clear and not is_word and is_shorthand and (is_long or (is_marked and surface.isupper())):
+        return NameSpan(start, end, clear)
+    if len(clear) == len(acronyms) == 1 and not is_word and is_marked and is_long:
+        return NameSpan(start, end, [clear[0]._replace(score=UNDEFINED)])
     return NameSpan(start, end, words) if words else None
 
 

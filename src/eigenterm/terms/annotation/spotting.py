@@ -4,7 +4,7 @@ A name's key is a sum over its words, so one look-up covers every word order, an
 word's place costs a subtraction and an addition.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from eigenterm.terms.annotation.variants import variants_of
 from eigenterm.terms.index import hashing
 from eigenterm.terms.index.layout import Keys
 from eigenterm.terms.index.lookup import NameIndex
+from eigenterm.text.shorthand import Shorthand
 
 MOST_WORDS = 16
 MOST_WORDS_VARIED = 5
@@ -32,10 +33,10 @@ class Spots(NamedTuple):
     strengths: np.ndarray
 
 
-def spot(index: NameIndex, passages: Passages, listed: Keys) -> Spots:
+def spot(index: NameIndex, passages: Passages, listed: Sequence[Keys], shorthand: Shorthand) -> Spots:
     """The spots in order of place. `listed` holds further phrases by key, each with its number of words."""
     found = [Spots(*(np.zeros(0, kind) for kind in (int, int, np.uint64, int, float)))]
-    for table, firsts, size, keys, kinds, strengths in _proposals(index, passages, listed):
+    for table, firsts, size, keys, kinds, strengths in _proposals(index, passages, listed, shorthand):
         hits = np.flatnonzero(table.first(keys) >= 0)
         starts, ends = passages.starts[firsts[hits]], passages.ends[firsts[hits] + size - 1]
         details = (np.broadcast_to(values, keys.shape)[hits] for values in (keys, kinds, strengths))
@@ -52,14 +53,16 @@ def spot(index: NameIndex, passages: Passages, listed: Keys) -> Spots:
 Proposal = tuple[Keys, np.ndarray, int, np.ndarray, np.ndarray | int, np.ndarray | float]
 
 
-def _proposals(index: NameIndex, passages: Passages, listed: Keys) -> Iterator[Proposal]:
+def _proposals(
+    index: NameIndex, passages: Passages, listed: Sequence[Keys], shorthand: Shorthand
+) -> Iterator[Proposal]:
     """A table, and the first words, length, keys, kinds and strengths of the spans to look up in it."""
     words = passages.words
     if not len(words):
         return
     word_keys = hashing.word_keys(passages.vocabulary)
     rows = index.word_rows(passages.vocabulary)
-    variants = variants_of(index, passages.vocabulary, rows)
+    variants = variants_of(index, passages.vocabulary, rows, shorthand)
     terms = hashing.mix(word_keys)[words]
     variant_terms = hashing.mix(variants.keys)
     sums = np.concatenate((np.zeros(1, np.uint64), np.cumsum(terms)))
@@ -80,8 +83,9 @@ def _proposals(index: NameIndex, passages: Passages, listed: Keys) -> Iterator[P
             yield index.by_bag, firsts[owners], size, swapped, kinds, strengths
     for firsts, size, keys in _runs(passages, word_keys):
         yield index.by_run, firsts, size, keys, MatchKind.RUN_TOGETHER, 1.0
-    for size, firsts in _windows(passages, everywhere, int(listed.rows.max(initial=0))):
-        yield listed, firsts, size, sums[firsts + size] - sums[firsts], MatchKind.LISTED, 1.0
+    for table in listed:
+        for size, firsts in _windows(passages, everywhere, int(table.rows.max(initial=0))):
+            yield table, firsts, size, sums[firsts + size] - sums[firsts], MatchKind.LISTED, 1.0
 
 
 def _runs(passages: Passages, word_keys: np.ndarray) -> Iterator[tuple[np.ndarray, int, np.ndarray]]:

@@ -11,9 +11,12 @@ from eigenterm.terms.annotation.candidates import MatchKind
 from eigenterm.terms.index import hashing
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.spelling import corrections
+from eigenterm.text.normal import normal_form
+from eigenterm.text.shorthand import PLAIN_WORDS, Shorthand
 from eigenterm.text.word_forms import noun_guesses
 
 WEAKEST_PAIR = 0.5
+RAREST_MEANING = 0.2  # of a short form's uses
 SHORTEST_CORRECTED = 9  # a shorter unknown word is more often plain English than a misspelling
 NO_NOUN = ("ed", "tly", "sly", "ely", "ically")  # many unknown words end so, and are not worth correcting
 CORRECTED_AT_ONCE = 2048
@@ -37,9 +40,9 @@ class Variants(NamedTuple):
     strengths: np.ndarray
 
 
-def variants_of(index: NameIndex, words: Sequence[str], rows: np.ndarray) -> Variants:
+def variants_of(index: NameIndex, words: Sequence[str], rows: np.ndarray, shorthand: Shorthand) -> Variants:
     """`rows` are the words' rows in the index, or -1."""
-    guesses = [*_related(words), *_respelt(index, words, rows)]
+    guesses = [*_related(words), *_written_out(words, shorthand), *_respelt(index, words, rows)]
     guessed = index.word_rows([other for _, other, _ in guesses])
 
     pairs = index.paired_words(rows)
@@ -59,6 +62,13 @@ def _related(words: Sequence[str]) -> Iterator[tuple[int, str, MatchKind]]:
         yield from ((at, noun, MatchKind.FORM) for noun in noun_guesses(word))
         if word in TROUBLES:
             yield from ((at, other, MatchKind.BROADER) for other in DISEASE if other != word)
+
+
+def _written_out(words: Sequence[str], shorthand: Shorthand) -> Iterator[tuple[int, str, MatchKind]]:
+    for at, word in enumerate(words):
+        if word in shorthand.keys and len(word) > 1 and word not in PLAIN_WORDS:
+            usual = (each.text for each in shorthand.meanings(word) if each.share >= RAREST_MEANING)
+            yield from ((at, normal_form(text), MatchKind.WRITTEN_OUT) for text in usual if text.isalpha())
 
 
 def _respelt(
