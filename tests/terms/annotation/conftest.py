@@ -52,7 +52,7 @@ CONCEPTS = {
     "PVD": ["Peripheral vascular disease"],
     "PCP": ["Pneumocystis pneumonia", "PCP"],
     "MVA": ["Mevalonic aciduria", "MVA"],
-    "LEAK": ["Congenital mitral valve insufficiency", "Mitral regurgitation"],
+    "SWELLING": ["Hereditary angioedema", "Angioedema"],
     "GRADE": ["Tumor grade 4", "Grade 4"],
 }
 PARENTS = [("BRAIN-BLEED", "BLEED"), ("SAH", "BRAIN-BLEED"), ("MODERATE", "ASTHMA"), ("BLEED", "DISEASE")]

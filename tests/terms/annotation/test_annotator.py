@@ -56,7 +56,7 @@ def found(annotator, text):
         ("L hip fx", [("hip fx", "HIP")]),
         ("acute CHF", [("acute CHF", "ACUTE-HEART")]),
         ("PT WITH PVD", [("PVD", "PVD")]),
-        ("congenital mitral regurgitation", [("mitral regurgitation", "LEAK")]),
+        ("familial, recurrent angioedema", [("angioedema", "SWELLING")]),
         ("Mevalonic aciduria. The MVA is mild.", [("Mevalonic aciduria", "MVA"), ("MVA", "MVA")]),
         ("heart failure (hf), so hf", [("heart failure", "HEART"), *[("hf", "HEART")] * 2]),
         ("aortic stenosis (as) as well", [("aortic stenosis", "AORTIC"), ("as", "AORTIC")]),
@@ -73,7 +73,7 @@ def test_mentions(annotator, text, expected):
     [
         "hearing aids",
         "PCP to follow after the MVA",
-        "severe mitral regurgitation",
+        "severe angioedema",
         "grade 4",
         "an intermittent alarm",
         "Drs Smith and Jones",
