@@ -4,13 +4,12 @@ from eigenterm.assets.counts import cooccurrence, report_tokens
 from eigenterm.assets.reports import reports
 from eigenterm.assets.wiring import reports_asset
 from eigenterm.core import progress
-from eigenterm.core.home import CONF, conf_layers
 from eigenterm.core.options import option
 from eigenterm.reports.folders import (
     GivenLabels,
 )
 from eigenterm.reports.given_labels import keep_labels
-from eigenterm.reports.groups.grouping import DISEASE_NAMES, group_reports
+from eigenterm.reports.groups.grouping import group_reports, word_files
 from eigenterm.reports.rankers.evaluation import evaluate_ranking
 from eigenterm.reports.vectors.association import associate
 from eigenterm.reports.vectors.report_vectors import embed_reports
@@ -50,9 +49,8 @@ def report_vectors(run: ReportsRun) -> Output:
 
 @reports_asset(deps=[reports], kinds=KINDS)
 def report_groups(run: ReportsRun) -> Output:
-    """One row per report: its group of near-duplicates, and a hash of its text."""
-    words = conf_layers("words/distinguishing_words.txt")
-    return run.stage(group_reports, run.input(reports), run.experiment.groups, words, CONF / DISEASE_NAMES)
+    """One row per report: its group of near-duplicates, its card, and a hash of its text."""
+    return run.stage(group_reports, run.input(reports), run.experiment.groups, word_files())
 
 
 @reports_asset(deps=[reports], kinds={"parquet"})

@@ -8,9 +8,9 @@ from itertools import count
 import pytest
 
 from eigenterm.builds.experiments import parameters_of, resolve
-from eigenterm.core.home import CONF, conf_layers
+from eigenterm.core.home import conf_layers
 from eigenterm.reports.given_labels import keep_labels
-from eigenterm.reports.groups.grouping import DISEASE_NAMES, group_reports
+from eigenterm.reports.groups.grouping import group_reports, word_files
 from eigenterm.reports.screening.opening import load_collection
 from eigenterm.reports.vectors.association import associate
 from eigenterm.reports.vectors.cooccurrence import count_cooccurrence
@@ -87,8 +87,7 @@ def build(table):
                 scores = stage("association", associate, pairs, settings.association)
                 by_word = stage("word_vectors", decompose, pairs, scores, settings.word_vectors)
         stage("report_vectors", embed_reports, tokens, by_word, settings.report_vectors)
-        cues = conf_layers("words/distinguishing_words.txt")
-        stage("report_groups", group_reports, ingested, settings.groups, cues, CONF / DISEASE_NAMES)
+        stage("report_groups", group_reports, ingested, settings.groups, word_files())
         if labels:
             stage("given_labels", keep_labels, ingested, table("given.csv", ["id", "label"], labels.items()))
         publish(Build("pumps", experiment, stages, parameters_of(settings), kind="collection"))

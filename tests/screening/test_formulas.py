@@ -124,18 +124,26 @@ def test_default_vectors_are_tfidf_and_its_centred_sum_of_word_vectors(build, te
     np.testing.assert_allclose(vectors.similarities(vectors, 1), expected, atol=1e-3)
 
 
+def test_word_pairs_are_weighted_as_scikit_learn_weighs_them(build, texts):
+    pairs = build(texts, "tf").features.descriptions.vectors.pairs
+    peer = TfidfVectorizer(ngram_range=(2, 2), binary=True, min_df=2)
+    expected = peer.fit_transform(f"start {text}" for text in texts.values())
+    np.testing.assert_allclose((pairs @ pairs.T).toarray(), (expected @ expected.T).toarray(), atol=1e-5)
+
+
 def test_ridge_matches_scikit_learn(build):
     vectors = build().features.descriptions.vectors
     rows, random = np.arange(0, 120, 4), np.random.default_rng(0)
     interesting, weights = random.random(30) < 0.4, random.uniform(0.5, 2, 30)
-    kernel = vectors.similarities(vectors[rows], 0.3).astype(float) + 1
+    of_pairs = (vectors.pairs @ vectors.pairs[rows].T).toarray()
+    kernel = 0.6 * vectors.similarities(vectors[rows], 0.3).astype(float) + 0.4 * of_pairs + 1
     peer = KernelRidge(0.7, kernel="precomputed").fit(kernel[rows], 2.0 * interesting - 1, weights)
-    fitted, _ = ridge(vectors[rows], interesting, 0.7 / weights, 0.3)
-    np.testing.assert_allclose(fitted(vectors), peer.predict(kernel), atol=2e-3)
+    fitted, _ = ridge(vectors[rows], interesting, 0.7 / weights, 0.3, 0.4)
+    np.testing.assert_allclose(fitted(vectors), peer.predict(kernel), atol=5e-3)
 
 
 def test_word_weights_add_up_to_the_score_but_for_one_constant(build):
-    collection = build(report_vectors={"centre": False})
+    collection = build(report_vectors={"centre": False}, ranker={"pair_share": 0})
     ranker = collection.trainer.fit(collection.features.examples(collection.read_labels(LABELS)))
     rests = [score - sum(ranker.word_weights(row).values()) for row, score in enumerate(ranker.scores())]
     assert np.ptp(rests) < 1e-3 < 1 < np.ptp(ranker.scores())

@@ -44,6 +44,57 @@ def test_a_negation_a_disease_or_a_death_keeps_reports_apart(build, first, secon
     assert not grouped(build, STORY * 2 + first, STORY * 2 + second)
 
 
+APART = [
+    ("No conclusion can be drawn.", "It was reported that the patient died."),
+    ("She got a tan.", "She got a graft."),
+    ("She was hurt.", "She was not hurt."),
+    ("She could have died.", "She died."),
+    ("It gave 5 mg.", "It gave 500 mg."),
+    ("It gave 5 mg.", "It gave .5 mg."),
+    ("It gave 5 mg.", "It gave 5 g."),
+    ("It gave 5mg.", "It gave 50mg."),
+    ("It gave 10000 units.", "It gave 1000 units."),
+    ("It ran at 1,000.5 mL/h.", "It ran at 1,000.2 mL/h."),
+    ("Her glucose was 30.", "Her glucose was 300."),
+]
+TOGETHER = [
+    ("Lot 7A, serial 259.", "LOT 5G; SERIAL 12"),
+    ("It broke on 3/4/21.", "It broke on 2020-01-05."),
+    ("It broke on July 3, 2021.", "It broke on 14 June 2020."),
+    ("The customer stated that it broke. (B)(4).", "It was reported that it broke."),
+]
+
+
+@pytest.mark.parametrize("field", ["description", "narrative"])
+def test_a_card_holds_only_reports_that_say_the_same_in_both_texts(build, field):
+    reports = {}
+    for number, endings in enumerate(APART + TOGETHER):
+        opening = f"{STORY} Case {'x' * (number + 1)}. "
+        for side, ending in zip("ab", endings, strict=True):
+            texts = (opening + ending, "", "") if field == "description" else (opening, "", ending)
+            reports[f"{number:02}{side}"] = texts
+    features = build(reports, "tf", groups={"similarity": 0.7}).features
+    share_a_card = features.cards[::2] == features.cards[1::2]
+    assert share_a_card.tolist() == [False] * len(APART) + [True] * len(TOGETHER)
+
+
+def test_a_card_holds_one_device(build, table):
+    header = [
+        "report_id",
+        "description",
+        "product_code",
+        "manufacturer",
+        "brand",
+        "model_number",
+        "lot_number",
+    ]
+    devices = ["FRN Acme Flo-1 A 1", "FRN ACME FLO1 A 2", "MEB Acme Flo-1 A 1", "FRN Zenith Flo-1 A 1"]
+    devices += ["FRN Acme Flo-2 A 1", "FRN Acme Flo-1 B 1"]
+    rows = [(f"R{number}", STORY, *device.split()) for number, device in enumerate(devices)]
+    features = build(experiment="tf", source=table("devices.csv", header, rows)).features
+    assert (features.groups.tolist(), features.cards.tolist()) == ([0] * 6, [0, 0, 2, 3, 4, 5])
+
+
 def test_the_text_hash_is_that_which_stored_labels_hold(build):
     """A label keeps its report's hash. If these change, every stored label is flagged as changed."""
     texts = {"1": "The pump stopped.", "2": ("Patient’s naïve ﬁlter, 5 µg™", "", "No fault."), "3": ""}

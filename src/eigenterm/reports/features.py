@@ -9,10 +9,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
+import scipy.sparse as sp
 
 from eigenterm.files.stage_folder import Stages
 from eigenterm.reports.folders import ReportGroups, ReportVectors
-from eigenterm.reports.vectors.space import Space, Vectors
+from eigenterm.reports.vectors.space import Space, Vectors, load_sparse
 from eigenterm.sources.reports.report_table import ReportTable
 
 REFERENCE_REPORTS = 2000
@@ -25,9 +26,8 @@ class View:
         self.space, self.vectors, self._groups = space, vectors, groups
 
     @classmethod
-    def open(cls, folder: Path, name: str, groups: np.ndarray) -> Self:
-        space = Space.open(folder, name)
-        return cls(space, Vectors.open(folder, name, len(space.idf)), groups)
+    def open(cls, folder: Path, name: str, groups: np.ndarray, pairs: sp.csr_array | None = None) -> Self:
+        return cls(Space.open(folder, name), Vectors.open(folder, name, pairs), groups)
 
     @cached_property
     def reference(self) -> Vectors:
@@ -59,11 +59,13 @@ class Features:
         self.stages, folder = stages, stages.open(ReportVectors).folder
         groups = pq.read_table(stages.open(ReportGroups).report_groups)
         self.ids: pa.Array = groups["report_id"].combine_chunks()
-        self.groups: np.ndarray = groups["group"].to_numpy()  # the row of each report's group leader
+        self.groups: np.ndarray = groups["group"].to_numpy()  # the first row with like wording
+        self.cards: np.ndarray = groups["card"].to_numpy()  # the first row of those that share a label
         self.text_hashes: np.ndarray = groups["text_hash"].to_numpy()
         self.has_text: np.ndarray = groups["has_text"].to_numpy()
-        self.descriptions = View.open(folder, "description", self.groups)
-        has_narratives = (folder / "narrative.space.npz").exists()
+        pairs = load_sparse(stages.open(ReportGroups).folder, "word_pairs")
+        self.descriptions = View.open(folder, "description", self.groups, pairs)
+        has_narratives = (folder / "narrative.idf.npy").exists()
         self.narratives = View.open(folder, "narrative", self.groups) if has_narratives else None
 
     def __len__(self) -> int:

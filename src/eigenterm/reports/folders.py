@@ -20,15 +20,25 @@ class GroupFacts(Facts):
     reports: int
     groups: int
     largest: int
+    cards: int
 
 
 class ReportGroups(StageFolder[GroupFacts]):
     stage, facts_type = "report_groups", GroupFacts
+    format = 2
     # `group` is the row of the first report with much the same description, which the others resemble.
+    # `card` is the first row of the part of that group that one label reaches. `has_text` is of either text.
     # `text_hash` covers the words of both texts. It is stored with each label, so it must not change.
     report_groups = TableFile(
         pa.schema(
-            [ROW, ("report_id", TEXT), ("group", INT32), ("has_text", pa.bool_()), ("text_hash", INT64)]
+            [
+                ROW,
+                ("report_id", TEXT),
+                ("group", INT32),
+                ("has_text", pa.bool_()),
+                ("text_hash", INT64),
+                ("card", INT32),
+            ]
         )
     )
 
@@ -109,7 +119,8 @@ class ReportVectors(StageFolder[ReportVectorFacts]):
     """`Features` maps the same vectors from arrays beside the table, and those of the narratives."""
 
     stage, facts_type = "report_vectors", ReportVectorFacts
-    # Of the descriptions. `vector` is empty when the experiment has no word vectors.
+    format = 2
+    # Of the description, or else the narrative. `vector` is empty when the experiment has no word vectors.
     report_vectors = TableFile(
         pa.schema([ROW, ("word_ids", INTEGERS), ("weights", FLOATS), ("vector", FLOATS)])
     )

@@ -56,8 +56,9 @@ class RankerSettings(Parameters):
     """How labels become scores. `k` serves `glsa` and `tf`; the others serve `linear`."""
 
     k: int = Field(3, ge=1, le=99, description="How many neighbours vote.")
-    latent_share: float = Field(0.5, ge=0, le=1, description="The rest of a similarity is from shared words.")
-    penalty: float = Field(0.2, gt=0, description="The ridge penalty, times the root of the label count.")
+    pair_share: float = Field(0.4, ge=0, lt=1, description="The part of a similarity from word pairs.")
+    latent_share: float = Field(0.5, ge=0, le=1, description="Of the rest; shared words give what is left.")
+    penalty: float = Field(0.1, gt=0, description="The ridge penalty, times the root of the label count.")
     unlabelled_weight: float = Field(0.4, ge=0, description="Of the average report as a negative, likewise.")
     sharpening: float = Field(1.5, ge=0, description="Weight of the score from cubed word weights.")
 

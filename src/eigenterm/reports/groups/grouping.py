@@ -1,9 +1,9 @@
-"""Stage `report_groups`: near-duplicate reports, found in near-linear time."""
+"""Stage `report_groups`: reports with like wording, and among them those that can share a card."""
 
 import re
 import zlib
-from collections.abc import Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +11,13 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pyarrow import csv
 
+from eigenterm.core.home import CONF, conf_layers
 from eigenterm.reports.folders import GroupFacts, ReportGroups
 from eigenterm.reports.groups.kernels import follow_leaders, hash_texts, sketch
+from eigenterm.reports.groups.substance import CARD_FIELDS, field_codes, first_of_each, hash_substance
+from eigenterm.reports.groups.word_pairs import pair_matrix
 from eigenterm.reports.settings import GroupSettings, TokenSettings
+from eigenterm.reports.vectors.space import save_sparse
 from eigenterm.reports.vectors.tokens import report_words, word_rule
 from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.text.tokens import Documents, WordTable, tokenise
@@ -26,51 +30,76 @@ SHORTEST_DISEASE_WORD = 4
 BATCH_REPORTS = 1 << 16
 
 
+class ReadTexts(NamedTuple):
+    words: pa.Array
+    descriptions: Documents
+    text_hashes: np.ndarray
+    substance: np.ndarray
+    has_text: np.ndarray
+
+
+def word_files() -> dict[str, list[Path]]:
+    """The lists that `group_reports` reads: the shipped ones, and the user's additions."""
+    lists = {name: conf_layers(f"words/{name}_words.txt") for name in ("distinguishing", "paperwork")}
+    return lists | {"diseases": [CONF / DISEASE_NAMES]}
+
+
 def group_reports(
-    out: Path, reports: Path, settings: GroupSettings, word_lists: Sequence[Path], diseases: Path
+    out: Path, reports: Path, settings: GroupSettings, files: dict[str, list[Path]]
 ) -> GroupFacts:
     """Group descriptions that share most of their word pairs, once lots and other numbers are masked.
 
-    A group has one event type, and its reports agree in their negations and in the words of `diseases`.
+    A group has one event type, and its reports agree in their negations and disease words. It is then cut
+    into cards, whose reports agree in their device, their coded harms and the substance of both texts.
     """
-    table = ReportTable(reports).read("report_id", "event_type")
-    words, descriptions, text_hashes, has_text = _read_texts(reports)
+    table = ReportTable(reports).read("report_id", "event_type", *CARD_FIELDS)
+    cues = listed_words(files["distinguishing"], report_words)
+    paperwork = listed_words(files["paperwork"], report_words) - cues
+    words, descriptions, text_hashes, substance, has_text = _read_texts(reports, paperwork)
     masked = pc.match_substring_regex(words, r"\d").to_numpy(zero_copy_only=False)
-    event_types = table["event_type"].fill_null("").combine_chunks().dictionary_encode().indices.to_numpy()
-    pairs, starts, signatures, keys = sketch(
-        *_mask(descriptions, masked),
-        _scopes(words.to_pylist(), listed_words(word_lists, report_words), _disease_words(diseases)),
-        event_types,
-    )
+    event_types, *fields = field_codes(table.drop_columns("report_id"))
+    scopes = _scopes(words.to_pylist(), cues, _disease_words(*files["diseases"]))
+    pairs, starts, signatures, keys = sketch(*_mask(descriptions, masked), scopes, event_types)
+    del descriptions
     # A band of whole texts keeps exact copies together, however crowded their other buckets are.
     whole = hash_texts(pairs, starts).view(np.uint64) ^ signatures
     buckets = np.unique(np.column_stack([whole, keys]), return_inverse=True)[1].reshape(len(keys), -1)
     groups = follow_leaders(pairs, starts, signatures, buckets, settings.similarity)
-    columns = [np.arange(len(groups), dtype=np.int32), table["report_id"], groups, has_text, text_hashes]
+    cards = first_of_each([groups, substance, *fields])
+    save_sparse(out, "word_pairs", pair_matrix(pairs, starts, groups))
+    rows = np.arange(len(groups), dtype=np.int32)
+    columns = [rows, table["report_id"], groups, has_text, text_hashes, cards]
     grouped = pa.table(columns, schema=ReportGroups.report_groups.schema)
     pq.write_table(grouped, ReportGroups(out).report_groups)
     sizes = np.bincount(groups)
-    return GroupFacts(len(groups), groups=int(np.count_nonzero(sizes)), largest=int(sizes.max(initial=0)))
+    return GroupFacts(
+        len(rows), int((sizes > 0).sum()), int(sizes.max(initial=0)), int((cards == rows).sum())
+    )
 
 
-def _read_texts(reports: Path) -> tuple[pa.Array, Documents, np.ndarray, np.ndarray]:
-    """The words, the descriptions as their ids, and each report's text hash and whether it has text."""
+def _read_texts(reports: Path, paperwork: frozenset[str]) -> ReadTexts:
+    """Where a report has only a manufacturer's narrative, that serves as its description."""
     table, rule = WordTable(), word_rule(TokenSettings())
-    ids, lengths, hashes, has_text = [], [np.zeros(1, np.int64)], [], []
+    ids, lengths, per_report = [], [np.zeros(1, np.int64)], []
+
+    def read(texts: pa.Array) -> tuple[pa.Array, Documents, np.ndarray, np.ndarray]:
+        words, documents = tokenise(texts, rule)
+        hashes = np.array([zlib.crc32(word.encode()) for word in words.to_pylist()], np.uint32)
+        whole = hash_texts(hashes[documents.ids], documents.offsets)
+        return words, documents, whole, hash_substance(texts, words, documents, hashes, paperwork)
+
     file = pq.ParquetFile(ReportTable(reports).reports)
     for batch in file.iter_batches(BATCH_REPORTS, columns=["description", "manufacturer_narrative"]):
-        (words, descriptions), narratives = (tokenise(column, rule) for column in batch.columns)
-        ids.append(table.add(words).ids[descriptions.ids])
-        lengths.append(np.diff(descriptions.offsets))
-        hashes.append(_hash(words, descriptions) + 3 * _hash(*narratives))
-        has_text.append(batch["description"].is_valid().to_numpy(zero_copy_only=False))
-    texts = Documents(np.concatenate(ids), np.cumsum(np.concatenate(lengths)))
-    return table.words(), texts, np.concatenate(hashes), np.concatenate(has_text)
-
-
-def _hash(words: pa.Array, texts: Documents) -> np.ndarray:
-    word_hashes = np.array([zlib.crc32(word.encode()) for word in words.to_pylist()], np.uint32)
-    return hash_texts(word_hashes[texts.ids], texts.offsets)
+        description, narrative = batch.columns
+        is_described, first = description.is_valid(), pc.coalesce(description, narrative)
+        words, documents, first_hash, first_substance = read(first)
+        *_, second_hash, second_substance = read(pc.if_else(is_described, narrative, None))
+        ids.append(table.add(words).ids[documents.ids])
+        lengths.append(np.diff(documents.offsets))
+        text_hash = np.where(is_described, first_hash + 3 * second_hash, 3 * first_hash)
+        per_report.append((text_hash, first_substance + 3 * second_substance, np.asarray(first.is_valid())))
+    descriptions = Documents(np.concatenate(ids), np.cumsum(np.concatenate(lengths)))
+    return ReadTexts(table.words(), descriptions, *map(np.concatenate, zip(*per_report, strict=True)))
 
 
 def _mask(texts: Documents, masked: np.ndarray) -> Documents:

@@ -8,7 +8,7 @@ LEADERS_PER_BUCKET = 8  # bounds the comparisons for one report, however much bo
 
 
 @numba.njit(cache=True, nogil=True, inline="always")
-def _mix(first: np.uint64, second: np.uint64) -> np.uint64:
+def mix(first: np.uint64, second: np.uint64) -> np.uint64:
     value = (first ^ (first >> np.uint64(29))) * np.uint64(0xBF58476D1CE4E5B9) + second + np.uint64(1)
     value = (value ^ (value >> np.uint64(31))) * np.uint64(0x94D049BB133111EB)
     return value ^ (value >> np.uint64(32))
@@ -26,7 +26,7 @@ def sketch(
     count = len(offsets) - 1
     pairs, starts = np.empty(len(ids), np.uint32), np.zeros(count + 1, np.int64)
     signatures, keys = np.empty(count, np.uint64), np.empty((count, BANDS), np.uint64)
-    factors = np.array([_mix(np.uint64(7), np.uint64(n)) for n in range(BANDS * HASHES_PER_BAND)])
+    factors = np.array([mix(np.uint64(7), np.uint64(n)) for n in range(BANDS * HASHES_PER_BAND)])
     factors = factors.astype(np.uint32) | np.uint32(1)
     least = np.empty(len(factors), np.uint32)
     for text in range(count):
@@ -35,13 +35,13 @@ def sketch(
         signature, previous, scope = np.uint64(kinds[text]), np.uint64(0), 0
         least[:] = 0xFFFFFFFF
         for place, word in enumerate(words):
-            own[place] = pair = np.uint32(_mix(previous, np.uint64(word)))
+            own[place] = pair = np.uint32(mix(previous, np.uint64(word)))
             for n in range(len(factors)):
                 least[n] = min(least[n], np.uint32(pair * factors[n]))
             previous = np.uint64(word + 1)
             scope = max(scopes[word], scope - 1)
             if scope > 0:
-                signature = _mix(signature, previous)
+                signature = mix(signature, previous)
         own.sort()
         size = 0
         for pair in own:
@@ -50,9 +50,9 @@ def sketch(
                 size += 1
         starts[text + 1], signatures[text] = starts[text] + size, signature
         for band in range(BANDS):
-            key = _mix(signature, np.uint64(band))
+            key = mix(signature, np.uint64(band))
             for n in range(band * HASHES_PER_BAND, (band + 1) * HASHES_PER_BAND):
-                key = _mix(key, np.uint64(least[n]))
+                key = mix(key, np.uint64(least[n]))
             keys[text, band] = key
     return pairs[: starts[-1]], starts, signatures, keys
 
@@ -102,5 +102,5 @@ def hash_texts(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
     hashes = np.zeros(len(offsets) - 1, np.uint64)
     for text in range(len(hashes)):
         for value in values[offsets[text] : offsets[text + 1]]:
-            hashes[text] = _mix(hashes[text], np.uint64(value))
+            hashes[text] = mix(hashes[text], np.uint64(value))
     return hashes.view(np.int64)

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
+import pyarrow.compute as pc
 
 from eigenterm.ngrams.settings import LmSettings
 from eigenterm.reports.features import Examples, Features
@@ -60,4 +61,7 @@ class Trainer:
     def _language_models(self) -> "LikelihoodRatio":
         from eigenterm.reports.language_models.ratio import LikelihoodRatio
 
-        return LikelihoodRatio(self.features.reports["description"], self._model_settings)
+        return LikelihoodRatio(
+            pc.coalesce(*self.features.reports.select(["description", "manufacturer_narrative"]).columns),
+            self._model_settings,
+        )

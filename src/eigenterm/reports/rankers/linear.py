@@ -1,8 +1,9 @@
-"""The default ranker: ridge regression, with its word weights sharpened.
+"""The default ranker: ridge regression on words, word pairs and latent vectors, with sharpened word weights.
 
 With few labels a linear model spreads its weight thinly over many words, and the sum of their noise hides
 the few that matter. So a second score uses the cubes of the word weights. Each word's weight borrows from
 its neighbours in the latent space, which lets a word stand out although no labelled report holds it.
+That score counts for less once the finds show that no few words mark them.
 """
 
 from dataclasses import dataclass
@@ -20,10 +21,14 @@ SENTENCE_LABELS = 2.0  # a starting sentence counts as this many reports
 # Of label with description, label with narrative, and the two views; worth as much as PRIOR_LABELS labels.
 PRIOR_CORRELATIONS, PRIOR_LABELS = (0.4, 0.25, 0.4), 20
 MOST_NARRATIVE_WEIGHT = 3
-FEWEST_TO_LOCATE, STRAY_SHARE = 3, 0.1
+FEWEST_TO_LOCATE, MOST_TO_LOCATE, STRAY_SHARE = 3, 100, 0.1
 SMALLEST_CORNER, LARGEST_CORNER_SHARE = 20, 0.5
 LEAST_VARIANCE = 0.2
-TOLERANCE = 1e-4
+TOLERANCE = 1e-3
+# A find is marked by its words if its sharpened score is this many deviations above the mean. The score
+# keeps its full weight if this share of the finds is marked; the prior is worth so many finds.
+MARKED_SCORE, MARKED_SHARE, PRIOR_FINDS = 1.5, 0.68, 10
+TRUST = (0.07, 1.25)
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,12 @@ class LinearFunction:
 
     words: np.ndarray
     latent: np.ndarray
+    pairs: np.ndarray
     offset: float = 0.0
 
     def __call__(self, vectors: Vectors) -> np.ndarray:
-        return vectors.words @ self.words + vectors.latent @ self.latent + np.float32(self.offset)
+        scores = vectors.words @ self.words + vectors.latent @ self.latent + vectors.pairs @ self.pairs
+        return scores + np.float32(self.offset)
 
     def by_word(self, view: View, row: int) -> dict[int, float]:
         """What each word of a report adds to its score."""
@@ -90,21 +97,26 @@ def fit_view(
 ) -> tuple[LinearFunction, float]:
     """A function whose values on comparable reports have mean 0 and spread 1, and where its classes meet."""
     sample, average = _comparable(view, labelled, interesting)
+    pair_share = settings.pair_share if labelled.pairs.shape[1] else 0.0
+    finds = labelled.words[interesting]
     labelled, targets, importance = _training_set(labelled, interesting, sentences, average, settings)
     # Reports that are much alike differ by little, and would be over-penalised.
     variance = max(1 - float(average.similarities(average, settings.latent_share)[0, 0]), LEAST_VARIANCE)
     penalties = settings.penalty * variance * np.sqrt(len(labelled)) / importance
-    plain, dual = ridge(labelled, targets, penalties, settings.latent_share)
+    plain, dual = ridge(labelled, targets, penalties, settings.latent_share, pair_share)
 
     plain_scores = plain(sample)
     typical_scale = np.float32(np.median(sample.scale) if len(sample) else 0)
     cubes = _cubes(plain.words + typical_scale * view.space.through_latent(plain.latent))
     cube_scores = sample.words @ cubes
-    plain_share, cube_share = 1 / _spread(plain_scores), settings.sharpening / _spread(cube_scores)
+    sharpening = settings.sharpening * _trust_in_few_words(finds @ cubes, cube_scores)
+    plain_share, cube_share = 1 / _spread(plain_scores), sharpening / _spread(cube_scores)
     scores = plain_share * plain_scores + cube_share * cube_scores
     mean, spread = scores.sum() / max(len(scores), 1), _spread(scores)
     words, latent = plain_share * plain.words + cube_share * cubes, plain_share * plain.latent
-    weights = LinearFunction(words / spread, latent / spread, float(-mean / spread))
+    weights = LinearFunction(
+        words / spread, latent / spread, plain_share / spread * plain.pairs, float(-mean / spread)
+    )
     if not len(scores):
         return weights, 0.0
     # The classes meet midway between their plain scores, each report's pull on its own score taken out.
@@ -114,12 +126,22 @@ def fit_view(
     return weights, float((np.interp(middle, np.sort(plain_scores), np.sort(scores)) - mean) / spread)
 
 
+def _trust_in_few_words(finds: np.ndarray, sample: np.ndarray) -> float:
+    """From the sharpened scores of the finds and of the collection: near 1 if a few words mark the finds."""
+    if not len(finds) or not len(sample):
+        return 1.0
+    marked = np.mean(finds > sample.mean() + MARKED_SCORE * _spread(sample))
+    seen = np.clip((marked / MARKED_SHARE) ** 3, *TRUST)
+    return float((len(finds) * seen + PRIOR_FINDS) / (len(finds) + PRIOR_FINDS))
+
+
 def _comparable(view: View, labelled: Vectors, interesting: np.ndarray) -> tuple[Vectors, Vectors]:
     """A sample of the reports that the labelled ones could have been drawn from, and its average.
 
-    It is the whole collection's, unless labels of both kinds all lie in one corner, such as one device.
+    It is the whole collection's, unless a few labels of both kinds all lie in one corner, such as one device.
+    Many labels in one corner say no such thing, as screening itself draws them there.
     """
-    if min(interesting.sum(), (~interesting).sum()) >= FEWEST_TO_LOCATE:
+    if min(interesting.sum(), (~interesting).sum()) >= FEWEST_TO_LOCATE and len(labelled) <= MOST_TO_LOCATE:
         total = labelled.latent.sum(axis=0)
         held_out = (labelled.latent @ total - (labelled.scale > 0)) / (len(labelled) - 1)
         near = view.reference.latent @ total / len(labelled) >= np.quantile(held_out, STRAY_SHARE)
@@ -151,22 +173,23 @@ def _training_set(
 
 
 def ridge(
-    labelled: Vectors, interesting: np.ndarray, penalties: np.ndarray, latent_share: float
+    labelled: Vectors, interesting: np.ndarray, penalties: np.ndarray, latent_share: float, pair_share: float
 ) -> tuple[LinearFunction, np.ndarray]:
     """Solve (K + 1 + diag(penalties)) a = y, where K holds the similarities, y is 1 or -1 and 1 is a bias.
 
     Return the weights and a. Conjugate gradients never form K, so a fit is linear in the labels.
     """
-    words, by_word, latent = labelled.words, labelled.words.T, labelled.latent
+    by_word, by_pair = labelled.words.T, labelled.pairs.T
 
     def weights_of(dual: np.ndarray) -> LinearFunction:
-        by_words, by_latent = (1 - latent_share) * (by_word @ dual), latent_share * (dual @ latent)
-        return LinearFunction(by_words, by_latent, float(dual.sum()))
+        rest = (1 - pair_share) * dual
+        words, latent = by_word @ ((1 - latent_share) * rest), latent_share * rest @ labelled.latent
+        return LinearFunction(words, latent, by_pair @ (pair_share * dual), float(dual.sum()))
 
     def apply(dual: np.ndarray) -> np.ndarray:
         return weights_of(dual.astype(np.float32))(labelled) + penalties * dual
 
-    size = words.shape[0]
+    size = len(labelled)
     system = LinearOperator((size, size), apply, dtype=np.float64)
     scaling = LinearOperator((size, size), lambda residual: residual / (1 + penalties), dtype=np.float64)
     dual, _ = cg(system, np.where(interesting, 1.0, -1.0), rtol=TOLERANCE, M=scaling)
@@ -199,7 +222,7 @@ def _held_out_margins(vectors: Vectors, interesting: np.ndarray) -> np.ndarray:
     own = vectors.has_words * 1 + (vectors.scale > 0)  # its similarity to itself, in words and latent space
     for side, sign in ((interesting, 1), (~interesting, -1)):
         members = side.astype(np.float32)
-        sums = LinearFunction(members @ vectors.words, members @ vectors.latent)(vectors)
+        sums = vectors.words @ (members @ vectors.words) + vectors.latent @ (members @ vectors.latent)
         margins += sign * (sums - own * side) / (side.sum() - side)
     return margins
 

@@ -62,5 +62,6 @@ class NeighbourRanker:
             if side.any():
                 signs[np.where(side, similarities, -np.inf).argmax()] = sign
         labelled, share = self.view.vectors[self.rows], self.latent_share
-        margin = LinearFunction((1 - share) * (signs @ labelled.words), share * (signs @ labelled.latent))
+        words, latent = (1 - share) * (signs @ labelled.words), share * (signs @ labelled.latent)
+        margin = LinearFunction(words, latent, pairs=np.zeros(0))
         return margin.by_word(self.view, row)

@@ -20,13 +20,19 @@ BATCH_REPORTS = 1 << 16
 def embed_reports(
     out: Path, tokens: Path, word_vectors: Path | None, settings: ReportVectorSettings
 ) -> ReportVectorFacts:
-    """Write the descriptions' vectors, and the narratives' as a second view if any report has one."""
+    """Write the descriptions' vectors, and the narratives' as a second view if any report has one.
+
+    A narrative also stands in for a missing description.
+    """
     by_word = load_array(word_vectors, "vectors") if word_vectors else np.zeros((0, 0), np.float32)
     save_arrays(out, word_vectors=by_word)
-    reports = _write_table(out, _write_view(out, "description", count_matrix(tokens), by_word, settings))
-    narratives = 0
-    if settings.narratives and (counts := count_matrix(tokens, "narrative")).nnz:
-        narratives = int(_write_view(out, "narrative", counts, by_word, settings).has_words.sum())
+    described, narrated = count_matrix(tokens), count_matrix(tokens, "narrative")
+    if narrated.nnz and (undescribed := np.diff(described.indptr) == 0).any():
+        described = described + sp.diags_array(undescribed.astype(np.float32)).tocsr() @ narrated
+    reports, narratives = _write_table(out, _write_view(out, "description", described, by_word, settings)), 0
+    del described
+    if settings.narratives and narrated.nnz:
+        narratives = int(_write_view(out, "narrative", narrated, by_word, settings).has_words.sum())
     return ReportVectorFacts(reports, dimensions=by_word.shape[1], narratives=narratives)
 
 

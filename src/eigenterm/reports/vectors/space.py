@@ -11,22 +11,24 @@ import scipy.sparse as sp
 from eigenterm.files.arrays import load_array, save_arrays
 
 TINY = 1e-6  # a length below this is rounding noise
+_SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 Rows = np.ndarray | slice | list[int]
 
 
 @dataclass(frozen=True)
 class Vectors:
-    """One row per text. Each row of `words` and of `latent` has unit length, or is zero."""
+    """One row per text. Each row of `words`, `latent` and `pairs` has unit length, or is zero."""
 
     words: sp.csr_array
     latent: np.ndarray
     scale: np.ndarray  # latent = scale * (words @ word_vectors) - a multiple of the centre
+    pairs: sp.csr_array  # of neighbouring words; only descriptions have any
 
     def __len__(self) -> int:
         return len(self.latent)
 
     def __getitem__(self, rows: Rows) -> "Vectors":
-        return Vectors(self.words[rows], self.latent[rows], self.scale[rows])
+        return Vectors(self.words[rows], self.latent[rows], self.scale[rows], self.pairs[rows])
 
     @property
     def has_words(self) -> np.ndarray:
@@ -34,11 +36,16 @@ class Vectors:
 
     def join(self, other: "Vectors") -> "Vectors":
         words = sp.vstack([self.words, other.words], format="csr")
-        return Vectors(words, np.vstack([self.latent, other.latent]), np.append(self.scale, other.scale))
+        more_pairs = other.pairs if other.pairs.nnz else _no_pairs(len(other), self.pairs.shape[1])
+        pairs = sp.vstack([self.pairs, more_pairs], format="csr")
+        return Vectors(
+            words, np.vstack([self.latent, other.latent]), np.append(self.scale, other.scale), pairs
+        )
 
     def mean(self) -> "Vectors":
-        weights = np.full((1, len(self)), 1 / max(len(self), 1), np.float32)
-        return Vectors(sp.csr_array(weights @ self.words), weights @ self.latent, weights @ self.scale)
+        shares = np.full((1, len(self)), 1 / max(len(self), 1), np.float32)
+        words, pairs = sp.csr_array(shares @ self.words), sp.csr_array(shares @ self.pairs)
+        return Vectors(words, shares @ self.latent, shares @ self.scale, pairs)
 
     def similarities(self, others: "Vectors", latent_share: float) -> np.ndarray:
         """For each row and each of the others, the mix of the two cosines."""
@@ -48,16 +55,14 @@ class Vectors:
         return mixed
 
     def save(self, folder: Path, view: str) -> None:
-        parts = [self.words.data, self.words.indices, self.words.indptr, self.latent, self.scale]
-        save_arrays(folder, **{f"{view}.{name}": array for name, array in zip(_PARTS, parts, strict=True)})
+        save_sparse(folder, f"{view}.words", self.words)
+        save_arrays(folder, **{f"{view}.latent": self.latent, f"{view}.scale": self.scale})
 
     @classmethod
-    def open(cls, folder: Path, view: str, width: int) -> Self:
-        *words, latent, scale = (load_array(folder, f"{view}.{name}") for name in _PARTS)
-        return cls(sp.csr_array(tuple(words), (len(latent), width)), latent, scale)
-
-
-_PARTS = ("weights", "word_ids", "offsets", "latent", "scale")
+    def open(cls, folder: Path, view: str, pairs: sp.csr_array | None = None) -> Self:
+        latent, scale = (load_array(folder, f"{view}.{name}") for name in ("latent", "scale"))
+        pairs = _no_pairs(len(latent)) if pairs is None else pairs
+        return cls(load_sparse(folder, f"{view}.words"), latent, scale, pairs)
 
 
 @dataclass(frozen=True)
@@ -80,20 +85,33 @@ class Space:
         latent = words[:, : len(self.word_vectors)] @ self.word_vectors
         scale = _to_unit_length(latent)
         np.subtract(latent, self.centre, out=latent, where=scale[:, None] > 0)
-        return Vectors(words, latent, scale * _to_unit_length(latent))
+        return Vectors(words, latent, scale * _to_unit_length(latent), _no_pairs(len(latent)))
 
     def through_latent(self, direction: np.ndarray) -> np.ndarray:
         """For every word, how far its vector goes in a latent direction."""
         return np.pad(self.word_vectors @ direction, (0, len(self.idf) - len(self.word_vectors)))
 
     def save(self, folder: Path, view: str) -> None:
-        np.savez(folder / f"{view}.space.npz", idf=self.idf, centre=self.centre, log_counts=self.log_counts)
+        parts = {"idf": self.idf, "centre": self.centre, "log_counts": np.array([self.log_counts])}
+        save_arrays(folder, **{f"{view}.{name}": array for name, array in parts.items()})
 
     @classmethod
     def open(cls, folder: Path, view: str) -> Self:
-        with np.load(folder / f"{view}.space.npz") as saved:
-            parts = saved["idf"], saved["centre"], bool(saved["log_counts"])
-        return cls(load_array(folder, "word_vectors"), *parts)
+        idf, centre, logs = (load_array(folder, f"{view}.{name}") for name in ("idf", "centre", "log_counts"))
+        return cls(load_array(folder, "word_vectors"), idf, centre, bool(logs[0]))
+
+
+def save_sparse(folder: Path, name: str, matrix: sp.csr_array) -> None:
+    save_arrays(folder, **{f"{name}.{part}": np.asarray(getattr(matrix, part)) for part in _SPARSE_PARTS})
+
+
+def load_sparse(folder: Path, name: str) -> sp.csr_array:
+    *parts, shape = (load_array(folder, f"{name}.{part}") for part in _SPARSE_PARTS)
+    return sp.csr_array(tuple(parts), tuple(shape))
+
+
+def _no_pairs(rows: int, columns: int = 0) -> sp.csr_array:
+    return sp.csr_array((rows, columns), dtype=np.float32)
 
 
 def as_lists(matrix: np.ndarray) -> pa.Array:
