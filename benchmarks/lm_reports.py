@@ -16,6 +16,7 @@ from eigenterm import build_reports
 from eigenterm.core.home import home
 from eigenterm.files.export import write_file
 from eigenterm.ngrams.settings import LmSettings
+from eigenterm.reports.collection import Collection
 from eigenterm.reports.language_models.explorer import ReportModels
 
 LABELS = 400
@@ -35,7 +36,7 @@ def run(data: Path, options: list[str]) -> dict:
     write_file(labels, ["report_id", "label"], rows[:LABELS])
     (build,) = build_reports(source, collection="reports", experiments="ngram", labels=labels)
 
-    models = ReportModels(build)
+    models = ReportModels(Collection(build))
     calls = {
         "compare": models.compare,
         "compare_lemmas": partial(models.compare, settings=LmSettings(form="lemmas")),

@@ -16,7 +16,6 @@ from .reports.language_models.explorer import load_report_models as load_report_
 from .reports.screening.opening import load_collection as load_collection
 from .reports.screening.simulation import simulate as simulate
 from .reports.search.enrichment import compare_concepts as compare_concepts
-from .reports.search.subsets import Subset as Subset
 from .store.query import sql as sql
 from .terms.annotation.annotator import load_annotator as load_annotator
 from .terms.diff.editions import diff_editions as diff_editions

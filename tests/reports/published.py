@@ -4,6 +4,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from eigenterm.reports.folders import ReportGroups
+from eigenterm.reports.query.index import ReportIndex, index_reports
 from eigenterm.sources.reports.report_table import REPORT, ReportTable
 from eigenterm.store.catalog import Build, publish
 from eigenterm.store.outputs import stage_folder
@@ -11,7 +12,9 @@ from eigenterm.store.outputs import stage_folder
 
 def publish_reports(descriptions, name="pumps", **columns):
     """Ids are R0, R1 and so on. Equal descriptions form a group."""
-    folders = {reader.stage: stage_folder(reader.stage, name) for reader in (ReportTable, ReportGroups)}
+    folders = {
+        reader.stage: stage_folder(reader.stage, name) for reader in (ReportTable, ReportGroups, ReportIndex)
+    }
     build = Build(name=name, experiment="default", stages=folders, kind="collection")
     for folder in folders.values():
         folder.mkdir(parents=True)
@@ -21,5 +24,6 @@ def publish_reports(descriptions, name="pumps", **columns):
     pq.write_table(table, build.open(ReportTable).reports)
     groups = pa.table({"group": list(map(descriptions.index, descriptions))})
     pq.write_table(groups, build.open(ReportGroups).report_groups)
+    index_reports(build.open(ReportIndex).folder, build.open(ReportTable).folder)
     publish(build)
     return build

@@ -72,14 +72,12 @@ def test_a_held_key_or_a_double_click_labels_one_card(page):
 def test_filters_and_duplicates(page):
     page.goto("/screen?collection=pumps&question=filters")
     page.get_by_text("Filters", exact=True).click()
-    page.get_by_label("Mentions the concept").fill("low blood pressure")
-    page.get_by_label("Holds the words").fill("showed script")
+    page.get_by_label("Only reports that match").fill('concept:"low blood pressure" showed script')
     page.keyboard.press("Enter")
     expect(page.locator(".card")).to_have_attribute("data-report", "markup")
 
     page.get_by_text("Filters", exact=True).click()
-    page.get_by_label("Mentions the concept").fill("")
-    page.get_by_label("Holds the words").fill("zebra")
+    page.get_by_label("Only reports that match").fill("zebra")
     page.keyboard.press("Enter")
     expect(page.locator(".card")).to_contain_text("Your label also goes to 1 near-duplicate")
     press(page, "y", "interesting")
@@ -87,7 +85,8 @@ def test_filters_and_duplicates(page):
     assert load_collection("pumps").labels("filters") == {"lot-1": "interesting", "lot-2": "interesting"}
 
     page.get_by_role("link", name="Language models").click()  # which follows the question
-    page.locator("[name=a_labels]").select_option("interesting")
+    page.locator("[name=a]").fill("label:interesting")
+    page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="a zebra clamp", exact=True)).to_be_visible()
 
 

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from eigenterm.cli.output import Format, FormatOption, emit
+from eigenterm.cli.query import Where
 from eigenterm.cli.screen import Experiment, Name, Question
 
 
@@ -14,9 +15,7 @@ def concepts(
     product_code: Annotated[
         list[str] | None, typer.Option(help="Take this product code's reports. Repeatable.")
     ] = None,
-    where: Annotated[
-        str | None, typer.Option(help="Take these reports, such as 'event:Death since:2020-01-01'.")
-    ] = None,
+    where: Where = None,
     against: Annotated[
         str | None, typer.Option(help="Compare with these, such as 'label:uninteresting'. Default: the rest.")
     ] = None,
@@ -28,11 +27,12 @@ def concepts(
 ) -> None:
     """List the conditions that are over-represented in the interesting reports, or in another subset."""
     from eigenterm.core.progress import say
+    from eigenterm.reports.query.syntax import all_of, any_value
     from eigenterm.reports.screening.opening import load_collection
     from eigenterm.reports.search.enrichment import compare_concepts
 
-    codes = [f"code:{code}" for listed in product_code or () for code in listed.replace(",", " ").split()]
-    subset = " ".join([*codes, where or ""]).strip() or "label:interesting"
+    codes = [code for listed in product_code or () for code in listed.replace(",", " ").split()]
+    subset = all_of(any_value("code", codes), where) or "label:interesting"
     collection = load_collection(name, experiment)
     found = compare_concepts(collection, subset, against, labels=labels, question=question, top=top)
     emit(found.column_names, found.to_pylist(), format)

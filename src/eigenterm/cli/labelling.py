@@ -12,7 +12,6 @@ from eigenterm.reports.screening.cards import Card
 from eigenterm.reports.screening.loop import Screening
 from eigenterm.reports.screening.state import Progress
 from eigenterm.reports.screening.stopping import StoppingRule
-from eigenterm.reports.search.subsets import Subset
 from eigenterm.store.labels import LabelDecision
 
 LABEL_KEYS = {"y": "interesting", "i": "interesting", "n": "uninteresting", "s": "unsure"}
@@ -56,7 +55,7 @@ def print_status(state: Progress, format: Format) -> None:
 class Session:
     screening: Screening
     strategy: str
-    subset: Subset
+    subset: str
     changed: bool
     rule: StoppingRule
     console: Console = field(default_factory=lambda: Console(highlight=False, markup=False, emoji=False))

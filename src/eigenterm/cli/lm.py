@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from eigenterm.cli.output import Format, FormatOption, emit
+from eigenterm.cli.query import QUERY_HELP
 from eigenterm.core.errors import UserError
 from eigenterm.core.progress import say
 from eigenterm.ngrams.settings import MAX_ORDER, Form, LmSettings, ModelSettings, Smoothing
@@ -20,14 +21,10 @@ if TYPE_CHECKING:
 
 app = typer.Typer(help="Build, explore and score n-gram language models.", no_args_is_help=True)
 
-SUBSET_HELP = (
-    "Any of label:interesting code:FRN event:Death since:2020-01-01 until:2024-12-31 concept:sepsis, "
-    'and words or "quoted phrases" to search for.'
-)
 Collection = Annotated[str | None, typer.Option(help="The collection whose reports to use.")]
 Experiment = Annotated[str | None, typer.Option(help="Which of the collection's builds to read.")]
 Labels = Annotated[Path | None, typer.Option(help="Use this table of labels, and not the collection's own.")]
-SubsetOption = Annotated[str, typer.Option(help=f"Which reports. {SUBSET_HELP}", show_default="all")]
+SubsetOption = Annotated[str, typer.Option(help=f"Which reports. {QUERY_HELP}", show_default="all")]
 Order = Annotated[int, typer.Option(min=1, max=MAX_ORDER, help="The longest n-gram.")]
 SmoothingOption = Annotated[Smoothing, typer.Option(help="How unseen n-grams get their probability.")]
 FormOption = Annotated[Form, typer.Option(help="The token form.")]
@@ -170,7 +167,7 @@ def find(
     top: Top = 30,
     format: FormatOption = Format.table,
 ) -> None:
-    """List the reports that hold an n-gram."""
+    """List the reports whose description holds an n-gram, whatever the punctuation."""
     settings = ModelSettings(form=form, keep_case=keep_case)
     table = _open(collection, experiment, labels).holding(ngram, subset, settings)
     say(f"Reports that hold it: {len(table):,}.")
@@ -182,7 +179,7 @@ def compare(
     collection: Collection = None,
     subset: Annotated[
         list[str] | None,
-        typer.Option(help=f"A model's reports. Repeatable. {SUBSET_HELP}", show_default="the two classes"),
+        typer.Option(help=f"A model's reports. Repeatable. {QUERY_HELP}", show_default="the two classes"),
     ] = None,
     held_out: Annotated[
         str | None, typer.Option(help="The subset to score.", show_default="a quarter of each subset")

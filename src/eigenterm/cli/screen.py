@@ -8,6 +8,7 @@ import typer
 
 import eigenterm
 from eigenterm.cli.output import Format, FormatOption, emit
+from eigenterm.cli.query import Where
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 
@@ -15,7 +16,6 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
     from eigenterm.reports.collection import Collection
-    from eigenterm.reports.search.subsets import Subset
 
 TABLE_ROWS = 20
 
@@ -26,9 +26,6 @@ Question = Annotated[str | None, typer.Option(help="A name for one set of labels
 StrategyOption = Annotated[
     Literal["relevance", "uncertainty", "nearest"],
     typer.Option(help="How to choose the next report.", case_sensitive=False),
-]
-Where = Annotated[
-    str | None, typer.Option(help="Only these, such as 'code:FRN event:Death since:2020-01-01 alarm'.")
 ]
 Concepts = Annotated[
     list[str] | None, typer.Option(help="Only reports that mention this concept, or one under it.")
@@ -69,9 +66,10 @@ def rank(
         emit(columns, _table_rows(collection, batches))
 
 
-def _subset(where: str | None, concepts: list[str] | None) -> "Subset":
-    subset = eigenterm.Subset.parse(where or "")
-    return eigenterm.Subset.of(**dict(subset) | {"concepts": [*subset.concepts, *(concepts or ())]})
+def _subset(where: str | None, concepts: list[str] | None) -> str:
+    from eigenterm.reports.query.syntax import all_of, any_value
+
+    return all_of(where, any_value("concept", concepts))
 
 
 def _flat_rows(batches: Iterable["pa.Table"]) -> Iterator[dict[str, Any]]:

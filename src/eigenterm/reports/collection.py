@@ -4,7 +4,9 @@ import os
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
@@ -12,6 +14,7 @@ from eigenterm.files.archives import SourceFile
 from eigenterm.reports.features import Features
 from eigenterm.reports.folders import GivenLabels, ReportTokens
 from eigenterm.reports.given_labels import match_ids
+from eigenterm.reports.query.names import UNMARKED, Marks, asks_for_marks
 from eigenterm.reports.settings import ReportsExperiment
 from eigenterm.reports.vectors.space import Vectors
 from eigenterm.sources.labels import Label, parse_label, read_labels
@@ -19,6 +22,9 @@ from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.store.catalog import Build
 from eigenterm.store.label_database import DEFAULT_QUESTION, is_default, questions
 from eigenterm.store.labels import LabelLog, Snapshot
+
+if TYPE_CHECKING:
+    from eigenterm.reports.query.matching import Matcher
 
 Labels = Mapping[Any, Any] | str | os.PathLike | SourceFile
 
@@ -45,6 +51,12 @@ class Collection:
         return Features(self.build)
 
     @cached_property
+    def matcher(self) -> "Matcher":
+        from eigenterm.reports.query.matching import Matcher  # it loads numba, which is slow
+
+        return Matcher(self.build, self.name)
+
+    @cached_property
     def _given_labels(self) -> dict[str, str]:
         return self.build.open(GivenLabels).read() if self.build.has(GivenLabels) else {}
 
@@ -57,6 +69,21 @@ class Collection:
         stored = stored or LabelLog(self.name, question).read()
         given = self._given_labels if is_default(question) else {}
         return given | {report_id: kept.label for report_id, kept in stored.labels.items()}
+
+    def marks(self, question: str | None = None, labels: Mapping[str, str] | None = None) -> Marks:
+        """A question's labels, tags and notes. Given labels stand in for its own."""
+        stored = LabelLog(self.name, question).read()
+        notes = {report_id: stored.remarks.note_on(report_id) or "" for report_id in stored.remarks.notes}
+        return Marks(self.labels(question, stored) if labels is None else labels, stored.remarks.tags, notes)
+
+    def matching(
+        self, query: str | None, question: str | None = None, labels: Mapping[str, str] | None = None
+    ) -> np.ndarray:
+        """Whether each report matches a query, by row. It says so if the query may not mean what it seems."""
+        mask = self.matcher.mask(query, self.marks(question, labels) if asks_for_marks(query) else UNMARKED)
+        for note in self.matcher.notes(query):
+            progress.say(note)
+        return mask
 
     def changed(self, question: str | None = None, stored: Snapshot | None = None) -> list[str]:
         """The reports whose text has changed since their stored label was given."""

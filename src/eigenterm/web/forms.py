@@ -5,7 +5,6 @@ from typing import Annotated, Any
 from fastapi import Depends, Form, Request
 
 from eigenterm.reports.screening.loop import Screening
-from eigenterm.reports.search.subsets import Subset
 from eigenterm.store import catalog
 from eigenterm.terms.linking.linker import Linker
 from eigenterm.terms.linking.method import LONGEST_PHRASE
@@ -44,9 +43,3 @@ def choices(screening: Screening) -> dict[str, Any]:
         "questions": screening.collection.questions(),
         "chosen": {"collection": build.name, "experiment": build.experiment, "question": screening.question},
     }
-
-
-def subset_of(fields: dict[str, str], prefix: str) -> Subset:
-    """The subset that the `subset` macro's fields describe."""
-    given = {name: fields.get(prefix + name, "").strip() for name in Subset.model_fields}
-    return Subset.of(**{name: value for name, value in given.items() if value})

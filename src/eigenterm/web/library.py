@@ -1,6 +1,6 @@
 """The library's objects by the names that a request gives, where a blank name means the default."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from threading import Condition
 from typing import TypeVar
@@ -33,7 +33,7 @@ def kept_open(open_build: Callable[..., T], capacity: int = 4) -> Callable[..., 
 _linkers = kept_open(Linker)
 _annotators = kept_open(Annotator)
 _collections = kept_open(ScreenedCollection)
-_report_models = kept_open(ReportModels, capacity=2)
+_report_models = kept_open(lambda build: ReportModels(_collections(build)), capacity=2)
 _screenings = kept_open(lambda build, question: _collections(build).screen(question), capacity=16)
 
 
@@ -49,8 +49,8 @@ def collection(name: str, experiment: str | None) -> ScreenedCollection:
     return _collections(open_collection(name, experiment or None))
 
 
-def report_models(build: Build, labels: Mapping[str, str]) -> ReportModels:
-    return _report_models(build).under(labels)
+def report_models(build: Build, question: str) -> ReportModels:
+    return _report_models(build).for_question(question)
 
 
 def screening(name: str, experiment: str | None, question: str | None) -> Screening:

@@ -1,6 +1,5 @@
 """Cutting text at its marks, so that a template can escape each piece and wrap it."""
 
-import re
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -35,10 +34,3 @@ def mark(text: str, words: Sequence[WeightedRange] = (), mentions: Sequence[Ment
         stretches += [stretch(done, mention.start), stretch(mention.start, mention.end, mention)]
         done = mention.end
     return [*stretches, stretch(done, len(text))]
-
-
-def occurrences(ngram: str, text: str) -> list[WeightedRange]:
-    """Where an n-gram stands letter for letter, in any case. A lemma or a class such as <number> may not."""
-    words = [re.escape(word) for word in ngram.split() if word not in ("<s>", "</s>")]
-    pattern = r"(?<!\w)" + r"\W+".join(words) + r"(?!\w)"
-    return [(*found.span(), 1.0) for found in re.finditer(pattern, text, re.IGNORECASE)] if words else []

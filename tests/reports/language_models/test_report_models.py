@@ -14,9 +14,11 @@ from eigenterm.core.errors import UserError
 from eigenterm.ngrams.api import train_model
 from eigenterm.ngrams.settings import LmSettings, ModelSettings
 from eigenterm.ngrams.vocabulary import TokenForm
+from eigenterm.reports.collection import Collection
 from eigenterm.reports.language_models.evaluation import evaluate_language_models
 from eigenterm.reports.language_models.explorer import ReportModels
 from eigenterm.reports.language_models.folders import LabelModels
+from eigenterm.reports.language_models.occurrences import places_in
 from eigenterm.reports.language_models.ratio import LikelihoodRatio
 from eigenterm.reports.language_models.stages import (
     count_report_ngrams,
@@ -36,7 +38,7 @@ LABELS = {f"R{row}": ("interesting", "uninteresting")[row % 2] for row in range(
 
 @pytest.fixture
 def build():
-    return publish_reports([*TEXTS, None], product_code=["FRN"] * 10 + ["MEB"] * 81)
+    return publish_reports([*TEXTS, None], product_codes=[["FRN"]] * 10 + [["MEB"]] * 81)
 
 
 @pytest.fixture
@@ -46,7 +48,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture
 def models(build):
-    return ReportModels(build, LABELS)
+    return ReportModels(Collection(build), LABELS)
 
 
 def ngrams(texts, n):
@@ -80,6 +82,34 @@ def test_the_reports_that_hold_an_ngram(models, ngram, form, text):
     assert dict(zip(found["report_id"], found["count"], strict=True)) == expected
 
 
+def test_an_ngram_is_found_whatever_the_punctuation():
+    texts = ["IT CAUGHT FIRE.", "(caught fire) and caught-fire", "caught fireworks"]
+    found = ReportModels(Collection(publish_reports(texts))).holding("caught fire")
+    assert (found["report_id"].to_pylist(), found["count"].to_pylist()) == (["R1", "R0"], [2, 1])
+
+
+@pytest.mark.parametrize(
+    "ngram, form, marked",
+    [
+        ("pumps failed", "words", ["Pumps failed", "PUMPS, FAILED"]),
+        ("<s> pump fail", "lemmas", ["Pumps failed"]),
+        ("<number> <redacted>", "classes", ["1/2/2020 (B) (6)"]),
+        ("failed </s>", "words", ["FAILED"]),
+    ],
+)
+def test_each_form_is_marked_where_it_stands(ngram, form, marked):
+    text = "Pumps failed on 1/2/2020 (B) (6) PUMPS, FAILED."
+    assert [text[start:end] for start, end in places_in(ngram, text, TokenForm(form))] == marked
+
+
+def test_a_form_letter_counts_once_in_a_contrast():
+    texts = ["dear sir"] * 20 + ["it burned", "it burned badly", "no harm"]
+    models = ReportModels(Collection(publish_reports(texts)))
+    listed = models.contrast("dear OR burned", n=2).to_pydict()
+    counts = dict(zip(listed["ngram"], listed["count"], strict=True))
+    assert (counts["it burned"], counts["dear sir"]) == (2, 1)
+
+
 @pytest.mark.parametrize("mix", [False, True])
 def test_each_class_is_predicted_best_by_its_own_model(models, mix):
     comparison = models.compare(settings=LmSettings(mix_unlabelled=mix))
@@ -91,21 +121,21 @@ def test_each_class_is_predicted_best_by_its_own_model(models, mix):
 
 
 def test_held_out_reports_and_their_twins_are_not_trained_on():
-    build = publish_reports(["a b", "a b", "c d", "e f"], product_code=["X", "Y", "Y", "Y"])
-    models = ReportModels(build, {})
+    build = publish_reports(["a b", "a b", "c d", "e f"], product_codes=[["X"], ["Y"], ["Y"], ["Y"]])
+    models = ReportModels(Collection(build), {})
     assert models.compare({"Y": "code:Y"}, held_out="code:X").perplexities["trained_on"].to_pylist() == [2]
-    with pytest.raises(UserError, match="All of subset 1 is held out"):
+    with pytest.raises(UserError, match="All of subset X is held out"):
         models.compare({"X": "code:X"}, held_out="code:Y")
 
 
 def test_a_class_that_cannot_be_compared_is_named():
-    models = ReportModels(publish_reports(["a b", "c d"]), {})
+    models = ReportModels(Collection(publish_reports(["a b", "c d"])), {})
     with pytest.raises(UserError, match="The interesting class"):
         models.compare()
 
 
 def test_an_empty_subset_is_named_without_its_text(models):
-    with pytest.raises(UserError, match=r"The subset \(search\) holds no report") as raised:
+    with pytest.raises(UserError, match="The subset holds no report") as raised:
         models.model("patientname")
     assert "patientname" not in str(raised.value)
 

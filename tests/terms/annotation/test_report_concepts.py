@@ -13,11 +13,12 @@ from eigenterm.builds.cleaning import forget
 from eigenterm.builds.status import status
 from eigenterm.cli.main import app
 from eigenterm.pipelines.definitions import definitions
+from eigenterm.reports.collection import Collection
 from eigenterm.reports.concepts.mentions import edition_changed
 from eigenterm.reports.search.enrichment import _compared
-from eigenterm.reports.search.subsets import Subset, select_rows
 from eigenterm.store.catalog import open_collection
 from eigenterm.terms.mapping.curation import load_curator
+from tests.reports.published import publish_reports
 
 FINDINGS = {
     "FRN": ["SUBARACHNOID HEMORRHAGE"] * 3 + ["BLEEDING"] * 3 + ["NO BLEEDING", "PAIN", "PAIN", "NOTHING"],
@@ -82,7 +83,7 @@ def test_lineage_runs_from_both_sources():
     ],
 )
 def test_the_filter_takes_descendants_and_leaves_denials(pumps, written, rows):
-    assert select_rows(pumps.stages, Subset.parse(written)).tolist() == rows
+    assert Collection(pumps).matching(written).nonzero()[0].tolist() == rows
 
 
 @pytest.mark.parametrize(
@@ -91,7 +92,7 @@ def test_the_filter_takes_descendants_and_leaves_denials(pumps, written, rows):
 )
 def test_the_filter_never_guesses(pumps, typed, message):
     with pytest.raises(eigenterm.UserError, match=message):
-        select_rows(pumps.stages, Subset.of(concepts=[typed]))
+        Collection(pumps).matching(f'concept:"{typed}"')
 
 
 def test_counts_and_intervals_are_those_of_the_formula(pumps):
@@ -127,7 +128,7 @@ def test_a_veto_makes_the_collection_stale_and_a_rebuild_applies_it(pumps):
     load_curator().decide("veto", "bleeding", "BLEED")
     assert edition_changed(pumps)
     (rebuilt,) = eigenterm.build_reports([], collection="pumps")
-    assert select_rows(rebuilt.stages, Subset.parse("concept:BLEED")).tolist() == [0, 1, 2, 10, 11]
+    assert Collection(rebuilt).matching("concept:BLEED").nonzero()[0].tolist() == [0, 1, 2, 10, 11]
 
 
 def test_status_still_answers_once_a_collections_edition_is_removed(pumps):
@@ -136,6 +137,6 @@ def test_status_still_answers_once_a_collections_edition_is_removed(pumps):
     assert "its edition" in entry.stale
 
 
-def test_a_collection_without_an_edition_says_how_to_add_one(pumps):
+def test_a_collection_without_an_edition_says_how_to_add_one():
     with pytest.raises(eigenterm.UserError, match="--edition"):
-        select_rows({"reports": pumps.stages["reports"]}, Subset.parse("concept:pain"))
+        Collection(publish_reports(["pain"])).matching("concept:pain")

@@ -1,7 +1,6 @@
 """Choosing reports by concept: "any kind of hemorrhage, not negated"."""
 
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
@@ -19,12 +18,11 @@ from eigenterm.terms.linking.linker import Linker
 SUGGESTIONS = 3
 
 
-def reports_with(stages: Mapping[str, Path], concepts: Sequence[str]) -> np.ndarray:
+def reports_with(collection: Stages, concepts: Sequence[str]) -> np.ndarray:
     """A mask of the reports whose description affirms any of some concepts, or a descendant of one.
 
     A concept is given by its id or by one of its names.
     """
-    collection = Stages(stages)
     folder = open_concepts(collection)
     tree = pq.read_table(folder.report_concept_ancestors)
     wanted = [_listed_id(tree, each) or _concept_id(folder.facts.edition, each) for each in concepts]

@@ -14,20 +14,18 @@ from eigenterm.core.options import option
 from eigenterm.ngrams.api import DEFAULTS, Location
 from eigenterm.ngrams.listing import most_distinctive, most_frequent
 from eigenterm.ngrams.mixture import fit_mixture, fit_model
-from eigenterm.ngrams.model import LanguageModel, Scorer, Texts, as_array, summarise
+from eigenterm.ngrams.model import LanguageModel, Scorer, Texts, summarise
 from eigenterm.ngrams.settings import MAX_ORDER, LmSettings, ModelSettings
-from eigenterm.ngrams.vocabulary import TokenForm, Vocabulary
+from eigenterm.ngrams.vocabulary import TokenForm
 from eigenterm.reports.collection import Collection
 from eigenterm.reports.language_models.folders import LabelModels
+from eigenterm.reports.language_models.occurrences import count_in, form_for
 from eigenterm.reports.language_models.splits import apart_from, hold_out
 from eigenterm.reports.language_models.stages import open_report_model
 from eigenterm.reports.language_models.subset_counts import SubsetCounter
 from eigenterm.reports.language_models.texts import CLASSES, ReportTexts
-from eigenterm.reports.search.subsets import Subset
-from eigenterm.store.catalog import Build, open_collection
-from eigenterm.text.tokens import Documents
+from eigenterm.store.catalog import open_collection
 
-Chosen = Subset | str  # a subset, or one written as `Subset.parse` reads it
 UNMIXED = LmSettings()
 _TOTALS = ("held_out", "model", "trained_on", "reports", "words", "perplexity", "weight")
 _SCORES = ("words", "log10_probability", "perplexity")
@@ -48,21 +46,22 @@ class Comparison:
 
 
 class ReportModels:
-    """One collection's language models. A subset's text is its reports' descriptions."""
+    """One collection's language models. A subset is a query, and its text is its reports' descriptions."""
 
-    def __init__(self, build: Build, labels: Mapping[str, str] | None = None) -> None:
+    def __init__(self, collection: Collection, labels: Mapping[str, str] | None = None) -> None:
         """`labels` maps report ids to labels. Without it, each call reads the collection's own."""
-        self.build, self._labels = build, labels
-        self._texts = ReportTexts(build)
+        self._collection, self.build, self._labels = collection, collection.build, labels
+        self._question: str | None = None
+        self._texts = ReportTexts(self.build)
         self._counter = SubsetCounter(self._texts)
 
-    def under(self, labels: Mapping[str, str]) -> Self:
-        """The same reports under other labels. What is already read or counted is shared."""
+    def for_question(self, question: str) -> Self:
+        """The same reports under a question's labels. What is already read or counted is shared."""
         models = copy(self)
-        models._labels = labels
+        models._question = question
         return models
 
-    def model(self, subset: Chosen = "", settings: ModelSettings = DEFAULTS) -> LanguageModel:
+    def model(self, subset: str = "", settings: ModelSettings = DEFAULTS) -> LanguageModel:
         vocabulary, (sentences,) = self._texts.encode(TokenForm.of(settings), self._rows(subset))
         return fit_model(vocabulary, sentences, settings)
 
@@ -73,12 +72,12 @@ class ReportModels:
             raise UserError(f"The experiment {self.build.experiment} has no language models. {use}")
         return open_report_model(self.build.open(LabelModels), label)
 
-    def descriptions(self, subset: Chosen = "") -> pa.Table:
+    def descriptions(self, subset: str = "") -> pa.Table:
         """`report_id` and `description` of the subset's reports that have one."""
         return self._listed(self._rows(subset))
 
     def frequent(
-        self, subset: Chosen = "", n: int = 3, top: int = 30, settings: ModelSettings = DEFAULTS
+        self, subset: str = "", n: int = 3, top: int = 30, settings: ModelSettings = DEFAULTS
     ) -> pa.Table:
         """`ngram`, `count` and `per_million`."""
         (counts,) = self._counter.count(TokenForm.of(settings), _length(n), self._rows(subset))
@@ -86,44 +85,48 @@ class ReportModels:
 
     def contrast(
         self,
-        subset: Chosen,
-        against: Chosen = "",
+        subset: str,
+        against: str = "",
         n: int = 3,
         top: int = 30,
         settings: ModelSettings = DEFAULTS,
     ) -> pa.Table:
-        """`ngram`, `count`, `other_count` and `g2`. The other side is `against`, less the subset itself."""
+        """`ngram`, `count`, `other_count` and `g2`. The other side is `against`, less the subset itself.
+
+        Near-duplicates count once, or one form letter would fill the list with its fragments.
+        """
         rows = self._rows(subset)
         others = np.setdiff1d(self._rows(against, "The other subset"), rows, assume_unique=True)
         if not len(others):
             raise UserError("There is nothing to contrast with: the subset holds all the other reports too.")
-        own, other = self._counter.count(TokenForm.of(settings), _length(n), rows, others)
+        sides = map(self._texts.distinct, (rows, others))
+        own, other = self._counter.count(TokenForm.of(settings), _length(n), *sides)
         return most_distinctive(own, other, n, top)
 
-    def holding(self, ngram: str, subset: Chosen = "", settings: ModelSettings = DEFAULTS) -> pa.Table:
-        """`report_id`, `description` and `count`, of reports that hold an n-gram as the lists spell it."""
+    def holding(self, ngram: str, subset: str = "", settings: ModelSettings = DEFAULTS) -> pa.Table:
+        """`report_id`, `description` and `count`, of reports that hold an n-gram. Punctuation may vary."""
         rows = self._rows(subset)
-        vocabulary, (sentences,) = self._texts.encode(TokenForm.of(settings), rows)
-        counts = sentences.sums(_starts(sentences, _ids(vocabulary, ngram))).astype(np.int64)
+        vocabulary, (sentences,) = self._texts.encode(form_for(ngram, TokenForm.of(settings)), rows)
+        counts = count_in(ngram, vocabulary, sentences)
         order = np.argsort(-counts, kind="stable")[: np.count_nonzero(counts)]
         return self._listed(rows[order]).append_column("count", pa.array(counts[order]))
 
     def compare(
         self,
-        subsets: Mapping[str, Chosen] | None = None,
-        held_out: Chosen | None = None,
+        subsets: Mapping[str, str] | None = None,
+        held_out: str | None = None,
         settings: LmSettings = UNMIXED,
     ) -> Comparison:
         """Train a model on each named subset (by default the two classes), and score held-out reports.
 
         Without `held_out`, a seeded quarter of each subset is held out. No model sees them or their copies.
         """
-        subsets = subsets or {label: Subset.of(labels=label) for label in CLASSES}
+        subsets = subsets or {label: f"label:{label}" for label in CLASSES}
         training, tests = self._split(subsets, held_out, settings.seed)
         row_sets = [*training.values(), *tests.values()]
         used, unlabelled = np.concatenate(row_sets), np.empty(0, np.int64)
         if settings.mix_unlabelled:
-            labels = self._current_labels()
+            labels = self._collection.marks(self._question, self._labels).labels
             unlabelled = self._texts.unlabelled(labels, used, settings.max_unlabelled, settings.seed)
             if not len(unlabelled):
                 raise UserError("No unlabelled report lies outside the subsets, so no model can be mixed in.")
@@ -133,7 +136,7 @@ class ReportModels:
         notes = []
         for (name, rows), sentences in zip(training.items(), sets, strict=False):
             models[name] = own = fit_model(vocabulary, sentences, settings)
-            notes += [f"Model {len(models)}: {note}" for note in own.notes]
+            notes += [f"Model {_short_name(name, len(models))}: {note}" for note in own.notes]
             if background:
                 models[name] = fit_mixture(own, sentences, self._texts.groups[rows], background, settings)
         totals, reports = [], []
@@ -149,12 +152,11 @@ class ReportModels:
         return Comparison(models, pa.Table.from_pylist(totals), pa.concat_tables(reports), notes)
 
     def _split(
-        self, subsets: Mapping[str, Chosen], held_out: Chosen | None, seed: int
+        self, subsets: Mapping[str, str], held_out: str | None, seed: int
     ) -> tuple[dict[str, np.ndarray], dict[str, np.ndarray]]:
         groups, random = self._texts.groups, np.random.default_rng(seed)
-        # Messages number the subsets, as a name may be the text that was searched for.
         roles = {
-            name: f"The {name} class" if name in CLASSES else f"Subset {number}"
+            name: f"The {name} class" if name in CLASSES else f"Subset {_short_name(name, number)}"
             for number, name in enumerate(subsets, start=1)
         }
         chosen = {name: self._rows(subset, roles[name]) for name, subset in subsets.items()}
@@ -166,20 +168,17 @@ class ReportModels:
         training = {name: apart_from(rows, held, groups) for name, rows in chosen.items()}
         for name, role in roles.items():
             if not len(training[name]):
-                raise UserError(f"All of {role.lower()} is held out, so nothing is left to train on.")
+                raise UserError(
+                    f"All of {role[0].lower()}{role[1:]} is held out, so nothing is left to train on."
+                )
             if held_out is None and not len(tests[name]):
                 raise UserError(f"{role} has only one distinct description, so none can be held out.")
         return training, tests
 
-    def _current_labels(self) -> Mapping[str, str]:
-        return Collection(self.build).labels() if self._labels is None else self._labels
-
-    def _rows(self, subset: Chosen, role: str = "The subset") -> np.ndarray:
-        subset = Subset.parse(subset) if isinstance(subset, str) else subset
-        rows = self._texts.select(subset, self._current_labels() if subset.labels else {})
+    def _rows(self, subset: str, role: str = "The subset") -> np.ndarray:
+        rows = self._texts.described(self._collection.matching(subset, self._question, self._labels))
         if not len(rows):
-            conditions = ", ".join(subset.model_dump(exclude_defaults=True)).replace("_", " ")
-            raise UserError(f"{role} ({conditions or 'everything'}) holds no report with a description.")
+            raise UserError(f"{role} holds no report with a description.")
         return rows
 
     def _listed(self, rows: np.ndarray) -> pa.Table:
@@ -191,8 +190,8 @@ def load_report_models(
     collection: str, experiment: str | None = None, labels: Location | None = None
 ) -> ReportModels:
     """A built collection's language models, under its own labels or those of a file."""
-    build = open_collection(collection, experiment)
-    return ReportModels(build, None if labels is None else Collection(build).read_labels(Path(labels)))
+    opened = Collection(open_collection(collection, experiment))
+    return ReportModels(opened, None if labels is None else opened.read_labels(Path(labels)))
 
 
 def _length(n: int) -> int:
@@ -201,25 +200,6 @@ def _length(n: int) -> int:
     return n
 
 
-def _ids(vocabulary: Vocabulary, ngram: str) -> list[int]:
-    """Words that the vocabulary has, such as <number>, stand as they are. Others take the token form."""
-    ids = []
-    for piece in ngram.split():
-        found = vocabulary.table.find(as_array(piece)).ids
-        if (found < 0).any():
-            words, documents = vocabulary.form.tokenise(as_array(piece))
-            found = vocabulary.table.find(words).ids[documents.ids]
-        ids += found.tolist()
-    if not ids:
-        raise UserError("Give an n-gram of at least one word.")
-    return ids
-
-
-def _starts(sentences: Documents, ngram: list[int]) -> np.ndarray:
-    """Whether the n-gram begins at each position."""
-    places = np.flatnonzero(sentences.ids[: max(0, len(sentences.ids) - len(ngram) + 1)] == ngram[0])
-    for step, word in enumerate(ngram[1:], start=1):
-        places = places[sentences.ids[places + step] == word]
-    starts = np.zeros(len(sentences.ids), bool)
-    starts[places] = True
-    return starts
+def _short_name(name: str, number: int) -> str:
+    """For messages. A longer name than A or B may be the text that was searched for."""
+    return name if len(name) == 1 else str(number)

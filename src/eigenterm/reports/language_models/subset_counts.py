@@ -8,7 +8,6 @@ from cachetools import LRUCache, cached
 from eigenterm.ngrams.counts import NgramCounts, count_ngrams, rows_at
 from eigenterm.ngrams.vocabulary import START, TokenForm
 from eigenterm.reports.language_models.texts import ReportTexts
-from eigenterm.reports.search.subsets import Subset
 from eigenterm.text.tokens import Documents
 
 
@@ -17,7 +16,7 @@ class SubsetCounter:
 
     def __init__(self, texts: ReportTexts) -> None:
         self._texts = texts
-        self._everything = texts.select(Subset(), {})
+        self._everything = texts.described()
         self._whole = cached(LRUCache(2), condition=Condition())(self._count_everything)
 
     def count(self, form: TokenForm, n: int, *row_sets: np.ndarray) -> list[NgramCounts]:

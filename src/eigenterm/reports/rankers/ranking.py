@@ -13,15 +13,10 @@ from eigenterm.reports.collection import Collection, Labels
 from eigenterm.reports.features import Examples
 from eigenterm.reports.rankers.choice import Trainer
 from eigenterm.reports.rankers.neighbours import nearest, similarity_blocks
-from eigenterm.reports.search.subsets import Subset, select_rows
 from eigenterm.store.label_database import is_default
 from eigenterm.store.labels import LabelLog
 
 NEAREST = 3
-
-
-def as_subset(subset: Subset | str | None) -> Subset:
-    return Subset.parse(subset) if isinstance(subset, str) else subset or Subset()
 
 
 class RankedCollection(Collection):
@@ -43,7 +38,7 @@ class RankedCollection(Collection):
         *,
         question: str | None = None,
         top: int | None = None,
-        subset: Subset | str | None = None,
+        subset: str | None = None,
     ) -> Iterator[pa.Table]:
         """As `rank`, a part at a time. Faults in the labels are raised before it returns."""
         if top is not None and top < 1:
@@ -54,8 +49,8 @@ class RankedCollection(Collection):
         # Sums of floats depend on their order, and copies of one report must tie.
         scores = scores.astype(np.float64).round(5) + 0.0
         rows = np.setdiff1d(np.arange(len(features)), features.rows_of(list(used)), assume_unique=True)
-        if (subset := as_subset(subset)) != Subset():
-            rows = np.intersect1d(rows, select_rows(self.build.stages, subset, used), assume_unique=True)
+        if subset:
+            rows = rows[self.matching(subset, question, used)[rows]]
         rows = rows[np.argsort(-scores[rows], kind="stable")][:top]
         return self._ranked_batches(rows, scores, examples)
 

@@ -10,12 +10,11 @@ import numpy as np
 from eigenterm.core.errors import UserError
 from eigenterm.reports.collection import Labels, as_label
 from eigenterm.reports.folders import ReportVectors
-from eigenterm.reports.rankers.ranking import RankedCollection, as_subset
+from eigenterm.reports.rankers.ranking import RankedCollection
 from eigenterm.reports.screening.cards import REASONS, Card, CardMaker
 from eigenterm.reports.screening.offers import EARLY_PERIOD
 from eigenterm.reports.screening.state import Progress, State
 from eigenterm.reports.screening.stopping import StoppingRule
-from eigenterm.reports.search.subsets import Subset, select_rows
 from eigenterm.store.label_database import UNNAMED, question_name
 from eigenterm.store.labels import LabelDecision, LabelLog, NewLabel
 
@@ -34,7 +33,6 @@ class Screening:
         self._lock = threading.Lock()
         self._known: State | None = None
         self._embed = lru_cache(maxsize=2)(collection.embed_sentence)
-        self._passing = lru_cache(maxsize=8)(self._filter)
 
     @property
     def sentence(self) -> str:
@@ -52,19 +50,16 @@ class Screening:
         """Start from an example, by labelling it interesting."""
         return self.label(report_id, "interesting", how="example")
 
-    def next_card(self, strategy: str = "relevance", subset: Subset | str | None = None) -> Card | None:
+    def next_card(self, strategy: str = "relevance", subset: str | None = None) -> Card | None:
         """The next report to read, or None when all have been. It stays the same until a label changes."""
         return next(iter(self.next_cards(1, strategy, subset)), None)
 
-    def next_cards(
-        self, count: int, strategy: str = "relevance", subset: Subset | str | None = None
-    ) -> list[Card]:
+    def next_cards(self, count: int, strategy: str = "relevance", subset: str | None = None) -> list[Card]:
         """A batch of cards. One of five or more always holds some exploration."""
         if not 1 <= count <= MAX_CARDS:
             raise UserError(f"A batch has from 1 to {MAX_CARDS} cards.")
         state = self._state()
-        subset = as_subset(subset)
-        unread = state.unread if subset == Subset() else state.unread & self._passing(subset)
+        unread = state.unread & self.collection.matching(subset, self.question) if subset else state.unread
         reads = len(state.cards_read) if count < EARLY_PERIOD else 0
         offers = state.chooser.offers(unread, strategy, count, reads)
         # Cards read under a filter say nothing of the reports outside it, so the stopping rule must know.
@@ -175,11 +170,6 @@ class Screening:
         if row < 0:
             raise UserError(f"The collection {self.collection.name} has no report with that id.")
         return row
-
-    def _filter(self, subset: Subset) -> np.ndarray:
-        passing = np.zeros(len(self._features), bool)
-        passing[select_rows(self.collection.build.stages, subset)] = True
-        return passing
 
     @cached_property
     def _cards(self) -> CardMaker:

@@ -1,1 +1,1 @@
-"""Choosing reports by their words and fields."""
+"""Searching a collection: the matches, their counts and exports, and search by meaning."""

@@ -18,8 +18,8 @@ from eigenterm.files.duck import connect
 from eigenterm.reports.collection import Collection, Labels
 from eigenterm.reports.concepts.folder import COUNTED, open_concepts
 from eigenterm.reports.folders import ReportGroups
-from eigenterm.reports.search.subsets import Subset, select_rows
-from eigenterm.store.catalog import Build, open_collection
+from eigenterm.reports.query.names import asks_for_marks
+from eigenterm.store.catalog import open_collection
 
 COLUMNS = {
     "concept_id": "string", "name": "string", "reports": "int64", "share": "double", "other_reports": "int64",
@@ -63,28 +63,28 @@ def compare_concepts(
     if labels is not None and question is not None:
         raise UserError("Give labels or a question, not both: given labels are used alone.")
     used = opened.labels(question) if labels is None else opened.read_labels(labels)
-    others = None if against is None else Subset.parse(against)
-    rows = over_represented(opened.build, Subset.parse(where), used, others, top)
+    rows = over_represented(opened, where, against, top, question, used)
     return pa.Table.from_pylist(rows, pa.schema(COLUMNS))
 
 
 def over_represented(
-    collection: Build,
-    subset: Subset,
-    labels: Mapping[str, str],
-    against: Subset | None = None,
+    collection: Collection,
+    subset: str,
+    against: str | None = None,
     top: int | None = 20,
+    question: str | None = None,
+    labels: Mapping[str, str] | None = None,
 ) -> list[dict[str, Any]]:
     """Rows of `COLUMNS`, by the interval's lower end. A report counts for its concepts' ancestors too."""
     if top is not None and top < 1:
         raise UserError("The number of concepts to list must be at least 1.")
-    stages = collection.stages
-    with connect(open_concepts(collection).folder, collection.open(ReportGroups).folder) as database:
+    build = collection.build
+    with connect(open_concepts(build).folder, build.open(ReportGroups).folder) as database:
         reports = database.sql('SELECT row, "group", has_text FROM report_groups ORDER BY row').fetchnumpy()
         side = np.full(len(reports["row"]), OTHER if against is None else 0)
         if against is not None:
-            side[select_rows(stages, against, labels)] = OTHER
-        side[select_rows(stages, subset, labels)] = CHOSEN
+            side[collection.matching(against, question, labels)] = OTHER
+        side[collection.matching(subset, question, labels)] = CHOSEN
         side[~np.asarray(reports["has_text"])] = 0
         sizes = {each: np.bincount(reports["group"][side == each]) for each in (CHOSEN, OTHER)}
         _require_reports(subset, sizes)
@@ -104,9 +104,13 @@ def over_represented(
     return sorted(rows, key=lambda row: (-row["low"], row["concept_id"]))[:top]
 
 
-def _require_reports(subset: Subset, sizes: Mapping[int, np.ndarray]) -> None:
+def _require_reports(subset: str, sizes: Mapping[int, np.ndarray]) -> None:
     if not sizes[CHOSEN].any():
-        hint = f" Label some with `eigenterm label`, or give {option('where')}." if subset.labels else ""
+        hint = (
+            f" Label some with `eigenterm label`, or give {option('where')}."
+            if asks_for_marks(subset)
+            else ""
+        )
         raise UserError(f"No report with a description is in the subset.{hint}")
     if not sizes[OTHER].any():
         raise UserError("No report with a description is left to compare the subset with.")

@@ -3,19 +3,24 @@
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated, Any, Literal, get_args
 
+import numpy as np
 from fastapi import APIRouter, Depends, Form, Response
 
+from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.ngrams.settings import MAX_ORDER, LmSettings, Smoothing
-from eigenterm.ngrams.settings import Form as TokenForm
+from eigenterm.ngrams.settings import Form as FormName
+from eigenterm.ngrams.vocabulary import TokenForm
+from eigenterm.reports.concepts.folder import ReportConcepts
 from eigenterm.reports.language_models.explorer import ReportModels
+from eigenterm.reports.language_models.occurrences import places_in
 from eigenterm.reports.language_models.texts import CLASSES
+from eigenterm.reports.screening.loop import Screening
 from eigenterm.reports.search.enrichment import over_represented
-from eigenterm.reports.search.subsets import Subset
 from eigenterm.store import catalog
 from eigenterm.web import library
-from eigenterm.web.forms import ChosenScreening, Fields, Phrase, choices, subset_of
-from eigenterm.web.marking import mark, occurrences
+from eigenterm.web.forms import ChosenScreening, Phrase, Text, choices
+from eigenterm.web.marking import mark
 from eigenterm.web.rendering import render
 
 LISTED = 30
@@ -25,13 +30,13 @@ router = APIRouter(prefix="/models")
 
 
 def _chosen_models(screening: ChosenScreening) -> ReportModels:
-    return library.report_models(screening.collection.build, screening.labels())
+    return library.report_models(screening.collection.build, screening.question)
 
 
 def _chosen_settings(
     order: Annotated[int, Form(ge=1, le=MAX_ORDER)] = 3,
     smoothing: Annotated[Smoothing, Form()] = "kneser-ney",
-    token_form: Annotated[TokenForm, Form()] = "words",
+    token_form: Annotated[FormName, Form()] = "words",
     mix: Annotated[bool, Form()] = False,
 ) -> LmSettings:
     return LmSettings(order=order, smoothing=smoothing, form=token_form, mix_unlabelled=mix)
@@ -49,6 +54,7 @@ def page(collection: str = "", experiment: str = "", question: str = "") -> Resp
     return render(
         "models/page.html",
         **choices(screening),
+        concepts=screening.collection.build.has(ReportConcepts),
         has_classes=set(CLASSES) <= set(screening.labels().values()),
         orders=range(1, MAX_ORDER + 1),
         smoothings=get_args(Smoothing),
@@ -60,15 +66,16 @@ def explore(
     screening: ChosenScreening,
     models: Models,
     settings: ChosenSettings,
-    fields: Fields,
     view: Annotated[Literal["frequent", "contrast", "concepts", "perplexity"], Form()],
     held_out: Annotated[Literal["quarter", "subset"], Form()] = "quarter",
     sentence: Phrase = "",
+    a: Text = "",
+    b: Text = "",
+    held: Text = "",
 ) -> Response:
-    a, b = subset_of(fields, "a_"), subset_of(fields, "b_")
+    in_a, in_b = _matching(screening, a, "A"), _matching(screening, b, "B")
     if view == "perplexity":
-        held = subset_of(fields, "held_") if held_out == "subset" else None
-        comparison = models.compare({"A": a, "B": b}, held, settings)
+        comparison = models.compare({"A": a, "B": b}, held if held_out == "subset" else None, settings)
         surprise = comparison.surprise(sentence) if sentence.strip() else {}
         return render(
             "models/perplexity.html",
@@ -77,11 +84,12 @@ def explore(
             surprise={name: table.to_pylist() for name, table in surprise.items()},
         )
 
-    def listed(own: Subset, other: Subset) -> list[dict[str, Any]] | str:
+    @progress.listening()  # the notes on the queries have been said
+    def listed(own: str, other: str) -> list[dict[str, Any]] | str:
         """The rows, or why there are none: one side may be empty while the other has an answer."""
         try:
             if view == "concepts":
-                return over_represented(models.build, own, screening.labels(), other, LISTED)
+                return over_represented(screening.collection, own, other, LISTED, screening.question)
             if view == "contrast":
                 return models.contrast(own, other, settings.order, LISTED, settings).to_pylist()
             return models.frequent(own, settings.order, LISTED, settings).to_pylist()
@@ -89,8 +97,16 @@ def explore(
             return str(error)
 
     with ThreadPoolExecutor(2) as threads:
-        lists = threads.map(listed, [a] if a == b else [a, b], [b, a])
-    return render("models/lists.html", lists=dict(zip("AB", lists, strict=False)), view=view)
+        lists = threads.map(listed, [a] if (in_a == in_b).all() else [a, b], [b, a])
+    shown = {"lists": dict(zip("AB", lists, strict=False)), "shared": int((in_a & in_b).sum())}
+    return render("models/lists.html", **shown, view=view)
+
+
+def _matching(screening: Screening, query: str, side: str) -> np.ndarray:
+    try:
+        return screening.collection.matching(query, screening.question)
+    except UserError as error:
+        raise UserError(f"Subset {side}: {error}") from None
 
 
 @router.post("/reports")
@@ -98,14 +114,16 @@ def holding(
     screening: ChosenScreening,
     models: Models,
     settings: ChosenSettings,
-    fields: Fields,
     ngram: Phrase,
     side: Annotated[Literal["A", "B"], Form()],
     start: Annotated[int, Form(ge=0, lt=2**31)] = 0,
+    a: Text = "",
+    b: Text = "",
 ) -> Response:
-    table = models.holding(ngram, subset_of(fields, f"{side.lower()}_"), settings)
+    table = models.holding(ngram, a if side == "A" else b, settings)
     rows = table[start : start + REPORTS].to_pylist()
     for row in rows:
-        row["pieces"] = mark(row["description"], occurrences(ngram, row["description"]))
+        places = places_in(ngram, row["description"], TokenForm.of(settings))
+        row["pieces"] = mark(row["description"], [(start, end, 1.0) for start, end in places])
     shown = {"rows": rows, "total": len(table), "ngram": ngram, "side": side, "start": start}
     return render("models/reports.html", **shown, **choices(screening))

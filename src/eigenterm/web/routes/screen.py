@@ -11,7 +11,7 @@ from eigenterm.reports.screening.cards import REASONS, TEXTS, Card
 from eigenterm.reports.screening.loop import EXPORT_COLUMNS, Screening
 from eigenterm.store import catalog
 from eigenterm.web import library
-from eigenterm.web.forms import ChosenScreening, Fields, Text, choices, subset_of
+from eigenterm.web.forms import ChosenScreening, Fields, Text, choices
 from eigenterm.web.marking import mark
 from eigenterm.web.rendering import FileFormat, download, render
 
@@ -39,7 +39,7 @@ class Desk:
         screening, problem = self.screening, None
         try:
             strategy = self.fields.get("strategy", "relevance")
-            card = card or screening.next_card(strategy, subset_of(self.fields, "filter_"))
+            card = card or screening.next_card(strategy, self.fields.get("query"))
         except UserError as error:  # a bad filter must not hide that the label was saved
             problem = str(error)
         progress = screening.progress()

@@ -1,0 +1,65 @@
+"""Counting reports and events, in all and by the values of fields."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from eigenterm.core.errors import UserError
+from eigenterm.reports.collection import Collection
+from eigenterm.reports.query.names import NAMES, Marks
+
+MAX_FIELDS = 2
+MEASURES = ("reports", "events")
+IN_TIME_ORDER = ("date", "event_date", "month", "year")
+
+
+def event_weights(collection: Collection, rows: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    """How many events each report adds to the count of its group.
+
+    `rows` and `groups` run in step. A report with two product codes comes twice, once in each group.
+    """
+    return collection.matcher.fields.events[rows]
+
+
+def count_events(collection: Collection, rows: np.ndarray) -> int:
+    return int(event_weights(collection, rows, np.zeros(len(rows), np.int32)).sum(dtype=np.int64))
+
+
+def count_by(
+    collection: Collection, rows: np.ndarray, fields: Sequence[str], marks: Marks, top: int | None = None
+) -> pa.Table:
+    """A column for each field, then `reports` and `events`. Dates are in order, and else most events first.
+
+    A report counts under each of its values, and under null if it has none.
+    """
+    names = [_name_of(collection, field) for field in fields]
+    if not 1 <= len(set(names)) == len(names) <= MAX_FIELDS:
+        raise UserError("Count by one field, or by two different ones.")
+    columns = [collection.matcher.fields.values(name, marks) for name in names]
+    places, groups = columns[0].pairs(rows)
+    rows, keys = rows[places], np.arange(len(columns[0].names))
+    if len(columns) > 1:  # of all the pairs of values, only those that occur get a number
+        places, codes = columns[1].pairs(rows)
+        rows, both = rows[places], groups[places].astype(np.int64) * len(columns[1].names) + codes
+        keys, groups = np.unique(both, return_inverse=True)
+    reports = np.bincount(groups, minlength=len(keys))
+    events = np.bincount(groups, event_weights(collection, rows, groups), len(keys)).astype(np.int64)
+    found = np.flatnonzero(reports)
+    if top and len(found) > top and names[0] not in IN_TIME_ORDER:
+        found = found[events[found] >= np.partition(events[found], -top)[-top]]
+    headers = [f"{field} (field)" if field in MEASURES else field for field in fields]
+    by_field = np.unravel_index(keys[found], [len(column.names) for column in columns])
+    values = [column.names.take(codes) for column, codes in zip(columns, by_field, strict=True)]
+    table = pa.table([*values, reports[found], events[found]], names=[*headers, *MEASURES])
+    by_size = [("events", "descending"), ("reports", "descending")]
+    by_name = [(header, "ascending") for header in headers]
+    return table.sort_by(by_name[:1] * (names[0] in IN_TIME_ORDER) + by_size + by_name)[:top]
+
+
+def _name_of(collection: Collection, field: str) -> str:
+    if name := collection.matcher.fields.name_of(field):
+        return name
+    raise UserError(
+        f"There is no such field to count by. Choose from {', '.join(NAMES)}, or a table's own column."
+    )
