@@ -48,6 +48,7 @@ class LinkResult(Assertion):
     reason: str = ""  # why the status is not "matched", or how the phrase was read
     unknown_words: list[str] = field(default_factory=list)
     parts: list["LinkResult"] = field(default_factory=list)
+    whole: list[Match] = field(default_factory=list)  # of a composite: those for the phrase as one concept
     read_as: str = ""  # the text that was searched for: abbreviations written out, cues removed
 
     @property
@@ -55,12 +56,13 @@ class LinkResult(Assertion):
         return self.matches[0] if self.matches else None
 
     def as_dict(self) -> dict[str, Any]:
-        """The object that `link --format jsonl` prints. Only a composite has `parts`."""
+        """The object that `link --format jsonl` prints. Only a composite has `parts` and `whole`."""
         values = {name: getattr(self, name) for name in self.__slots__} | self.assertion_fields()
         values["matches"] = [match.as_dict() for match in self.matches]
         values["parts"] = [part.as_dict() for part in self.parts]
+        values["whole"] = [match.as_dict() for match in self.whole]
         if not self.parts:
-            del values["parts"]
+            del values["parts"], values["whole"]
         if self.read_as in ("", self.phrase):
             del values["read_as"]
         return values

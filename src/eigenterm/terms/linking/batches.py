@@ -94,14 +94,14 @@ class BatchLinker:
         result.edition, result.read_as = self.edition, result.phrase
         for part in result.parts:
             self._finish(part, rules, source)
-        for match in result.matches if self.concepts.has_details else ():
+        for match in (*result.matches, *result.whole) if self.concepts.has_details else ():
             for field, value in self.concepts.details_of(match.concept_id).items():
                 setattr(match, field, value)
         if result.status == "matched" and any(
             part.best and part.best.assignable is False for part in result.parts or [result]
         ):
             result.status, result.reason = "uncertain", "the code cannot be assigned: choose one under it"
-        for match in result.matches if rules.names or source else ():
+        for match in (*result.matches, *result.whole) if rules.names or source else ():
             match.name = rules.names.get(match.concept_id, match.name)
             if source:
                 match.target_codes = self.concepts.codes(match.concept_id, source)

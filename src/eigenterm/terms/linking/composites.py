@@ -120,6 +120,8 @@ def _joined(split: Split, whole: LinkResult, top: int) -> LinkResult:
     if not parts or (len(parts) == 1 and score(parts[0]) <= _whole_score(whole)):
         return whole
     result = parts[0] if len(parts) == 1 else _composite(split.phrase, parts, top)
+    if result.parts:
+        result.whole = whole.matches
     rival = RIVAL_TO_CONJUNCTION if has_conjunction(split.phrase) else RIVAL_TO_COMMAS
     has_rival = _whole_score(whole) > rival and not _concepts([whole]) <= _concepts(parts)
     if left_out := [piece.phrase for piece in split.pieces if not _is_linked(piece)]:

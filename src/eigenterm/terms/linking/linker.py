@@ -78,20 +78,24 @@ class Linker:
         options = LinkOptions(top, allowed, source, explain)
         linked: Iterable[list[LinkResult]]
         if executor is None:
-            linked = map(partial(self._batches.link, self._rules.current(), options), batches)
+            linked = map(partial(self._batches.link, self.rules(), options), batches)
         else:
             from eigenterm.core.parallel import run_in_order
 
-            decisions = self._rules.current().decisions
+            decisions = self.rules().decisions
             linked = run_in_order(executor, partial(_link_on_worker, self.build, decisions, options), batches)
         return (result for batch in linked for result in batch)
+
+    def rules(self) -> Rules:
+        """The curators' decisions as of now."""
+        return self._rules.current()
 
     def concept(self, concept_id: str) -> Concept:
         """A concept with its names, codes, parents and children. Any code of its own will do for its id."""
         hits = self.concepts.find_code(concept_id)
         if not hits:
             raise UserError(f"The edition {self.edition} has no concept {concept_id}.")
-        return self.concepts.describe(hits[0].concept, self._rules.current().names)
+        return self.concepts.describe(hits[0].concept, self.rules().names)
 
     def _code_source(self, wanted: str) -> str:
         sources = self.concepts.code_sources()

@@ -15,6 +15,8 @@ from eigenterm.store.families import default_family
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.linking.method import LONGEST_PHRASE, Query
 from eigenterm.terms.results import CURATOR, LinkResult
+from eigenterm.text.abbreviations import expand, long_forms
+from eigenterm.text.assertion.phrases import without_cues
 from eigenterm.text.normal import phrase_key
 from eigenterm.text.same_phrase import PhraseMap
 
@@ -113,7 +115,12 @@ class Curator:
         if problem := _problem(decision):
             raise UserError(f"The decision {problem}.")
         if self._concepts.row(decision.concept_id) is None:
-            raise UserError(f"The edition {self.edition} has no concept {decision.concept_id}.")
+            hits = self._concepts.find_code(decision.concept_id)
+            if len(hits) != 1:
+                raise UserError(f"The edition {self.edition} has no concept {decision.concept_id}.")
+            decision = decision._replace(
+                concept_id=self._concepts.table["concept_id"][hits[0].concept].as_py()
+            )
         return stored.record(self.family, [decision])[0]
 
     def withdraw(self, phrase: str, concept_id: str | None = None, action: Action | None = None) -> int:
@@ -175,6 +182,12 @@ class Curator:
         return Imported(
             len(kept), orphaned, not_approved, len(decisions) - len(clear), len(clear) - len(kept)
         )
+
+
+def finding_in(phrase: str, is_asserted: bool, context: str = "") -> str:
+    """What a decision on a phrase is about: "pnumonia" in "no pnumonia", or what its context spells out."""
+    written_out = expand(phrase, long_forms(context)) if context else phrase
+    return (without_cues(written_out)[0] if is_asserted else written_out).strip()
 
 
 def load_curator(edition: str | None = None) -> Curator:
