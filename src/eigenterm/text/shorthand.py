@@ -137,7 +137,9 @@ def _reads_as_short_form(text: str, start: int, end: int, key: str, is_settled: 
         if written == text.strip():
             return True
         # Capitals set a word off only among lower case. "SOB ON EXERTION" needs a list that vouches for SOB.
-        return written.isupper() and (not text.isupper() or (is_settled and key not in GRAMMAR))
+        return (
+            written.isupper() and key != "nos" and (not text.isupper() or (is_settled and key not in GRAMMAR))
+        )
     # The hyphen is ignored in "A-fib", but "B-P" is not a blood pressure.
     return "-" not in written or len(key) > 3
 

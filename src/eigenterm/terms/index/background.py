@@ -23,7 +23,8 @@ def background_files(settings: BackgroundSettings) -> tuple[list[Path], list[Pat
     ]
     if not settings.word_lists:
         return vocabularies, [], []
-    return vocabularies, conf_layers("words/everyday_terms.txt"), conf_layers("words/wordnet_pertainyms.tsv")
+    synonyms = [*conf_layers("words/everyday_terms.txt"), *conf_layers("words/clinical_terms.txt")]
+    return vocabularies, synonyms, conf_layers("words/wordnet_pertainyms.tsv")
 
 
 def _read_tsv(file: Path) -> pa.Table:

@@ -11,7 +11,7 @@ class BackgroundSettings(Parameters):
     """Knowledge from outside the edition. It never adds a concept."""
 
     vocabularies: tuple[Literal["mondo", "mesh"], ...] = ("mondo", "mesh")
-    word_lists: bool = True  # words/everyday_terms.txt and WordNet's adjectives
+    word_lists: bool = True  # the everyday and clinical terms, and WordNet's adjectives
 
 
 class PairSettings(Parameters):

@@ -92,15 +92,20 @@ def _choose(
 ) -> LinkResult:
     if not options:
         return plain
+    is_alone = forms[0].end - forms[0].start >= len(plain.phrase.strip(" ."))
     heaviest = max(weight for _, weight in options)
 
     def value(option: tuple[LinkResult, float]) -> float:
-        return score(option[0]) + SCORE_PER_LOG_WEIGHT * math.log(option[1] / heaviest)
+        result, weight = option
+        # A rare meaning that is a name itself draws a near match to it, whatever the other words say.
+        caution = 1 if score(result) == 1 or is_alone else 2
+        return score(result) + caution * SCORE_PER_LOG_WEIGHT * math.log(weight / heaviest)
 
     chosen, _ = best = max(options, key=value)
-    is_alone = forms[0].end - forms[0].start >= len(plain.phrase.strip(" ."))
     if score(plain) < 1:
-        to_beat = score(plain) - WRITTEN_OUT_BONUS
+        # A short form that the names use, such as the ST of "ST elevation", may be meant as it stands.
+        is_needed = plain.unknown_words or any(form.is_settled for form in forms) or is_alone
+        to_beat = score(plain) - WRITTEN_OUT_BONUS if is_needed else score(plain)
     elif is_alone and forms[0].is_settled and _concept(plain) != _concept(chosen):
         to_beat = -1  # "CHF" is never Crimean-Congo hemorrhagic fever
     elif _is_bare(plain):
