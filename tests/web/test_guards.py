@@ -134,7 +134,7 @@ def test_a_port_in_use_is_one_line():
 
 
 @pytest.mark.parametrize(
-    ("path", "limit"), [("/collections", "2,000 MB"), ("/sheets", "50 MB"), ("/api/link", "16 MB")]
+    ("path", "limit"), [("/collections", "2,000 MB"), ("/mapping/new", "50 MB"), ("/api/link", "16 MB")]
 )
 def test_a_large_body_is_refused_before_it_is_sent(address, path, limit):
     connection = http.client.HTTPConnection(urlsplit(address).netloc, timeout=600)
@@ -154,7 +154,7 @@ def test_long_text_and_long_sheets_are_refused(client):
     response = client.post("/lookup/text", data={"text": "é" * (limits.TEXT_CHARACTERS + 1)})
     assert (response.status_code, "200000 characters" in response.text) == (422, True)
     response = client.post(
-        "/sheets", files={"file": ("a.csv", "phrase\n" + "cold\n" * (limits.SHEET_ROWS + 1))}
+        "/mapping/new", files={"file": ("a.csv", "phrase\n" + "cold\n" * (limits.SHEET_ROWS + 1))}
     )
     assert (response.status_code, "limit of 100,000" in response.text) == (400, True)
 

@@ -1,14 +1,11 @@
 """The Look up page, in Chromium."""
 
-import io
-import re
-import zipfile
-
 from playwright.sync_api import expect
-from python_calamine import CalamineWorkbook
 
+from eigenterm.store import curation
 from eigenterm.terms.linking.linker import load_linker
-from tests.web.browsing import csv_rows, downloaded, upload
+from eigenterm.terms.mapping.curation import load_curator
+from tests.web.browsing import csv_rows, downloaded
 from tests.web.examples import SCRIPT
 
 
@@ -59,44 +56,59 @@ def test_annotating_pasted_text(page):
     expect(page.get_by_role("region", name="Concept").get_by_role("heading")).to_have_text("kidney failure")
 
 
-def test_reviewing_a_spreadsheet(page):
-    page.goto("/lookup?tab=sheet")
-    sheet = f'visit,finding\n=1+1,Cold\n"{SCRIPT}",heart attack\n3,Cold\n4,\n5,zorblimab\n'
-    upload(page, "File", 'ward "7" é.csv', sheet)
-    page.get_by_role("button", name="Upload and link").click()
-    expect(page.get_by_role("alert")).to_contain_text("“Column”")
-    page.get_by_label("Column", exact=True).fill("finding")
-    page.get_by_role("button", name="Upload and link").click()
+def test_withdrawing_a_mistake_brings_back_the_correction(page):
+    page.goto("/lookup")
+    page.get_by_label("Phrase").fill("zorblimab")
+    for search, name in (("c10", "skin abscess"), ("kidney failure", "kidney failure")):
+        page.get_by_role("button", name="Correct it").click()
+        page.keyboard.type(search)
+        page.get_by_role("dialog").get_by_role("button", name=name).click()
+        expect(page.locator("#phrase-results .name").first).to_have_text(name)
+    expect(page.get_by_role("status")).to_contain_text("replaces the decision")
+    page.get_by_role("status").get_by_role("button", name="Withdraw").dblclick(delay=100)
+    expect(page.locator("#phrase-results .name").first).to_have_text("skin abscess")
+    assert load_curator().withdraw("zorblimab") == 1
 
-    row = page.get_by_role("article")
-    expect(row).to_contain_text("2 rows")
-    row.get_by_role("listitem").filter(has_text="cold sensation").get_by_role("button").first.press("v")
-    expect(page.get_by_text("Nothing is left to review.")).to_be_visible()
-    page.get_by_role("link", name="No match").click()
-    page.wait_for_url(re.compile("no_match"))
-    page.get_by_label("Another wording or a concept id").fill("C10")
-    page.get_by_role("button", name="Use this").click()
-    expect(page.get_by_role("link", name="Matched")).to_contain_text("4")
 
-    rows = csv_rows(downloaded(page, "Download .csv"))
-    assert [row["concept_id"] for row in rows] == ["C5", "C2", "C5", "", "C10"]
-    assert [row["visit"] for row in rows[:2]] == ["'=1+1", SCRIPT]
-    book = downloaded(page, "Download .xlsx")
-    cells = (
-        CalamineWorkbook.from_filelike(io.BytesIO(book))
-        .get_sheet_by_index(0, load_merged_cells=False)
-        .to_python()
+def test_decisions_are_paged_searched_and_withdrawn_one_at_a_time(page, tmp_path):
+    (file := tmp_path / "many.csv").write_text(
+        "phrase,concept_id\n" + "".join(f"ward {n},C8\n" for n in range(250))
     )
-    assert [row[0] for row in cells[1:3]] == ["=1+1", SCRIPT]
-    assert b"<f" not in zipfile.ZipFile(io.BytesIO(book)).read("xl/worksheets/sheet1.xml")
-
+    load_curator().import_table(file)
     page.goto("/lookup?tab=decisions")
-    assert {row["action"] for row in csv_rows(downloaded(page, "Download .csv"))} >= {"alias", "veto"}
-    for phrase in ("zorblimab", "Cold"):
-        decision = page.get_by_role("row").filter(has_text=phrase)
-        decision.get_by_role("button", name="Withdraw").click()
-        expect(decision).to_have_count(0)
-    assert [result.status for result in load_linker().link(["cold", "zorblimab"])] == [
-        "ambiguous",
-        "no_match",
-    ]
+    for first in (149, 49):
+        page.get_by_role("button", name="Older").click()
+        expect(page.get_by_role("row").nth(1)).to_contain_text(f"ward {first}")
+    page.get_by_label("Find decisions").fill("ward 249")
+    expect(page.get_by_role("row")).to_have_count(2)
+    page.get_by_label("Find decisions").fill("ward")
+    expect(page.get_by_role("heading", name="250 decisions")).to_be_visible()
+    page.get_by_role("button", name="Withdraw").first.dblclick(delay=150)
+    expect(page.get_by_role("heading", name="249 decisions")).to_be_visible()
+    page.get_by_role("button", name="Undo").click()
+    expect(page.get_by_role("heading", name="250 decisions")).to_be_visible()
+    assert len(csv_rows(downloaded(page, "Download .csv"))) == 250
+    for n in range(250):
+        curation.withdraw("clinic", f"ward {n}")
+
+
+def test_a_pasted_note_can_be_corrected_and_outlasts_going_back(page):
+    page.set_viewport_size({"width": 360, "height": 640})
+    note = "Has pneumonia and hypotension. " + "Nothing else. " * 40
+    page.goto("/lookup?tab=text")
+    page.get_by_label("Text", exact=True).fill(note)
+    page.locator(".mention").first.click()
+    expect(page.get_by_role("region", name="Concept")).to_be_in_viewport()
+    assert page.evaluate("scrollY") == 0
+    page.get_by_role("region", name="Concept").get_by_role("button", name="Close").click()
+    page.get_by_role("button", name="Veto").first.click()
+    expect(page.locator(".mention")).to_have_text(["hypotension"])
+    page.get_by_role("link", name="Overview").click()
+    page.go_back()
+    expect(page.locator(".mention")).to_have_text(["hypotension"])
+    expect(page.get_by_label("Text", exact=True)).to_have_value(note)
+    assert load_curator().withdraw("pneumonia") == 1
+
+
+def test_a_missing_field_is_named_in_plain_words(client):
+    assert "“Concept id” is empty" in client.post("/lookup/decide", data={"action": "alias"}).text

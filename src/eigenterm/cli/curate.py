@@ -1,7 +1,7 @@
 """`eigenterm curate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,7 +10,9 @@ from eigenterm.cli.link import EditionOption, SheetOption
 from eigenterm.cli.output import Format, FormatOption, emit, printable
 from eigenterm.core.progress import say
 from eigenterm.files.export import write_file
-from eigenterm.store.curation import COLUMNS, Action
+
+if TYPE_CHECKING:
+    from eigenterm.store.curation import Action
 
 app = typer.Typer(
     help="Record aliases, preferred names and vetoes. They apply at once, to every edition of the family.",
@@ -19,7 +21,7 @@ app = typer.Typer(
 Note = Annotated[str, typer.Option(help="Why, for whoever reads the decision later.")]
 
 
-def _decide(action: Action, phrase: str, concept_id: str, note: str, edition: str | None) -> None:
+def _decide(action: "Action", phrase: str, concept_id: str, note: str, edition: str | None) -> None:
     curator = eigenterm.load_curator(edition)
     recorded = curator.decide(action, phrase, concept_id, note)
     say(f"Recorded for {concept_id} in the family {curator.family}.")
@@ -56,12 +58,16 @@ def remove(
 @app.command("list")
 def list_decisions(edition: EditionOption = None, format: FormatOption = Format.table) -> None:
     """Show the decisions, and whether each one's concept is still in the edition."""
+    from eigenterm.store.curation import COLUMNS
+
     emit(COLUMNS, eigenterm.load_curator(edition).rows(), format)
 
 
 @app.command()
 def export(file: Path, edition: EditionOption = None) -> None:
     """Write the decisions to a .csv, .tsv, .xlsx or .jsonl file."""
+    from eigenterm.store.curation import COLUMNS
+
     rows = eigenterm.load_curator(edition).rows()
     write_file(file, COLUMNS, rows)
     say(f"Decisions written to {file}: {len(rows):,}.")

@@ -18,6 +18,7 @@ from eigenterm.cli import (
     fetch,
     link,
     lm,
+    mapping,
     screen,
     serve,
     store,
@@ -31,7 +32,13 @@ from eigenterm.core.privacy import keep_files_private, switch_off_telemetry
 
 PANELS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
     "Start here": {"demo": demo.demo, "serve": serve.serve, "build": build.app, "fetch": fetch.app},
-    "Terms": {"link": link.link, "annotate": annotate.annotate, "diff": diff.diff, "curate": curate.app},
+    "Terms": {
+        "link": link.link,
+        "annotate": annotate.annotate,
+        "map": mapping.app,
+        "diff": diff.diff,
+        "curate": curate.app,
+    },
     "Reports": {
         "rank": screen.rank,
         "label": screen.label,

@@ -5,7 +5,6 @@ from contextlib import asynccontextmanager
 from importlib.metadata import version
 from threading import Thread
 
-from cachetools import LRUCache
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
 
@@ -15,7 +14,8 @@ from eigenterm.web.guards import Guard, Notes, SizeLimit
 from eigenterm.web.jobs import Jobs
 from eigenterm.web.library import warm_up
 from eigenterm.web.limits import REQUEST_BYTES
-from eigenterm.web.routes import builds, lookup, models, overview, screen, sheets, sign_in
+from eigenterm.web.routes import builds, lookup, mapping, mapping_table, models, overview, screen, sign_in
+from eigenterm.web.routes.api import mapping as mapping_api
 from eigenterm.web.routes.api import screening, terms
 
 
@@ -39,13 +39,12 @@ def create_app(access: Access | None = None) -> FastAPI:
         lifespan=_lifespan,
     )
     app.state.access, app.state.jobs = access or Access.for_server("localhost"), Jobs()
-    app.state.reviews = LRUCache(8)
     app.add_middleware(Notes)
     app.add_middleware(SizeLimit)
     app.add_middleware(Guard, access=app.state.access)
     app.mount("/static", StaticFiles(packages=[("eigenterm.web", "static")]))
-    for subject in (terms, screening):
+    for subject in (terms, mapping_api, screening):
         app.include_router(subject.router)
-    for page in (overview, builds, lookup, sheets, models, screen, sign_in):
+    for page in (overview, builds, lookup, mapping, mapping_table, models, screen, sign_in):
         app.include_router(page.router, include_in_schema=False)
     return app

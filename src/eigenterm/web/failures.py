@@ -8,7 +8,9 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from eigenterm.core.errors import UserError, explain
+from eigenterm.core.options import as_field
 from eigenterm.core.progress import say
+from eigenterm.terms.mapping.deciding import Conflict
 from eigenterm.web.rendering import render
 
 HANDLED = (UserError, HTTPException, RequestValidationError)
@@ -19,6 +21,8 @@ def failure(request: Request, error: Exception) -> Response:
     headers = dict(getattr(error, "headers", None) or {})
     if request.scope["path"].startswith(("/api/", "/openapi.json")):
         return JSONResponse({"detail": message}, status, headers)
+    if isinstance(error, RequestValidationError):
+        message = _in_page_words(error)
     if "hx-request" not in request.headers:
         if status == 401:
             return render("sign_in.html", status, headers, message=message, next=_page_asked_for(request))
@@ -29,6 +33,16 @@ def failure(request: Request, error: Exception) -> Response:
         if not request.headers.get("hx-target", "").endswith("-results"):
             headers |= {"HX-Retarget": "#alerts", "HX-Reswap": "innerHTML", "HX-Reselect": ".alert"}
     return render(template, status, headers, message=message)
+
+
+def _in_page_words(error: RequestValidationError) -> str:
+    fault = error.errors()[0]
+    field = as_field(str(fault["loc"][-1])[:100])
+    if fault["type"] == "missing":
+        return f"{field} is empty, and it is needed."
+    if fault["type"] == "string_too_long":
+        return f"{field} may have at most {fault['ctx']['max_length']} characters."
+    return f"{field} cannot have that value. {fault['msg']}."
 
 
 def _page_asked_for(request: Request) -> str:
@@ -44,7 +58,7 @@ def _status_and_message(error: Exception) -> tuple[int, str]:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"][1:])) or "body"
         return 422, f"{place[:100]}: {fault['msg']}."
-    return 400, str(error)
+    return 409 if isinstance(error, Conflict) else 400, str(error)
 
 
 def unexpected(request: Request, error: Exception) -> Response:

@@ -16,8 +16,10 @@ from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build, Kind, open_collection, open_edition
 from eigenterm.store.families import default_family
 from eigenterm.store.label_database import question_name
+from eigenterm.store.mapping_store import find_project
 from eigenterm.terms.annotation.annotator import Annotator
 from eigenterm.terms.linking.linker import Linker
+from eigenterm.terms.mapping.project import MappingProject
 
 MOST_REPORTS_COUNTED_UNASKED = 250_000
 T = TypeVar("T")
@@ -35,10 +37,15 @@ _annotators = kept_open(Annotator)
 _collections = kept_open(ScreenedCollection)
 _report_models = kept_open(lambda build: ReportModels(_collections(build)), capacity=2)
 _screenings = kept_open(lambda build, question: _collections(build).screen(question), capacity=16)
+_projects = kept_open(lambda project_id: MappingProject(project_id, linker))
 
 
 def linker(edition: str | None, experiment: str | None) -> Linker:
     return _linkers(open_edition(edition or None, experiment or None))
+
+
+def mapping_project(name: str) -> MappingProject:
+    return _projects(find_project(name).id)
 
 
 def annotator(edition: str | None, experiment: str | None) -> Annotator:

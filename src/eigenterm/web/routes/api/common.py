@@ -11,6 +11,7 @@ from eigenterm.web.limits import TEXT_CHARACTERS
 
 Name = Annotated[str, Field(max_length=200)]
 Phrase = Annotated[str, Field(max_length=LONGEST_PHRASE)]
+RowId = Annotated[int, Field(ge=0, lt=2**63)]
 Passage = Annotated[str, Field(max_length=TEXT_CHARACTERS)]
 
 

@@ -1,0 +1,1 @@
+"""The files in which a mapping is handed over: one module a format."""

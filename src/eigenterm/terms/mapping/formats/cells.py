@@ -1,0 +1,74 @@
+"""What the formats' readers and writers share."""
+
+import io
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import IO, Any, TypeVar
+
+from eigenterm.core.errors import UserError
+from eigenterm.files.cells import unguarded
+from eigenterm.files.export import write_csv
+from eigenterm.files.headers import header_key
+from eigenterm.files.tables import Table
+from eigenterm.store.mapping_records import ProjectRecord, Target
+from eigenterm.terms.mapping.formats.code_systems import CodeSystems
+from eigenterm.terms.mapping.rows import MappedRow
+from eigenterm.text.assertion.flags import NOT_THE_PATIENTS
+
+T = TypeVar("T")
+
+# Thousands may be set apart. A small count may be hidden as "<5".
+_COUNT = re.compile(
+    r"[<≤]?=? ?(-?\d{1,3}(?:([,. '’\u00a0\u202f])\d{3})(?:\2\d{3}){0,4}|-?\d{1,15})(?:[.,]0{1,2})?"
+)
+_UNKNOWN = frozenset({"", "na", "null", "none", "nan"})
+
+
+@dataclass
+class Handover:
+    """What a writer is given. It adds to `notes` whatever the user should know about the file."""
+
+    project: ProjectRecord
+    rows: Sequence[MappedRow]
+    systems: CodeSystems
+    source_vocabulary: str
+    is_finished: bool  # whether every row of the project is settled
+    notes: list[str] = field(default_factory=list)
+
+
+def is_denied(target: Target) -> bool:
+    return any(flag in NOT_THE_PATIENTS for flag in target.assertions)
+
+
+def parse_frequency(cell: str, where: str) -> int | None:
+    if header_key(cell) in _UNKNOWN:
+        return None
+    if not (count := _COUNT.fullmatch(cell.strip())):
+        raise UserError(f"{where} has a frequency that is not a whole number.")
+    return int(re.sub(r"[^\d-]", "", count[1]))
+
+
+def named_lines(table: Table, known: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each line's place, for messages, and its cells. Known columns get their standard spelling."""
+    spellings = {header_key(name): name for name in known}
+    header = [spellings.get(header_key(name), name) for name in table.header]
+    for line, cells in table.rows():
+        yield f"Line {line:,} of {table.label}", dict(zip(header, map(unguarded, cells), strict=True))
+
+
+def invert(table: Mapping[str, T], preferred: Iterable[str]) -> dict[T, str]:
+    """From our word to a format's, where several of theirs mean one of ours."""
+    return {table[word]: word for word in preferred}
+
+
+def write_lines(
+    stream: IO[bytes],
+    columns: Sequence[str],
+    lines: Iterable[Mapping[str, Any]],
+    delimiter: str = ",",
+) -> None:
+    """For a program to load: UTF-8 with no byte-order mark."""
+    text = io.TextIOWrapper(stream, encoding="utf-8", newline="")
+    write_csv(text, columns, lines, delimiter)
+    text.detach()
