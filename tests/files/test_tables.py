@@ -243,3 +243,48 @@ def test_files_joined_end_to_end_do_not_make_a_row_of_the_second_header():
     table = read_table(bytes_file("t.csv", 2 * PLAIN.encode("utf-8-sig")), COLUMNS)
     assert [cells for _, cells in table.rows(ledger)] == 2 * ROWS
     assert ledger.total("filtered_out") == 2
+
+
+def opendocument(rows, outside=""):
+    spaces = "".join(
+        f' xmlns:{name}="urn:oasis:names:tc:opendocument:xmlns:{name}:1.0"'
+        for name in ("office", "table", "text")
+    )
+    table = "".join(
+        "<table:table-row>"
+        + "".join(
+            f"<table:table-cell {value}><text:p>{text}</text:p></table:table-cell>" for value, text in row
+        )
+        + "</table:table-row>"
+        for row in rows
+    )
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest/>")
+        body = f'{outside}<table:table table:name="S">{table}</table:table>'
+        archive.writestr("content.xml", f"<office:document-content{spaces}>{body}</office:document-content>")
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize("outside", ["", "<table:table-row/>"])
+def test_opendocument_gives_numbers_as_it_shows_them(outside):
+    word, number = 'office:value-type="string"', 'office:value-type="float" office:value="38.9"'
+    rows = [[(word, "id"), (word, "text")], [(number, "038.9"), (word, "sepsis")]]
+    assert read(opendocument(rows, outside), "t.ods") == [["038.9", "sepsis"]]
+
+
+@pytest.mark.parametrize("changes", [{6: 235}, {9: 8, 46: 0x9F}], ids=["version", "name"])
+def test_a_zip_whose_directory_is_damaged_is_named(changes):
+    content = bytearray(SAVED["t.zip"])
+    for place, byte in changes.items():
+        content[content.index(b"PK\x01\x02") + place] = byte
+    with pytest.raises(UserError, match="damaged"):
+        read(bytes(content), "t.zip")
+
+
+def test_a_zip_whose_member_starts_before_the_file_is_named():
+    content = bytearray(SAVED["t.zip"])
+    content[-3] = 0x41
+    with pytest.raises(UserError, match="damaged"):
+        read(bytes(content), "t.zip")

@@ -195,8 +195,10 @@ def _open_archive(file: SourceFile, copy: bool) -> zipfile.ZipFile:
         stream = _seekable_copy(file) if copy else file.open_stored()
         try:
             archive = zipfile.ZipFile(stream)
-        except BaseException:
+        except BaseException as error:
             stream.close()
+            if isinstance(error, ValueError | NotImplementedError):  # an impossible name or version
+                raise zipfile.BadZipFile from error
             raise
     weakref.finalize(archive, stream.close)
     return archive
@@ -215,6 +217,8 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, label: str) 
         return archive.open(member)
     except RuntimeError as error:
         raise UserError(f"{label} is encrypted or packed in an unusual way. Unpack it first.") from error
+    except ValueError as error:
+        raise zipfile.BadZipFile from error
 
 
 def line_blocks(*parts: SourceFile, size: int = BLOCK_BYTES, end_last_line: bool = True) -> Iterator[bytes]:

@@ -141,7 +141,7 @@ def _ods_formats(archive: zipfile.ZipFile, sheet: str) -> Formats:
     formats: Formats = {}
     row = 0
     for cells in _elements(archive, "content.xml", "table-row"):
-        if _attributes(next(cells.iterancestors("{*}table")))["name"] != sheet:
+        if [_attributes(table)["name"] for table in cells.iterancestors("{*}table")] != [sheet]:
             continue
         height, column = int(_attributes(cells).get("number-rows-repeated", 1)), 0
         for cell in cells:

@@ -96,6 +96,8 @@ def read_phrases(
     broken = [line for line, cells in numbered if "\n" in cells[at].strip()]
     if broken and kind == "phrase" and table.grid.separator:
         say(f"The phrase on line {broken[0]:,} runs over several lines. If those are rows, remove its quote.")
+    if blank := [line for line, cells in numbered if filled(cells) and not cells[at].strip()]:
+        say(f"Rows with no {kind}: {len(blank):,} (first at line {blank[0]:,}).")
     shown = {
         name: index
         for index, name in enumerate(table.header)
