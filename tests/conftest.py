@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from hypothesis import settings
 
@@ -5,6 +7,8 @@ from eigenterm.core.options import SPELLING
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+# Each new home would index the bundled MeSH, which few tests need.
+os.environ["EIGENTERM_ANNOTATE_UP_TO"] = "0"
 
 
 @pytest.fixture(autouse=True)

@@ -136,6 +136,8 @@ OTHER_PERSON = [
     "{Asthma}, [diabetes] (father)",
     "Mother reports {fever} since Monday.",
     "Brought by his wife with {chest pain}.",
+    "The customer's father died of {hypoglycemia}.",
+    "My mother had [breast cancer].",
     "The caller stated that her son had a {seizure}.",
     "The patient said that her sister had a [seizure].",
 ]

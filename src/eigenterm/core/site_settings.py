@@ -28,6 +28,7 @@ class SiteSettings(BaseSettings):
     dagster_port: int = Field(3000, ge=1, le=65535)
     mlflow_port: int = Field(5001 if sys.platform == "darwin" else 5000, ge=1, le=65535)  # AirPlay has 5000
     inbox_quiet_seconds: int = Field(60, ge=1)
+    annotate_up_to: int = Field(20_000, ge=0)  # reports; a larger collection is annotated when first needed
     follow: Following = Following()
 
     @property

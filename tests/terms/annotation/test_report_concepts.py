@@ -14,11 +14,11 @@ from eigenterm.builds.status import status
 from eigenterm.cli.main import app
 from eigenterm.pipelines.definitions import definitions
 from eigenterm.reports.collection import Collection
+from eigenterm.reports.concepts.folder import ReportConcepts
 from eigenterm.reports.concepts.mentions import edition_changed
 from eigenterm.reports.search.enrichment import _compared
 from eigenterm.store.catalog import open_collection
 from eigenterm.terms.mapping.curation import load_curator
-from tests.reports.published import publish_reports
 
 FINDINGS = {
     "FRN": ["SUBARACHNOID HEMORRHAGE"] * 3 + ["BLEEDING"] * 3 + ["NO BLEEDING", "PAIN", "PAIN", "NOTHING"],
@@ -137,6 +137,22 @@ def test_status_still_answers_once_a_collections_edition_is_removed(pumps):
     assert "its edition" in entry.stale
 
 
-def test_a_collection_without_an_edition_says_how_to_add_one():
-    with pytest.raises(eigenterm.UserError, match="--edition"):
-        Collection(publish_reports(["pain"])).matching("concept:pain")
+def test_reports_get_symptoms_and_harms_without_an_edition(tmp_path, monkeypatch):
+    texts = [
+        "The patient died after bleeding and perforation with chest pain.",
+        "No death or injury was reported. The battery was dead, and the ICD gave a shock.",
+        "My father passed away while he used the pump.",
+        "His father died of a stroke. A leak could cause death.",
+    ]
+    with (tmp_path / "reports.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([("report_id", "description"), *enumerate(texts)])
+    monkeypatch.setenv("EIGENTERM_ANNOTATE_UP_TO", "3")
+    (large,) = eigenterm.build_reports(tmp_path / "reports.csv", collection="mine", experiments=["tf"])
+    assert not large.has(ReportConcepts)
+    assert Collection(large).matching("concept:death").tolist() == [True, False, True, False]
+    assert not Collection(large).matching("concept:D012769").any()
+
+    monkeypatch.delenv("EIGENTERM_ANNOTATE_UP_TO")
+    eigenterm.build_reports([], collection="mine")
+    names = eigenterm.sql("SELECT name FROM report_concepts WHERE row = 0 ORDER BY start")["name"]
+    assert names.to_pylist() == ["Death", "Hemorrhage", "Perforation", "Chest Pain"]

@@ -1,11 +1,10 @@
-"""The reader of the `report_concepts` stage."""
+"""The readers of the stages `report_concepts` and `harm_vocabulary`."""
 
 from dataclasses import dataclass
 
 import pyarrow as pa
 
-from eigenterm.core.errors import UserError
-from eigenterm.files.stage_folder import Facts, StageFolder, Stages, TableFile
+from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
 from eigenterm.text.assertion.flags import FLAGS, NOT_THE_PATIENTS
 
 TEXT = pa.string()
@@ -44,10 +43,7 @@ class ReportConcepts(StageFolder[MentionFacts]):
     report_concept_ancestors = TableFile(ANCESTOR)
 
 
-def open_concepts(collection: Stages) -> ReportConcepts:
-    if not collection.has(ReportConcepts):
-        raise UserError(
-            "The collection has no concepts, as it was built without an edition. "
-            "Add one with `eigenterm build reports --collection NAME --edition EDITION`."
-        )
-    return collection.open(ReportConcepts)
+class HarmVocabulary(StageFolder[Facts]):
+    """Its folder is read by both `Concepts` and `NameIndex`."""
+
+    stage, facts_type = "harm_vocabulary", Facts

@@ -9,7 +9,6 @@ from functools import cached_property, lru_cache
 import numpy as np
 import pyarrow.compute as pc
 
-from eigenterm.files.stage_folder import Stages
 from eigenterm.reports.query.fields import ReportFields
 from eigenterm.reports.query.index import ReportIndex
 from eigenterm.reports.query.makers import MakerNames
@@ -29,6 +28,7 @@ from eigenterm.reports.query.syntax import (
 from eigenterm.reports.query.values import FieldValues
 from eigenterm.sources.reports.dates import read_date
 from eigenterm.sources.reports.report_table import ReportTable
+from eigenterm.store.catalog import Build
 
 CHOICES = {
     "label": ("interesting", "uninteresting", "unsure", "unlabelled"),
@@ -43,14 +43,14 @@ _NUMBER = r"-?\d+(?:\.\d+)?"
 class Matcher:
     """Keep one for as long as the build is in use, as it keeps the fields that it has read."""
 
-    def __init__(self, stages: Stages, collection: str) -> None:
-        self._stages, self.reports = stages, stages.open(ReportTable)
+    def __init__(self, build: Build, collection: str) -> None:
+        self._build, self.reports = build, build.open(ReportTable)
         self.fields = ReportFields(self.reports, MakerNames(collection))
         self._with_concepts = lru_cache(maxsize=16)(self._read_concepts)
 
     @cached_property
     def index(self) -> ReportIndex:
-        return self._stages.open(ReportIndex)
+        return self._build.open(ReportIndex)
 
     def mask(self, query: str | None, marks: Marks = UNMARKED) -> np.ndarray:
         """Whether each report matches, by row."""
@@ -113,9 +113,9 @@ class Matcher:
         return name
 
     def _read_concepts(self, concepts: tuple[str, ...]) -> np.ndarray:
-        from eigenterm.reports.concepts.filter import reports_with  # it loads the linker, which is slow
+        from eigenterm.reports.concepts.filter import reports_with  # slow to import
 
-        return reports_with(self._stages, concepts)
+        return reports_with(self._build, concepts)
 
 
 def _wanted(name: str, values: FieldValues, term: Term) -> np.ndarray:

@@ -16,7 +16,8 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.files.duck import connect
 from eigenterm.reports.collection import Collection, Labels
-from eigenterm.reports.concepts.folder import COUNTED, open_concepts
+from eigenterm.reports.concepts.folder import COUNTED
+from eigenterm.reports.concepts.on_demand import open_concepts
 from eigenterm.reports.folders import ReportGroups
 from eigenterm.reports.query.names import asks_for_marks
 from eigenterm.store.catalog import open_collection

@@ -96,7 +96,9 @@ class Annotator:
         return latest
 
 
-def find_mentions(dictionary: Dictionary, texts: list[str]) -> Iterator[list[Mention]]:
+def find_mentions(
+    dictionary: Dictionary, texts: list[str], in_reports: bool = False
+) -> Iterator[list[Mention]]:
     for batch in _batches(texts):
         found = resolve(dictionary, batch)
         shown = dictionary.ids_and_names({each.senses[0].concept for own in found for each in own})
@@ -105,7 +107,7 @@ def find_mentions(dictionary: Dictionary, texts: list[str]) -> Iterator[list[Men
                 Mention(start, end, text[start:end], *shown[sense.concept], sense.score, sense.matched_name)
                 for start, end, (sense,) in own
             ]
-            mark_findings(text, [(start, end) for start, end, _ in own], mentions)
+            mark_findings(text, [(start, end) for start, end, _ in own], mentions, in_reports)
             yield mentions
 
 

@@ -97,7 +97,7 @@ HYPOTHETICAL = (
         potential|possible side_effects|complications|adverse_\w+ {FEW_WORDS} includ\w+|such_as
     """, not_preceded_by=r"\b(?:a|the|phone) "),
     CueKind("hypothetical", LIST, rf"""
-        risk|risks|chance|danger of|for, potential for|to_cause, prevent|preventing|avoid, prevention of,
+        risk|risks|chance|danger of|for, potential for|to_cause, prevent|avoid, prevention of,
         prophylaxis for|of|against, screen|screening|screened for, prn [for], as needed for,
         vaccinated|vaccination|immunized|immunised against|for,
         could|would have {ADVERB} caused|resulted_in|led_to,
@@ -127,7 +127,7 @@ OTHER_PERSON = (
         rf"| (?:has|had|have) (?!(?:been )?(?:{TELLS}|to\b))| (?:with|w/|died|deceased|passed|suffer|develop)"
         rf"| (?:(?:{IS}) )?(?:diagnosed|positive|sick|ill|diabetic)\b)",
         not_preceded_by=rf"\b(?:{RELATIVE}|caller|reporter|customer|consumer) (?:\w+ )?(?:{TELLS})[^.]*"
-        r"|\b(?:per|by|to|from) (?:\S+ )?",
+        r"|\b(?:per|by|to|from) (?:\S+ )?|\b(?:caller|reporter|customer|consumer)'s ",
     ),
 )  # fmt: skip
 

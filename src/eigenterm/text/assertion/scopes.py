@@ -49,13 +49,14 @@ SECTION_LEAVERS = {
         rf"{NEW_SENTENCE}(?:{PATIENT}|he|she|reports|admits|endorses|positive|has)\b|\(\+\)"
     ),
     "possible": re.compile(rf"{NEW_SENTENCE}(?:{PATIENT}|he|she|will|plan)\b"),
-    "historical": re.compile(rf"\b(?:{PRESENTING})\b"),
+    "historical": re.compile(rf"\b(?:{PRESENTING})\b|(?<=\.) (?=[^.\n]{{0,200}}\b(?:was|were|showed)\b)"),
     "hypothetical": re.compile(rf"{NEW_SENTENCE}(?:{PATIENT}|he|she) (?:has|had|is|was)\b"),
     "other_person": re.compile(
         rf"{NEW_SENTENCE}(?:{PATIENT}|he|she)\b(?! (?:died|was diagnosed))|\b(?:{PRESENTING})\b"
     ),
 }
 AFTER_HEADING = re.compile(r"[\s:-]*")
+MY = re.compile(r"\b(?:my|our) (?:\w+ )?\Z")
 IS_RELATIVE = re.compile(rf"{RELATIVE}|maternal|paternal")
 
 WORD = re.compile(r"[^\s,]+")
@@ -97,12 +98,23 @@ def assertions(text: str, findings: Sequence[Place]) -> list[Assertion]:
     return asserted
 
 
-def mark_findings(text: str, findings: Sequence[Place], asserted: Sequence[Assertion]) -> None:
-    """`assertions`, written into the findings' own records."""
+def mark_findings(
+    text: str, findings: Sequence[Place], asserted: Sequence[Assertion], in_reports: bool = False
+) -> None:
+    """`assertions`, written into the findings' own records.
+
+    In an adverse event report, "my father died" is how a relative tells of the patient.
+    """
     if not findings:
         return
     note = Note(text, findings)
     for cue in CUES.find(note.text):
+        if (
+            in_reports
+            and cue.kind.flags == "other_person"
+            and MY.search(note.text, max(0, cue.start - 12), cue.start)
+        ):
+            continue
         for at in note.marked_by(cue) if cue.kind.flags else ():
             asserted[at].add_cue(" ".join(text[cue.start : cue.end].split()), cue.kind.flags.split())
 

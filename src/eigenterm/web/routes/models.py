@@ -11,7 +11,6 @@ from eigenterm.core.errors import UserError
 from eigenterm.ngrams.settings import MAX_ORDER, LmSettings, Smoothing
 from eigenterm.ngrams.settings import Form as FormName
 from eigenterm.ngrams.vocabulary import TokenForm
-from eigenterm.reports.concepts.folder import ReportConcepts
 from eigenterm.reports.language_models.explorer import ReportModels
 from eigenterm.reports.language_models.occurrences import places_in
 from eigenterm.reports.language_models.texts import CLASSES
@@ -54,7 +53,6 @@ def page(collection: str = "", experiment: str = "", question: str = "") -> Resp
     return render(
         "models/page.html",
         **choices(screening),
-        concepts=screening.collection.build.has(ReportConcepts),
         has_classes=set(CLASSES) <= set(screening.labels().values()),
         orders=range(1, MAX_ORDER + 1),
         smoothings=get_args(Smoothing),
