@@ -35,5 +35,5 @@ def text_blocks(file: SourceFile, size: int = BLOCK_BYTES) -> Iterator[str]:
 
 def text_lines(file: SourceFile) -> Iterator[str]:
     """Each line with its end, which is LF, CRLF or CR."""
-    for block in text_blocks(file):
+    for block in text_blocks(file, size=1 << 18):  # small, as callers often want only the first lines
         yield from io.StringIO(block, newline="")

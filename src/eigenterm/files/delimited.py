@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice, tee
 
 from eigenterm.core.errors import UserError
@@ -22,37 +22,47 @@ def split_rows(file: SourceFile, separator: str, width: int | None) -> Iterator[
     A quote that does not close as CSV requires is an ordinary character.
     """
     lines, number, read_again = text_lines(file), 1, 0
+    cells: list[str] | None
     while line := next(lines, ""):
-        cells = line.rstrip("\r\n").split(separator) if separator in line or not line.isspace() else []
-        line_count = 1
-        if '"' in line:
+        if '"' not in line:
+            cells, line_count = _plain(line, separator), 1
+        else:
+            cells, line_count = _quoted_row(line, (), separator)
+        if cells is None:  # the quote does not close on this line
             lines, ahead, again = tee(lines, 3)
-            quoted, read = _quoted_row(line, ahead, separator)
-            taken = [line, *islice(again, read - 1)]
+            cells, line_count = _quoted_row(line, islice(ahead, MAX_LINES_IN_ROW), separator)
+            if cells is not None and _are_rows([line, *islice(again, line_count - 1)], separator, width):
+                if separator in ",;":
+                    raise UserError(
+                        f"A quote on line {number:,} of {file.label} closes {line_count - 1:,} lines later, "
+                        "and those look like rows. Remove the quote; if they are one cell, save as xlsx."
+                    )
+                cells = None
             del ahead, again  # or they would hold every later line in memory
-            if quoted is not None and not _are_rows(taken, separator, width):
-                cells, line_count = quoted, read
-            elif quoted is not None and separator in ",;":
-                raise UserError(
-                    f"A quote on line {number:,} of {file.label} closes only on line {number + read - 1:,}, "
-                    "and those lines look like rows. Remove the quote; if they are one cell, save as xlsx."
-                )
-            elif (read_again := read_again + read) > 100 * (number + MAX_LINES_IN_ROW):
-                raise UserError(f"{file.label} has quotes that never close, near line {number:,}.")
-            elif width and len(cells) > width:
-                lenient = next(csv.reader([line.rstrip("\r\n")], delimiter=separator, skipinitialspace=True))
-                cells = lenient if len(lenient) == width else cells
+            if cells is None:
+                if (read_again := read_again + line_count) > 100 * (number + MAX_LINES_IN_ROW):
+                    raise UserError(f"{file.label} has quotes that never close, near line {number:,}.")
+                cells, line_count = _with_stray_quotes(line, separator, width), 1
             for _ in range(line_count - 1):
                 next(lines)
         yield number, cells
         number += line_count
 
 
-def _quoted_row(line: str, later: Iterator[str], separator: str) -> tuple[list[str] | None, int]:
+def _plain(line: str, separator: str) -> list[str]:
+    return line.rstrip("\r\n").split(separator) if separator in line or not line.isspace() else []
+
+
+def _with_stray_quotes(line: str, separator: str, width: int | None) -> list[str]:
+    lenient = next(csv.reader([line.rstrip("\r\n")], delimiter=separator, skipinitialspace=True))
+    cells = _plain(line, separator)
+    return lenient if len(cells) > len(lenient) == width else cells
+
+
+def _quoted_row(line: str, later: Iterable[str], separator: str) -> tuple[list[str] | None, int]:
     """The strictly quoted row that starts at `line`, if there is one, and how many lines were read."""
     spaced = f'{separator} "' in line and f'{separator}"' not in line.replace(f'{separator} ""', "")
-    lines = chain([line], islice(later, MAX_LINES_IN_ROW))
-    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=spaced)
+    reader = csv.reader(chain([line], later), delimiter=separator, strict=True, skipinitialspace=spaced)
     try:
         return next(reader), reader.line_num
     except csv.Error:
@@ -63,7 +73,7 @@ def _are_rows(lines: list[str], separator: str, width: int | None) -> bool:
     """Whether the lines between two quotes are each a whole row, and not one cell's paragraphs."""
     if len(lines) == 1 or not width or width == 1:
         return False
-    rows = [line.rstrip("\r\n").split(separator) for line in lines if not line.isspace()]
+    rows = [_plain(line, separator) for line in lines if not line.isspace()]
     if separator in "\t|":  # prose has none of these
         return all(len(cells) == width for cells in rows)
     if any(len(cells) < width for cells in rows):

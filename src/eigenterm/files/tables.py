@@ -81,7 +81,7 @@ class Table:
         for count, (line, cells) in enumerate(
             within_limits(self.file, self.grid.rows(width), self.start, width)
         ):
-            is_blank = not "".join(cells).strip() or cells == ["```"]
+            is_blank = not any(map(str.strip, cells)) or cells == ["```"]
             if count < self.start or (
                 repeat and cells[1:] == repeat[1:] and clean(cells[0]) == clean(repeat[0])
             ):
