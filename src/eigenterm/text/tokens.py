@@ -45,6 +45,10 @@ class Documents(NamedTuple):
     def take(self, rows: np.ndarray) -> "Documents":
         return replace_ids(Documents(np.asarray(rows, np.int32), np.arange(len(rows) + 1)), self)
 
+    def keep(self, kept: np.ndarray) -> "Documents":
+        """The same documents, with only the words at the positions where the mask is true."""
+        return Documents(self.ids[kept], np.append(0, np.cumsum(kept))[self.offsets])
+
     def sums(self, values: np.ndarray) -> np.ndarray:
         """For each document, the sum of the values at its positions."""
         return row_sums(self.offsets, values.astype(np.float64, copy=False))

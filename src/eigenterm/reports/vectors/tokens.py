@@ -65,16 +65,15 @@ def count_matrix(tokens: Path, field: Field = "description") -> sp.csr_array:
     """Reports by words: how often each report's text uses each word."""
     width = pq.read_metadata(ReportTokens(tokens).report_words).num_rows
     batches = pq.ParquetFile(ReportTokens(tokens).report_tokens).iter_batches(columns=[field])
-    blocks = [_matrix(Documents.from_arrow(batch.column(0)), width) for batch in batches]
+    blocks = [word_counts(Documents.from_arrow(batch.column(0)), width) for batch in batches]
     return sp.vstack(blocks, format="csr") if blocks else sp.csr_array((0, width), dtype=np.float32)
 
 
 def text_matrix(tokens: Path, texts: Sequence[str]) -> sp.csr_array:
     """Rows like those of `count_matrix` for new texts. Words that the collection lacks are left out."""
     vocabulary = ReportTokens(tokens).words()["word"].combine_chunks()
-    ids, offsets = known_ids(pa.array(texts, pa.string()), read_rule(tokens), vocabulary)
-    known = ids >= 0
-    return _matrix(Documents(ids[known], np.append(0, np.cumsum(known))[offsets]), len(vocabulary))
+    documents = known_ids(pa.array(texts, pa.string()), read_rule(tokens), vocabulary)
+    return word_counts(documents.keep(documents.ids >= 0), len(vocabulary))
 
 
 def known_ids(texts: pa.Array, rule: Rule, vocabulary: pa.Array) -> Documents:
@@ -88,7 +87,7 @@ def report_words(text: str) -> list[str]:
     return tokenise(pa.array([text]), word_rule(TokenSettings()))[0].to_pylist()
 
 
-def _matrix(documents: Documents, width: int) -> sp.csr_array:
+def word_counts(documents: Documents, width: int) -> sp.csr_array:
     ids, offsets = documents
     shape = (len(offsets) - 1, width)
     matrix = sp.csr_array((np.ones(len(ids), np.float32), ids, offsets.astype(np.int32)), shape)
@@ -118,7 +117,7 @@ def _write_tokens(out: Path, shards: list[Path], ranks: np.ndarray) -> np.ndarra
             descriptions, narratives = (texts.take(np.arange(first, len(texts), 2)) for first in (0, 1))
             rows = np.arange(done, done := done + len(descriptions), dtype=np.int32)
             writer.write_table(pa.table([rows, descriptions, narratives], schema=schema))
-            held = _matrix(Documents.from_arrow(descriptions), len(ranks)).indices
+            held = word_counts(Documents.from_arrow(descriptions), len(ranks)).indices
             holders += np.bincount(held, minlength=len(ranks))
     return holders
 
