@@ -9,6 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenterm.files.stage_folder import Stages
+from eigenterm.terms.classification.linking import ClassifiedMethod
+from eigenterm.terms.classification.revision import Revision
+from eigenterm.terms.classification.rules import Classification
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.linking.method import LONGEST_PHRASE, Method, Query
@@ -51,6 +54,9 @@ class BatchLinker:
         self.edition = edition
         self.concepts = stages.open(Concepts)
         self.method = _open_method(stages, self.concepts)
+        self._classification = Classification(self.concepts) if self.concepts.is_classification else None
+        if self._classification:
+            self.method = ClassifiedMethod(self.method, self._classification)
         self._with_aliases = lru_cache(maxsize=1)(partial(with_aliases, self.concepts))
 
     @_collector_paused()
@@ -65,6 +71,12 @@ class BatchLinker:
             found = read_closely(queries, written_out, options.top)
         else:
             found = read_plainly(queries, search)
+        if self._classification:
+
+            def search_among(asked: Sequence[Query], allowed: np.ndarray | None) -> list[LinkResult]:
+                return self._search(rules, options._replace(allowed=allowed), asked)
+
+            Revision(self._classification, search_among, options.top, options.allowed).revise(queries, found)
         found = [
             answer_to_code(self.concepts, query, result, options.top, options.allowed) or result
             for query, result in zip(queries, found, strict=True)

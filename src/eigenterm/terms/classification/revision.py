@@ -1,0 +1,142 @@
+"""Second thoughts about a classification's answer, once the whole phrase has been read."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from eigenterm.terms.classification import history
+from eigenterm.terms.classification.linking import Barred, doubt
+from eigenterm.terms.classification.rules import Classification
+from eigenterm.terms.classification.statements import statement
+from eigenterm.terms.linking.method import Query
+from eigenterm.terms.linking.phrase_reading import score
+from eigenterm.terms.results import CURATOR, LinkResult, Match
+
+Search = Callable[[Sequence[Query], np.ndarray | None], list[LinkResult]]  # among the concepts of a mask
+
+PART_WORTH, PER_SHARE_OF_WORDS = 0.72, 0.25  # what a part's score counts for, against the whole phrase's
+MOST_PARTS = 5
+GOOD_HISTORY = 0.8  # the score from which a history code's name counts as being about the finding
+_CODE = re.compile(r"\s*[A-Z]\d\d(?:\.?\d[\dA-Z]{0,3}|\.[\dA-Z]{0,4})?\s*", re.IGNORECASE)
+_REMARK = re.compile(r"\([^()]*\)")
+_BREAK = re.compile(r"[,;:]\s| - | / |\s(?=(?:due to|secondary to|from|with|without)\s)", re.IGNORECASE)
+_SUBORDINATE = re.compile(r"(?:due to|secondary to|from|with|without|after|following|in|on)\s", re.IGNORECASE)
+
+
+class Revision:
+    def __init__(
+        self, classification: Classification, search: Search, top: int, allowed: np.ndarray | None
+    ) -> None:
+        self._classification, self._search, self._top, self._allowed = classification, search, top, allowed
+
+    def revise(self, queries: Sequence[Query], results: list[LinkResult]) -> None:
+        open_to_change = [
+            (query._replace(text=part.phrase), part)
+            for query, result in zip(queries, results, strict=True)
+            for part in result.parts or [result]
+            if not (part.best and part.best.source == CURATOR)
+        ]
+        self._try_main_parts([(query, result) for query, result in open_to_change if score(result) < 1])
+        for of_relative in (False, True):
+            histories = (pair for pair in open_to_change if history.is_history(pair[1]))
+            self._code_histories(
+                [pair for pair in histories if pair[1].other_person == of_relative], of_relative
+            )
+        for query, result in zip(queries, results, strict=True):
+            if result.parts:
+                _sum_up(result, self._top)
+            elif _CODE.fullmatch(query.text) and score(result) < 1:
+                result.status, result.matches, result.confidence = "no_match", [], None
+                result.reason, result.phrase = "the edition has no such code", query.text
+
+    def _try_main_parts(self, pairs: list[tuple[Query, LinkResult]]) -> None:
+        """No code says all of "hyperkalemia, moderate, due to renal disease". Its main part is coded."""
+        parts = [_main_parts(query.text) for query, _ in pairs]
+        asked = [
+            query._replace(text=part) for (query, _), own in zip(pairs, parts, strict=True) for part in own
+        ]
+        answers = iter(self._search(asked, self._allowed))
+        for (query, result), own in zip(pairs, parts, strict=True):
+            found = [(part, answer.best) for part in own if (answer := next(answers)).best]
+            options = [self._for_whole(match, part, query) for part, match in found]
+            if options and (best := max(options, key=lambda match: match.score)).score > score(result):
+                self._put_first(result, best)
+                result.status, result.reason, result.confidence = "uncertain", "", min(best.score, 0.5)
+                doubt(result, "only a part of the phrase is coded")
+
+    def _for_whole(self, match: Match, part: str, query: Query) -> Match:
+        """The rest of the phrase may still tell a side or a complication."""
+        share = len(statement(part).mentioned) / max(len(statement(query.text).mentioned), 1)
+        worth = round(match.score * (PART_WORTH + PER_SHARE_OF_WORDS * min(share, 1)), 4)
+        return self._completed(replace(match, score=worth), part, query)
+
+    def _completed(self, match: Match, name: str, query: Query, is_exact: bool = False) -> Match:
+        barred = Barred(query.vetoed, self._allowed)
+        choice = self._classification.choose(match.concept_id, name, query.text, is_exact, barred)
+        if choice is None:
+            return match
+        concept_id = self._classification.id_of(choice.code.row)
+        return replace(match, concept_id=concept_id, name=choice.code.title, code=concept_id)
+
+    def _code_histories(self, pairs: list[tuple[Query, LinkResult]], of_relative: bool) -> None:
+        if not pairs:
+            return
+        codes = self._classification.history[of_relative]
+        allowed = codes.mask if self._allowed is None else codes.mask & self._allowed
+        wordings = [history.wordings(query.text, of_relative) for query, _ in pairs]
+        asked = [
+            query._replace(text=text) for (query, _), own in zip(pairs, wordings, strict=True) for text in own
+        ]
+        answers = iter(self._search(asked, allowed))
+        for (query, result), own in zip(pairs, wordings, strict=True):
+            about = [answer for _ in own if _is_about(answer := next(answers), query.text)]
+            finding = result.best and self._classification.code(result.best.concept_id)
+            if finding and codes.mask[finding.row]:
+                continue
+            if about:
+                named = max(about, key=score)
+                self._put_first(result, named.matches[0])
+                result.status, result.reason, result.confidence = named.status, named.reason, named.confidence
+            elif finding and (cover := codes.covering(finding.key)) and allowed[cover.row]:
+                present = result.matches[0]
+                [above] = self._classification.concepts.matches(np.array([cover.row]), [present.score])
+                self._put_first(result, self._completed(above, above.name, query, is_exact=True))
+                doubt(
+                    result,
+                    f"coded as a history of {present.concept_id}, which is the code if it is still present",
+                )
+            elif finding:
+                doubt(result, "no code is for a history of it")
+
+    def _put_first(self, result: LinkResult, match: Match) -> None:
+        others = [other for other in result.matches if other.concept_id != match.concept_id]
+        result.matches = [match, *others][: self._top]
+        for above, below in pairwise(result.matches):
+            below.score = min(below.score, above.score)
+
+
+def _main_parts(phrase: str) -> list[str]:
+    """The phrase without its remarks; its opening; and each later part, alone and with the opening."""
+    head, *others = pieces = [piece.strip() for piece in _BREAK.split(_REMARK.sub("", phrase))][:MOST_PARTS]
+    parts = [" ".join(pieces), head, *(f"{head} {other}" for other in others)]
+    parts += [other for other in others if not _SUBORDINATE.match(other)]
+    return [part for part in dict.fromkeys(parts) if part and part != phrase]
+
+
+def _is_about(answer: LinkResult, finding: str) -> bool:
+    if not answer.best or answer.best.score < GOOD_HISTORY:
+        return False
+    named = statement(answer.best.matched_name).mentioned | statement(answer.best.name).mentioned
+    return answer.best.score == 1 or statement(finding).said <= named
+
+
+def _sum_up(composite: LinkResult, top: int) -> None:
+    """A composite lists its parts' first matches first, and is no surer than they are."""
+    firsts = {part.best.concept_id: part.best for part in composite.parts if part.best}
+    others = [match for match in composite.matches if match.concept_id not in firsts]
+    composite.matches = [*sorted(firsts.values(), key=lambda match: -match.score), *others][:top]
+    if composite.status == "matched" and any(part.status != "matched" for part in composite.parts):
+        composite.status = "uncertain"
