@@ -5,7 +5,7 @@ from pathlib import Path
 import dagster as dg
 import yaml
 
-from eigenterm.core.home import conf_layers, make_home
+from eigenterm.core.home import conf_layers, home_for_urls
 from eigenterm.core.parameters import overlay
 from eigenterm.core.privacy import switch_off_telemetry
 from eigenterm.files.writing import locked, whole_file, whole_folder
@@ -15,7 +15,7 @@ from eigenterm.files.yaml_files import read_yaml
 def dagster_home() -> Path:
     """The instance's folder, set up and with its settings brought up to date."""
     switch_off_telemetry()
-    folder = make_home() / "dagster"
+    folder = home_for_urls() / "dagster"
     settings = yaml.safe_dump(overlay(map(read_yaml, conf_layers("dagster.yaml"))))
     with locked(folder.with_suffix(".lock")):
         if not folder.exists():

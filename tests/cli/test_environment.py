@@ -57,6 +57,16 @@ def test_a_read_only_install_keeps_compiled_code_in_the_home(home, monkeypatch):
     assert os.environ["NUMBA_CACHE_DIR"] == str(home / "cache")
 
 
+def test_databases_stay_in_a_home_whose_path_looks_like_a_url(tmp_path, monkeypatch):
+    from eigenterm.pipelines.instance import open_instance
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    monkeypatch.setenv("EIGENTERM_HOME", str(home := tmp_path / "a%20b?c"))
+    with open_instance() as instance:
+        assert instance.all_asset_keys() == []
+    assert sorted(tmp_path.iterdir()) == [home, tmp_path / "cache"]
+
+
 def test_duckdb_gets_no_more_threads_than_its_memory_can_feed(monkeypatch):
     monkeypatch.setattr(duck, "thread_count", lambda: 64)
     with duck.connect(memory_limit="600MB") as database:

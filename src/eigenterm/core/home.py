@@ -1,6 +1,7 @@
 """Where the user's data and the shipped configuration live."""
 
 import atexit
+import hashlib
 import os
 import shutil
 import stat
@@ -31,6 +32,19 @@ def make_home() -> Path:
         with suppress(OSError):
             folder.chmod(mode & 0o700)
     return folder
+
+
+def home_for_urls() -> Path:
+    """The home, or a link to it. Dagster and MLflow put its path in URLs, where ? and % are syntax."""
+    folder = make_home()
+    if not set("?%#") & set(str(folder)):
+        return folder
+    links = platformdirs.user_cache_path("eigenterm") / "homes"
+    links.mkdir(mode=0o700, parents=True, exist_ok=True)
+    link = links / hashlib.sha256(bytes(folder)).hexdigest()[:16]
+    with suppress(FileExistsError):
+        link.symlink_to(folder, target_is_directory=True)
+    return link
 
 
 def scratch_folder() -> Path:
