@@ -11,6 +11,7 @@ from eigenterm.builds.experiments import parameters_of, resolve
 from eigenterm.core.home import conf_layers
 from eigenterm.reports.given_labels import keep_labels
 from eigenterm.reports.groups.grouping import group_reports, word_files
+from eigenterm.reports.query.index import index_reports
 from eigenterm.reports.screening.opening import load_collection
 from eigenterm.reports.vectors.association import associate
 from eigenterm.reports.vectors.cooccurrence import count_cooccurrence
@@ -76,6 +77,7 @@ def build(table):
             return stages[name]
 
         ingested = stage("reports", ingest_reports, [source or table("reports.csv", header, rows)])
+        stage("report_index", index_reports, ingested)
         by_word = None
         with ThreadPoolExecutor(1) as executor:
             stop = conf_layers("words/stop_words.txt")

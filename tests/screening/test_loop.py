@@ -7,7 +7,6 @@ import pytest
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.export import write_file
-from eigenterm.reports.screening.loop import EXPORT_COLUMNS
 from eigenterm.store.labels import LabelLog
 
 COPIES = {
@@ -129,7 +128,7 @@ def test_questions_are_apart_and_an_export_imports(build, tmp_path):
     collection.screen().label("screen-01", 1)
     assert collection.questions() == ["default", "Air faults"]
     assert collection.rank(question="air faults")["report_id"][0].as_py().startswith("air")
-    write_file(tmp_path / "labels.xlsx", EXPORT_COLUMNS, collection.screen("Air faults").export())
+    write_file(tmp_path / "labels.xlsx", *collection.screen("Air faults").export_with_reports())
     copy = collection.screen("copy")
     assert copy.import_labels(tmp_path / "labels.xlsx").reports == 3
     assert (

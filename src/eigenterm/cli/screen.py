@@ -1,21 +1,26 @@
 """`rank`, `label` and `simulate`."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 import eigenterm
-from eigenterm.cli.output import Format, FormatOption, emit
+from eigenterm.cli.output import Format, FormatOption, emit, refuse_to_replace
 from eigenterm.cli.query import Where
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
+from eigenterm.files.export import write_file
+from eigenterm.files.writing import whole_file
 
 if TYPE_CHECKING:
     import pyarrow as pa
 
     from eigenterm.reports.collection import Collection
+    from eigenterm.reports.screening.loop import Screening
+    from eigenterm.reports.screening.record import ScreeningRecord
 
 TABLE_ROWS = 20
 
@@ -24,7 +29,7 @@ Name = Annotated[str, typer.Option("--collection", help="A collection that `buil
 Experiment = Annotated[str | None, typer.Option(help="Which of the collection's experiments to use.")]
 Question = Annotated[str | None, typer.Option(help="A name for one set of labels among several.")]
 StrategyOption = Annotated[
-    Literal["relevance", "uncertainty", "nearest"],
+    Literal["relevance", "uncertainty", "nearest", "estimate"],
     typer.Option(help="How to choose the next report.", case_sensitive=False),
 ]
 Concepts = Annotated[
@@ -46,24 +51,40 @@ def rank(
     top: Annotated[
         int | None, typer.Option(min=1, help=f"How many to print. A table shows {TABLE_ROWS}.")
     ] = None,
+    output: Annotated[Path | None, typer.Option(help="Write it, with texts and fields, to a file.")] = None,
     format: FormatOption = Format.table,
 ) -> None:
     """List the unlabelled reports, most interesting first, each with its nearest labelled reports."""
+    refuse_to_replace(labels, "--labels", output)
     collection = eigenterm.load_collection(name, experiment)
-    top = top or (TABLE_ROWS if format is Format.table else None)
+    top = top or (TABLE_ROWS if format is Format.table and not output else None)
     batches = collection.rank_in_batches(labels, question=question, top=top, subset=_subset(where, concept))
     progress.say(
         f"Ranking {name} with the experiment {collection.build.experiment}. Scores are uncalibrated."
     )
     if labels is None and (changed := collection.changed(question)):
         progress.say(f"{len(changed):,} labelled reports have new text. See `eigenterm label --changed`.")
-    if format is Format.jsonl:
+    if output:
+        _write_ranking(output, collection, question, batches)
+    elif format is Format.jsonl:
         emit([], (row for batch in batches for row in batch.to_pylist()), format)
     elif format is Format.csv:
         emit(["rank", "report_id", "score", "nearest", "nearest_labels"], _flat_rows(batches), format)
     else:
         columns = ["rank", "report_id", "score", "nearest labelled", "description"]
         emit(columns, _table_rows(collection, batches))
+
+
+def _write_ranking(
+    path: Path, collection: "Collection", question: str | None, batches: Iterable["pa.Table"]
+) -> None:
+    import pyarrow as pa
+
+    from eigenterm.reports.screening.transfer import ranking_with_reports
+
+    ranked = pa.concat_tables(batches)
+    write_file(path, *ranking_with_reports(collection, question, ranked))
+    progress.say(f"Wrote {len(ranked):,} reports to {path}.")
 
 
 def _subset(where: str | None, concepts: list[str] | None) -> str:
@@ -90,62 +111,111 @@ def _table_rows(collection: "Collection", batches: Iterable["pa.Table"]) -> Iter
         yield row | {"nearest labelled": nearest, "description": excerpt(text)}
 
 
+def _flag(name: str, help: str) -> Any:
+    return typer.Option(f"--{name}", help=help)
+
+
 def label(
     name: Name,
     question: Question = None,
     experiment: Experiment = None,
+    reviewer: Annotated[str | None, typer.Option(help="Your name.", envvar="EIGENTERM_REVIEWER")] = None,
     start: Annotated[str | None, typer.Option(help='Start from a sentence, such as "air in line".')] = None,
     like: Annotated[list[str] | None, typer.Option(help="Start from this report id, as interesting.")] = None,
+    words_for: Annotated[list[str] | None, _flag("for", "Mark a word as speaking for interesting.")] = None,
+    against: Annotated[list[str] | None, typer.Option(help="Mark a word as speaking against.")] = None,
+    unmark: Annotated[list[str] | None, typer.Option(help="Take the mark off a word.")] = None,
     strategy: StrategyOption = "relevance",
+    sample: Annotated[int | None, typer.Option(help="Draw a new sample of this size, and read it.")] = None,
     where: Where = None,
     concept: Concepts = None,
-    changed: Annotated[
-        bool, typer.Option("--changed", help="Review labelled reports whose text changed.")
-    ] = False,
-    import_from: Annotated[Path | None, typer.Option("--import", help="Store a table of labels.")] = None,
-    export: Annotated[
-        Path | None, typer.Option(help="Write the labels as .csv, .tsv, .jsonl or .xlsx.")
-    ] = None,
-    undo: Annotated[bool, typer.Option("--undo", help="Take back the last label or import.")] = False,
-    history: Annotated[bool, typer.Option("--history", help="List the decisions, newest first.")] = False,
-    status: Annotated[
-        bool, typer.Option("--status", help="Show the counts, and whether you can stop.")
-    ] = False,
+    double: Annotated[bool, _flag("double", "Double-screen: first read what another reviewer has.")] = False,
+    changed: Annotated[bool, _flag("changed", "Review labelled reports whose text changed.")] = False,
+    conflicts: Annotated[bool, _flag("conflicts", "List the reports on which reviewers differ.")] = False,
+    settle: Annotated[bool, _flag("settle", "Decide those, one by one or by the file of --import.")] = False,
+    import_from: Annotated[Path | None, _flag("import", "Store a table of labels, tags and notes.")] = None,
+    export: Annotated[Path | None, typer.Option(help="Write them as .csv, .tsv, .jsonl or .xlsx.")] = None,
+    record: Annotated[Path | None, typer.Option(help="Write a record of the work: .html or a table.")] = None,
+    undo: Annotated[bool, _flag("undo", "Take back your last label or import.")] = False,
+    history: Annotated[bool, _flag("history", "List the decisions, newest first.")] = False,
+    status: Annotated[bool, _flag("status", "Show the counts, and whether you can stop.")] = False,
     recall: Recall = 0.95,
     confidence: Confidence = 0.95,
     format: FormatOption = Format.table,
 ) -> None:
     """Read reports one at a time and label them. Each label is saved at once, and chooses the next report."""
     from eigenterm.cli.labelling import Session, describe_decision, print_status
-    from eigenterm.files.export import write_file
-    from eigenterm.reports.screening.loop import EXPORT_COLUMNS
     from eigenterm.reports.screening.stopping import StoppingRule
+    from eigenterm.store.labels import SETTLED
 
     rule = StoppingRule(recall, confidence)
-    screening = eigenterm.load_collection(name, experiment).screen(question)
+    screening = eigenterm.load_collection(name, experiment).screen(question, reviewer)
     if undo:
         undone = screening.undo()
-        progress.say(f"Undid {describe_decision(undone)}." if undone else "There is nothing to undo.")
+        progress.say(f"Undid {describe_decision(undone)}." if undone else "You have nothing to undo.")
     if import_from:
-        imported = screening.import_labels(import_from)
-        progress.say(f"Stored {imported.reports if imported else 0:,} new or changed labels.")
+        screening.import_labels(import_from, settle, reviewer)
     if start is not None:
         screening.start_from(start)
     for report_id in like or ():
         screening.start_like(report_id)
+    for words, sign in ((words_for, 1), (against, -1), (unmark, 0)):
+        for word in words or ():
+            screening.mark(word, sign)
+    if sample is not None:
+        screening.draw_sample(sample)
+        strategy = "estimate"
     if export:
-        if not (rows := screening.export()):
-            raise UserError("There are no labels to export. Check --collection and --question.")
-        write_file(export, EXPORT_COLUMNS, rows)
-        progress.say(f"Wrote {len(rows):,} labels to {export}.")
+        _export(screening, export)
+    if record:
+        _write_record(screening.record(recall, confidence), record)
+    if conflicts:
+        _print_conflicts(screening, format)
     if history:
-        columns = ["id", "decided_at", "report_id", "label", "reports", "how", "model", "undone_at"]
-        rows = [made._asdict() | ({} if made.report_id else {"label": None}) for made in screening.history()]
-        emit(columns, ({column: row[column] for column in columns} for row in rows), format)
+        _print_history(screening, format)
     if status:
-        print_status(screening.progress(recall, confidence), format)
-    if not (undo or import_from or export or history or status):
-        Session(screening, strategy, _subset(where, concept), changed, rule).run()
+        print_status(screening, rule, format)
+    if not (undo or import_from or export or record or conflicts or history or status):
+        review = SETTLED if settle else "changed" if changed else None
+        Session(screening, rule, strategy, _subset(where, concept), double, review).run()
+
+
+def _export(screening: "Screening", path: Path) -> None:
+    if not (count := len(screening.export())):
+        raise UserError("There are no labels to export. Check --collection and --question.")
+    write_file(path, *screening.export_with_reports())
+    progress.say(f"Wrote {count:,} reports to {path}.")
+
+
+def _write_record(record: "ScreeningRecord", path: Path) -> None:
+    if path.suffix.lower() == ".html":
+        with whole_file(path) as stream:
+            stream.write(record.html().encode())
+    else:
+        write_file(path, *record.table())
+    progress.say(f"Wrote the record to {path}.")
+
+
+def _print_conflicts(screening: "Screening", format: Format) -> None:
+    from eigenterm.reports.screening.transfer import in_words
+
+    rows = [asdict(conflict) for conflict in screening.conflicts()]
+    if format is not Format.jsonl:
+        rows = [row | {"votes": in_words(row["votes"])} for row in rows]
+    emit(["report_id", "label", "votes", "duplicate_of"], rows, format)
+    for pair in screening.agreement():
+        progress.say(str(pair))
+
+
+def _print_history(screening: "Screening", format: Format) -> None:
+    columns = ["id", "decided_at", "report_id", "label", "reports", "how", "model", "undone_at", "reviewer"]
+    state = screening.state()
+    rows = (
+        {column: getattr(made, column) for column in columns}
+        | {"label": made.report_id and made.label, "replaced": state.is_replaced(made)}
+        for made in reversed(state.stored.decisions)
+    )
+    emit([*columns, "replaced"], rows, format)
 
 
 def simulate(
@@ -161,6 +231,11 @@ def simulate(
     refit_share: Annotated[
         float, typer.Option(min=0, max=1, help="Refit after this share of the reads so far; 0 is after each.")
     ] = 0.02,
+    estimate: Annotated[
+        int | None,
+        typer.Option(metavar="READS", help="Replay the estimate instead, from a sample this large."),
+    ] = None,
+    after: Annotated[int, typer.Option(min=2, help="The cards to screen before that sample.")] = 50,
     format: FormatOption = Format.table,
 ) -> None:
     """Replay the screening of a fully labelled collection, and log its recall curves to MLflow."""
@@ -168,11 +243,19 @@ def simulate(
 
     from eigenterm.reports.screening import simulation
     from eigenterm.reports.screening.stopping import StoppingRule
-    from eigenterm.resources.tracker import Tracker
 
     collection = eigenterm.load_collection(name, experiment)
     truth = collection.read_labels(labels) if labels else collection.labels(question)
     options: dict[str, Any] = {"runs": runs, "seed": seed, "strategy": strategy, "refit_share": refit_share}
+    if estimate is not None:
+        estimates = simulation.simulate_estimates(collection, truth, estimate, after=after, **options)
+        rows = [{"seed": seed + run, **counts._asdict()} for run, counts in enumerate(estimates)]
+        emit(list(rows[0]), rows, format)
+        covered = sum(counts.low <= counts.interesting <= counts.high for counts in estimates)
+        progress.say(f"The interval covered the truth in {covered:,} of {runs:,} runs.")
+        return
+    from eigenterm.resources.tracker import Tracker
+
     replays = simulation.simulate(collection, truth, rule=StoppingRule(recall, confidence), **options)
     rows = [{"seed": seed + run, **replay.summary()} for run, replay in enumerate(replays)]
     emit(list(rows[0]), rows, format)

@@ -12,11 +12,10 @@ from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import SourceFile
 from eigenterm.reports.features import Features
-from eigenterm.reports.folders import GivenLabels, ReportTokens
+from eigenterm.reports.folders import GivenLabels
 from eigenterm.reports.given_labels import match_ids
 from eigenterm.reports.query.names import UNMARKED, Marks, asks_for_marks
 from eigenterm.reports.settings import ReportsExperiment
-from eigenterm.reports.vectors.space import Vectors
 from eigenterm.sources.labels import Label, parse_label, read_labels
 from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.store.catalog import Build
@@ -97,8 +96,10 @@ class Collection:
         ]
 
     def descriptions(self, report_ids: list[str]) -> list[str | None]:
-        column = self.build.open(ReportTable).read("description")[0]
-        return [column[row].as_py() if row >= 0 else None for row in self.features.rows_of(report_ids)]
+        """Of distinct reports of the collection. A narrative stands in for a missing description."""
+        rows = self.features.rows_of(report_ids)
+        texts = self.build.open(ReportTable).take(rows, "description", "manufacturer_narrative")
+        return [row["description"] or row["manufacturer_narrative"] for row in texts.to_pylist()]
 
     def read_labels(self, labels: Labels) -> dict[str, str]:
         """Labels from a file or a mapping, under this collection's ids."""
@@ -110,9 +111,3 @@ class Collection:
         for note in notes:
             progress.say(note)
         return matched
-
-    def embed_sentence(self, sentence: str) -> Vectors:
-        from eigenterm.reports.vectors.tokens import text_matrix  # it loads numba, which is slow
-
-        counts = text_matrix(self.build.open(ReportTokens).folder, [sentence])
-        return self.features.descriptions.space.embed(counts)

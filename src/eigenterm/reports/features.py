@@ -17,6 +17,7 @@ from eigenterm.reports.vectors.space import Space, Vectors, load_sparse
 from eigenterm.sources.reports.report_table import ReportTable
 
 REFERENCE_REPORTS = 2000
+NARRATIVE_MARKS = 0.5
 
 
 class View:
@@ -41,12 +42,20 @@ class View:
         return self.reference.mean()
 
 
+class Marked(NamedTuple):
+    """What the analyst's marked words say, in standard deviations of the collection."""
+
+    weights: np.ndarray  # by word
+    scores: np.ndarray  # by report
+
+
 class Examples(NamedTuple):
-    """What a ranker learns from: labelled rows, and sentences that describe what is interesting."""
+    """What a ranker learns from: labelled rows, a sentence on what is interesting, and marked words."""
 
     rows: np.ndarray
     interesting: np.ndarray
     sentences: Vectors | None = None
+    marked: Marked | None = None
 
     def take(self, places: np.ndarray) -> Self:
         return self._replace(rows=self.rows[places], interesting=self.interesting[places])
@@ -74,6 +83,14 @@ class Features:
     @cached_property
     def reports(self) -> pa.Table:
         return self.stages.open(ReportTable).read()
+
+    def views(self) -> list[tuple[View, float]]:
+        """Each view, with how far a marked word counts in it."""
+        return [(self.descriptions, 1.0), *([(self.narratives, NARRATIVE_MARKS)] if self.narratives else [])]
+
+    def text_of(self, row: int) -> str | None:
+        """A report's description, or else its manufacturer's narrative."""
+        return self.reports["description"][row].as_py() or self.reports["manufacturer_narrative"][row].as_py()
 
     def rows_of(self, report_ids: list[str]) -> np.ndarray:
         """The rows of distinct ids, with -1 for an id that the collection lacks."""

@@ -57,7 +57,7 @@ class LinearRanker:
 
     def __init__(self, features: Features, examples: Examples, settings: RankerSettings) -> None:
         self.features = features
-        rows, interesting, sentences = features.distinct(examples)
+        rows, interesting, sentences, _ = features.distinct(examples)
         described = features.descriptions.vectors[rows]
         view = features.descriptions
         self.description, self._boundary = fit_view(view, described, interesting, sentences, settings)

@@ -1,48 +1,52 @@
 """The screening loop that the terminal, the workbench and Python programs share."""
 
-import hashlib
-import threading
-from functools import cached_property, lru_cache
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 
+from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.reports.collection import Labels, as_label
 from eigenterm.reports.folders import ReportVectors
-from eigenterm.reports.rankers.ranking import RankedCollection
-from eigenterm.reports.screening.cards import REASONS, Card, CardMaker
-from eigenterm.reports.screening.offers import EARLY_PERIOD
-from eigenterm.reports.screening.state import Progress, State
+from eigenterm.reports.screening import agreement, transfer
+from eigenterm.reports.screening.cards import OF_UNREAD, REASONS, Card, CardMaker
+from eigenterm.reports.screening.estimate import SAMPLE_SIZE
+from eigenterm.reports.screening.queue import new_sample, next_offers
+from eigenterm.reports.screening.record import ScreeningRecord, make_record
+from eigenterm.reports.screening.state import Progress, Question
 from eigenterm.reports.screening.stopping import StoppingRule
-from eigenterm.store.label_database import UNNAMED, question_name
-from eigenterm.store.labels import LabelDecision, LabelLog, NewLabel
+from eigenterm.reports.screening.tags import TagSpeller, tags_in_use, tidy_note
+from eigenterm.sources.labels import split_tags
+from eigenterm.store.label_database import reviewer_name
+from eigenterm.store.labels import SETTLED, LabelDecision, NewLabel
+from eigenterm.store.remarks import Remark
+from eigenterm.store.votes import by_reviewer, name_key
 
-MAX_SENTENCE_CHARACTERS = 20_000
+MAX_SENTENCE_CHARACTERS, MAX_MARK_CHARACTERS = 20_000, 200
 MAX_CARDS = 200
-EXPORT_COLUMNS = ("report_id", "label", "how", "duplicate_of", "decided_at", "model", "text_changed")
 
 
 class Screening:
-    """One question about one collection. Threads may share it, and other processes' labels show at once."""
+    """One reviewer's work on one question. Threads may share it, and others' labels show at once."""
 
-    def __init__(self, collection: RankedCollection, question: str | None = None) -> None:
-        self.collection, self.question = collection, question_name(question)
-        self._features = collection.features
-        self._log = LabelLog(collection.name, self.question)
-        self._lock = threading.Lock()
-        self._known: State | None = None
-        self._embed = lru_cache(maxsize=2)(collection.embed_sentence)
+    def __init__(self, question: Question, cards: CardMaker, reviewer: str | None = None) -> None:
+        self.collection, self.question = question.collection, question.name
+        self.reviewer = reviewer_name(reviewer)
+        self._features, self._log, self._cards = self.collection.features, question.log, cards
+        self.state = question.state
+
+    # What the analyst says of the question
 
     @property
     def sentence(self) -> str:
-        return self._state().stored.sentence
+        return self.state().stored.sentence
 
     def start_from(self, sentence: str) -> None:
-        """Describe what is interesting. It counts as a label or two; a blank one clears it."""
+        """Describe what is interesting, for all of the question's reviewers. A blank sentence clears it."""
         if len(sentence := sentence.strip()) > MAX_SENTENCE_CHARACTERS:
             raise UserError(f"A starting sentence may have at most {MAX_SENTENCE_CHARACTERS:,} characters.")
-        if sentence and not self._embed(sentence).has_words.any():
+        if sentence and not self.collection.marker.mark({}, sentence):
             raise UserError("No report uses any word of that sentence, other than stop words. Try others.")
         self._log.set_sentence(sentence)
 
@@ -50,29 +54,55 @@ class Screening:
         """Start from an example, by labelling it interesting."""
         return self.label(report_id, "interesting", how="example")
 
-    def next_card(self, strategy: str = "relevance", subset: str | None = None) -> Card | None:
-        """The next report to read, or None when all have been. It stays the same until a label changes."""
-        return next(iter(self.next_cards(1, strategy, subset)), None)
+    def marked_words(self) -> dict[str, int]:
+        return dict(self.state().stored.remarks.words)
 
-    def next_cards(self, count: int, strategy: str = "relevance", subset: str | None = None) -> list[Card]:
+    def mark(self, word: str, sign: int = 1) -> None:
+        """Mark a word or a phrase as speaking for (1) or against (-1), or take the mark off (0)."""
+        word = " ".join(word.lower().split())
+        if sign not in (-1, 0, 1) or not 0 < len(word) <= MAX_MARK_CHARACTERS:
+            raise UserError(
+                f"Give a word of up to {MAX_MARK_CHARACTERS} characters, and a sign of 1, -1 or 0."
+            )
+        if sign and not self.collection.marker.mark({word: sign}):
+            raise UserError("That cannot be marked: no report uses it, or it is a stop word or a number.")
+        self._log.remark([Remark("word", None, word, sign, self.reviewer)])
+
+    # Cards
+
+    def next_card(
+        self, strategy: str = "relevance", subset: str | None = None, double: bool = False
+    ) -> Card | None:
+        """The next report to read, or None when all have been. It stays the same until a label changes.
+
+        It is not one that another reviewer has in hand. With `double`, what another has read comes first.
+        """
+        return next(iter(self.next_cards(1, strategy, subset, double)), None)
+
+    def next_cards(
+        self, count: int, strategy: str = "relevance", subset: str | None = None, double: bool = False
+    ) -> list[Card]:
         """A batch of cards. One of five or more always holds some exploration."""
         if not 1 <= count <= MAX_CARDS:
             raise UserError(f"A batch has from 1 to {MAX_CARDS} cards.")
-        state = self._state()
-        unread = state.unread & self.collection.matching(subset, self.question) if subset else state.unread
-        reads = len(state.cards_read) if count < EARLY_PERIOD else 0
-        offers = state.chooser.offers(unread, strategy, count, reads)
-        # Cards read under a filter say nothing of the reports outside it, so the stopping rule must know.
-        filtered = not np.array_equal(unread, state.unread)
-        return [
-            self._card(state, row, "filtered" if filtered and how != "exploration" else how)
-            for row, how in offers
-        ]
+        if strategy == "estimate" and self.state().sample is None:
+            self.draw_sample()
+        passing = self.collection.matching(subset, self.question) if subset else None
+        offers = next_offers(self.state, self.reviewer, count, strategy, passing, double)
+        return [self._cards.make(self.state(), row, how, self.reviewer) for row, how in offers]
 
-    def card(self, report_id: str) -> Card:
-        """The card of any report, labelled or not."""
-        state = self._state()
-        return self._card(state, self._row(report_id), "changed" if report_id in state.changed else "chosen")
+    def card(self, report_id: str, how: str | None = None) -> Card:
+        """The card of any report, labelled or not. `how` shows it again as it was first offered."""
+        state = self.state()
+        reviews = {"changed": state.changed, "unseen": state.unseen, "disputed": state.stored.disputed}
+        how = how or next((how for how, ids in reviews.items() if report_id in ids), "chosen")
+        return self._cards.make(state, self._row(report_id), _known_reason(how), self.reviewer)
+
+    def draw_sample(self, size: int = SAMPLE_SIZE) -> None:
+        """Draw a new sample for the strategy `estimate`. Once it is read, `progress` has the estimate."""
+        self._log.set_sample(new_sample(self.state(), size).model_dump_json())
+
+    # Labels
 
     def label(
         self, card: Card | str, label: Any, how: str = "chosen", duplicates: bool = True
@@ -81,100 +111,136 @@ class Screening:
 
         With an id, pass the card's `how`: only cards offered by relevance count towards stopping.
         """
-        report_id, how = (card.report_id, card.how) if isinstance(card, Card) else (str(card).strip(), how)
-        if how not in REASONS:
-            raise UserError(f"`how` must be one of {', '.join(REASONS)}.")
-        said, row, state = as_label(label), self._row(report_id), self._state()
-        rows = np.append(row, state.duplicates(row) if duplicates else np.zeros(0, int))
+        report_id, how = _id_of(card), card.how if isinstance(card, Card) else _known_reason(how)
+        rows, said = self._with_duplicates(report_id, duplicates), as_label(label)
         ids, hashes = self._features.ids.take(rows).to_pylist(), self._features.text_hashes[rows].tolist()
-        labels = [(id, said, text_hash) for id, text_hash in zip(ids, hashes, strict=True)]
-        return self._record(state, labels, report_id, how)
+        labels = [NewLabel(id, said, hash, self.reviewer) for id, hash in zip(ids, hashes, strict=True)]
+        return self._record(labels, report_id, how)
+
+    def was_labelled_meanwhile(self, report_id: str, how: str) -> bool:
+        """Whether a card that was dealt unread has since been labelled under this reviewer's own name."""
+        votes = by_reviewer(self.state().stored.votes.get(report_id, ()))
+        return how in OF_UNREAD and name_key(self.reviewer) in votes
+
+    def settle(self, card: Card | str, label: Any) -> LabelDecision:
+        """End a disagreement with this label. The reviewers' own labels stay in the history and in kappa."""
+        return self.label(_id_of(card), label, how=SETTLED)
 
     def undo(self, decision_id: int | None = None) -> LabelDecision | None:
-        """Take back a decision, or else the question's latest, whoever made it. None if there is none."""
-        latest = next((made.id for made in self.history() if not made.undone_at), 0)
-        return self._log.undo(latest if decision_id is None else decision_id)
+        """Take back a decision, or else this reviewer's latest. None if there is none."""
+        if decision_id is None:
+            decision_id = next((made.id for made in self.own_decisions()), None)
+        return None if decision_id is None else self._log.undo(decision_id, self.reviewer)
 
-    def import_labels(self, labels: Labels) -> LabelDecision | None:
-        """Store the labels of a file or a mapping as one decision. None if they change nothing.
-
-        Labels of reports that the collection lacks are kept, in case a later build brings them.
-        """
-        state = self._state()
-        stored, given = state.stored.labels, self.collection.read_labels(labels)
-        new = {id: label for id, label in given.items() if id not in stored or stored[id].label != label}
-        rows = self._features.rows_of(list(new))
-        hashes = [int(self._features.text_hashes[row]) if row >= 0 else None for row in rows]
-        labelled = list(zip(new, new.values(), hashes, strict=True))
-        return self._record(state, labelled, None, "import") if new else None
+    def own_decisions(self) -> list[LabelDecision]:
+        """This reviewer's decisions that have not been undone, newest first."""
+        key = name_key(self.reviewer)
+        return [made for made in self.history() if not made.undone_at and name_key(made.reviewer) == key]
 
     def labels(self) -> dict[str, str]:
-        return dict(self._state().labels)
-
-    def export(self) -> list[dict[str, Any]]:
-        """A row of `EXPORT_COLUMNS` for each labelled report. `import_labels` reads such a table back."""
-        state = self._state()
-        decisions, changed = {made.id: made for made in state.stored.decisions}, set(state.changed)
-        rows = []
-        for report_id, label in state.labels.items():
-            origin: tuple = ("build", None, None, None)
-            if kept := state.stored.labels.get(report_id):
-                made = decisions[kept.decision]
-                duplicate_of = made.report_id if made.report_id != report_id else None
-                origin = (made.how, duplicate_of, made.decided_at, made.model)
-            values = (report_id, label, *origin, report_id in changed)
-            rows.append(dict(zip(EXPORT_COLUMNS, values, strict=True)))
-        return rows
+        return dict(self.state().labels)
 
     def history(self, limit: int | None = None) -> list[LabelDecision]:
         """The decisions, newest first, those undone among them."""
-        return self._state().stored.decisions[::-1][:limit]
+        return self.state().stored.decisions[::-1][:limit]
 
     def changed(self) -> list[str]:
         """The labelled reports whose text has changed since. Labelling one again clears it."""
-        return list(self._state().changed)
+        return list(self.state().changed)
 
-    def progress(self, recall: float = 0.95, confidence: float = 0.95) -> Progress:
-        return self._state().progress(StoppingRule(recall, confidence), self._contents)
+    def conflicts(self) -> list[agreement.Conflict]:
+        state = self.state()
+        return [found for found in agreement.conflicts(state.stored) if found.report_id in state.row_of]
 
-    def _state(self) -> State:
-        with self._lock:
-            known = self._known
-            stored = self._log.read(known.stored if known else None)
-            if known is None or stored is not known.stored:
-                sentences = self._embed(stored.sentence) if stored.sentence else None
-                known = self._known = State(self.collection, self.question, stored, sentences)
-            return known
+    def agreement(self) -> list[agreement.Agreement]:
+        """Cohen's kappa for each pair of reviewers who labelled the same reports."""
+        return agreement.agreements(self.state().stored)
 
-    def _record(self, state: State, labels: list, shown: str | None, how: str) -> LabelDecision:
-        build = self.collection.build
-        model = f"{build.experiment}@{build.open(ReportVectors).folder.name[:12]}"
-        unread = state.cards_in(state.unread)
-        return self._log.record(
-            [NewLabel(*label, UNNAMED) for label in labels],
-            shown=shown,
-            how=how,
-            model=model,
-            contents=self._contents,
-            unread=unread,
+    # Tags and notes
+
+    def tags(self) -> list[str]:
+        return tags_in_use(self.state())
+
+    def tag(
+        self, card: Card | str, tags: str | Iterable[str], remove: bool = False, duplicates: bool = True
+    ) -> None:
+        """Tag a report, and the near-duplicates that its label goes to. In one string, commas part tags."""
+        state, rows = self.state(), self._with_duplicates(_id_of(card), duplicates)
+        spelled = TagSpeller(state)(split_tags(tags) if isinstance(tags, str) else tags)
+        ids = self._features.ids.take(rows).to_pylist()
+        self._log.remark(
+            [Remark("tag", id, tag, int(not remove), self.reviewer) for id in ids for tag in spelled]
         )
 
-    def _card(self, state: State, row: int, how: str) -> Card:
-        report_id = self._features.ids[row].as_py()
-        label = state.labels.get(report_id)
-        changed = label is not None and report_id in state.changed
-        return self._cards.make(state.chooser, row, how, state.duplicates(row), label, changed)
+    def note(self, card: Card | str, note: str) -> None:
+        """Write this reviewer's note on a report. A blank one removes it."""
+        self._row(report_id := _id_of(card))
+        if (note := tidy_note(note)) != self.state().stored.remarks.note_by(self.reviewer, report_id):
+            self._log.remark([Remark("note", report_id, note, int(bool(note)), self.reviewer)])
+
+    # Files and figures
+
+    def import_labels(
+        self, labels: Labels, settle: bool = False, reviewer: str | None = None, or_else: str | None = None
+    ) -> LabelDecision | None:
+        """Store the labels, tags and notes of a file or a mapping as one decision. None if nothing is new.
+
+        They are the `reviewer`'s. Failing that they are whoever's the file says, `or_else` this reviewer's.
+        With `settle`, the labels end the disagreements on their reports, and change no others.
+        """
+        found = transfer.read_import(self.state(), labels, reviewer, or_else or self.reviewer, settle)
+        how, is_new = SETTLED if settle else "import", found.labels or found.remarks
+        made = self._record(found.labels, None, how, found.remarks) if is_new else None
+        progress.say(found.message)
+        return made
+
+    def export(self) -> list[dict[str, Any]]:
+        """A row for each report with a label, tag or note. `import_labels` reads such a table back."""
+        return transfer.export_labels(self.state())
+
+    def export_with_reports(self) -> transfer.Rows:
+        """The columns and rows of `export`, with each report's texts and fields."""
+        return transfer.with_reports(self.collection, self.question, self.export())
+
+    def progress(self, recall: float = 0.95, confidence: float = 0.95) -> Progress:
+        return self.state().progress(StoppingRule(recall, confidence))
+
+    def record(self, recall: float = 0.95, confidence: float = 0.95) -> ScreeningRecord:
+        """The flow of counts, the agreement and the recall curve, as `.table()` or `.html()`."""
+        state = self.state()
+        return make_record(state, self.question, state.progress(StoppingRule(recall, confidence)))
+
+    def _record(
+        self, labels: list[NewLabel], shown: str | None, how: str, remarks: Iterable[Remark] = ()
+    ) -> LabelDecision:
+        build, state = self.collection.build, self.state()
+        return self._log.record(
+            labels,
+            shown=shown,
+            how=how,
+            reviewer=self.reviewer,
+            remarks=remarks,
+            model=f"{build.experiment}@{build.open(ReportVectors).folder.name[:12]}",
+            contents=state.contents,
+            unread=state.cards_in(state.unread),
+        )
+
+    def _with_duplicates(self, report_id: str, duplicates: bool) -> np.ndarray:
+        row = self._row(report_id)
+        return np.append(row, self.state().reach(row, self.reviewer) if duplicates else np.zeros(0, int))
 
     def _row(self, report_id: str) -> int:
-        row = int(self._features.rows_of([str(report_id).strip()])[0])
+        row = int(self._features.rows_of([_id_of(report_id)])[0])
         if row < 0:
             raise UserError(f"The collection {self.collection.name} has no report with that id.")
         return row
 
-    @cached_property
-    def _cards(self) -> CardMaker:
-        return CardMaker(self.collection)
 
-    @cached_property
-    def _contents(self) -> str:
-        return hashlib.sha256(np.sort(self._features.text_hashes).tobytes()).hexdigest()[:16]
+def _id_of(card: Card | str) -> str:
+    return card.report_id if isinstance(card, Card) else str(card).strip()
+
+
+def _known_reason(how: str) -> str:
+    if how not in REASONS:
+        raise UserError(f"`how` must be one of {', '.join(REASONS)}.")
+    return how

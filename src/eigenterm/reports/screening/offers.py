@@ -10,7 +10,9 @@ from eigenterm.reports.features import Examples
 from eigenterm.reports.rankers.choice import Ranker, Trainer
 from eigenterm.reports.rankers.neighbours import similarity_blocks
 
-Strategy = Literal["relevance", "uncertainty", "nearest"]
+Strategy = Literal[
+    "relevance", "uncertainty", "nearest", "estimate"
+]  # the last is not the ranker's to choose
 STRATEGIES: tuple[Strategy, ...] = get_args(Strategy)
 
 EARLY_READS, EARLY_PERIOD, LATE_PERIOD = 30, 5, 100  # one card in each period explores
@@ -35,7 +37,8 @@ class Chooser:
 
     @cached_property
     def ranker(self) -> Ranker | None:
-        return self.trainer.fit(self.examples) if len(self.examples.rows) or self.examples.sentences else None
+        rows, _, sentences, marked = self.examples
+        return self.trainer.fit(self.examples) if len(rows) or sentences or marked else None
 
     @cached_property
     def scores(self) -> np.ndarray:
@@ -50,7 +53,7 @@ class Chooser:
         return self._nearness_of(None) if len(self._recent) else self.scores
 
     def offers(self, unread: np.ndarray, strategy: str, count: int, reads: int, seed: int = 0) -> list[Offer]:
-        """Up to `count` rows of the mask `unread`, each of another group. `reads` times the exploration."""
+        """Up to `count` rows of the mask `unread`, each of another card. `reads` times the exploration."""
         if strategy not in STRATEGIES:
             raise UserError(f"The strategy must be one of {', '.join(STRATEGIES)}.")
         priorities = np.where(unread, self._priorities(strategy), -np.inf)
@@ -61,7 +64,7 @@ class Chooser:
                 row = self._unlike_the_rest(np.isfinite(priorities), offers, [seed, turn])
                 offer = Offer(row, "exploration")
             offers.append(offer)
-            priorities[self.features.groups == self.features.groups[row]] = -np.inf
+            priorities[self.features.cards == self.features.cards[row]] = -np.inf
         return offers
 
     def _priorities(self, strategy: str) -> np.ndarray:

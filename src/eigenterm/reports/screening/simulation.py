@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,11 +14,13 @@ from eigenterm.core.plots import save_figure
 from eigenterm.reports.features import Examples
 from eigenterm.reports.rankers.choice import Trainer
 from eigenterm.reports.rankers.ranking import RankedCollection
+from eigenterm.reports.screening.estimate import SAMPLE_SIZE, draw, estimate_count
 from eigenterm.reports.screening.offers import Chooser, Offer
 from eigenterm.reports.screening.stopping import StoppingRule
 
 REFIT_SHARE = 0.02
 CURVE_POINTS = 100
+READS_BEFORE_SAMPLE = 50
 
 
 @dataclass(frozen=True)
@@ -58,10 +60,10 @@ def true_labels(collection: RankedCollection, labels: Mapping[str, str]) -> tupl
     unlabelled[[row for row in features.rows_of(list(labels)) if row >= 0]] = False
     if unlabelled.any():
         raise UserError(
-            f"A simulation needs a label for every report with a description, and {unlabelled.sum():,} of "
+            f"A simulation needs a label for every report with text, and {unlabelled.sum():,} of "
             f"{features.has_text.sum():,} have none. Give {option('labels')} with the rest."
         )
-    rows, interesting, _ = features.examples(labels)
+    rows, interesting, *_ = features.examples(labels)
     if interesting.all() or not interesting.any():
         raise UserError("A simulation needs both interesting and uninteresting reports.")
     pool, truth = np.zeros((2, len(features)), bool)
@@ -80,12 +82,15 @@ def replay(
     rule: StoppingRule | None = None,
     refit_share: float = REFIT_SHARE,
     until_stop: bool = True,
+    most_reads: int | None = None,
 ) -> Replay:
     """Read from one interesting and one uninteresting report until the target is met and the rule stops.
 
     The ranker is fitted again after each read, or after `refit_share` of the reads so far if that is more.
     """
-    rule, groups, unread = rule or StoppingRule(), trainer.features.groups, pool.copy()
+    if strategy == "estimate":
+        raise UserError(f"To replay estimates, give {option('estimate')} with the size of the sample.")
+    rule, groups, unread = rule or StoppingRule(), trainer.features.cards, pool.copy()
     if start is None:
         random = np.random.default_rng(seed)
         start = [int(random.choice(np.flatnonzero(pool & (truth == label)))) for label in (True, False)]
@@ -95,7 +100,7 @@ def replay(
     offers: list[Offer] = []
     labelled: list[float] = []
     queue, found, passed_over, stopped_at = [Offer(row, "example") for row in start], 0, 1.0, None
-    while left:
+    while left and len(offers) != most_reads:
         if not queue:
             rows = np.array([offer.row for offer in offers])
             count = max(1, int(refit_share * len(offers)))
@@ -125,6 +130,44 @@ def simulate(
     """Replay the screening from several starting pairs, with the options of `replay`. Nothing is stored."""
     pool, truth = true_labels(collection, labels)
     return [replay(collection.trainer, pool, truth, seed=seed + run, **options) for run in range(runs)]
+
+
+class EstimateReplay(NamedTuple):
+    """Counts are of reports."""
+
+    reads: int  # the cards before the sample, and the sample
+    estimate: int
+    low: int
+    high: int
+    interesting: int  # the truth
+
+
+def replay_estimate(
+    trainer: Trainer, pool: np.ndarray, truth: np.ndarray, size: int, *, after: int, seed: int, **options: Any
+) -> EstimateReplay:
+    """Screen `after` cards, and then read a sample of `size`, as the strategy `estimate` does."""
+    run = replay(trainer, pool, truth, seed=seed, most_reads=max(after, 2), **options)
+    read, unread = np.array([offer.row for offer in run.offers]), pool.copy()
+    unread[read] = False
+    drawn = draw(np.flatnonzero(unread), Chooser(trainer, Examples(read, truth[read])).scores, size, seed)
+    counts = estimate_count(int(truth[read].sum()), drawn.strata, drawn.sizes, truth[drawn.rows])
+    return EstimateReplay(len(read) + len(drawn.rows), *counts, int(truth.sum()))
+
+
+def simulate_estimates(
+    collection: RankedCollection,
+    labels: Mapping[str, str],
+    size: int = SAMPLE_SIZE,
+    *,
+    after: int = READS_BEFORE_SAMPLE,
+    runs: int = 5,
+    seed: int = 0,
+    **options: Any,
+) -> list[EstimateReplay]:
+    """Replay the estimate of how many reports are interesting, from several starting pairs."""
+    trainer, (pool, truth) = collection.trainer, true_labels(collection, labels)
+    seeds = range(seed, seed + runs)
+    return [replay_estimate(trainer, pool, truth, size, after=after, seed=each, **options) for each in seeds]
 
 
 def mean_figures(replays: Sequence[Replay]) -> dict[str, float]:

@@ -18,6 +18,8 @@ from dataclasses import dataclass
 
 from eigenterm.core.errors import UserError
 
+TELLING_RECALL = 0.5  # a lower bound below this tells the analyst nothing
+
 
 @dataclass(frozen=True)
 class Stopping:
@@ -62,12 +64,17 @@ class StoppingRule:
         )
         least = found / (found + missing) if missing else 1.0
         claim = f"With {self.confidence * 100:g}% confidence,"
+        between = f"between {math.floor(least * 100 + 1e-9)}% and 100%"
         if not unread:
-            message = "Every report with a description has been read."
+            message = "Every report with text has been read."
+        elif not found and not more:
+            message = f"Nothing interesting has been found. {claim} nothing interesting is left."
         elif not found:
             message = "Nothing interesting has been found yet, so recall cannot be estimated."
+        elif more and least < TELLING_RECALL:
+            message = f"It is too early to stop: all that this rule can say is that recall is {between}."
         else:
-            message = f"{claim} recall is between {math.floor(least * 100 + 1e-9)}% and 100%."
+            message = f"{claim} recall is {between}."
         if unread and not more:
             message += " You can stop."
         elif unread and found:

@@ -8,10 +8,11 @@ from fastapi import APIRouter, Depends, Form, Query, Response, UploadFile
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import bytes_file
 from eigenterm.reports.screening.cards import REASONS, TEXTS, Card
-from eigenterm.reports.screening.loop import EXPORT_COLUMNS, Screening
+from eigenterm.reports.screening.loop import Screening
 from eigenterm.store import catalog
 from eigenterm.web import library
 from eigenterm.web.forms import ChosenScreening, Fields, Text, choices
+from eigenterm.web.limits import SHEET_ROWS
 from eigenterm.web.marking import mark
 from eigenterm.web.rendering import FileFormat, download, render
 
@@ -124,7 +125,10 @@ def undo_earlier(screening: ChosenScreening, decision: DecisionId) -> Response:
 
 @router.post("/import")
 def import_labels(screening: ChosenScreening, file: UploadFile) -> Response:
-    if screening.import_labels(bytes_file(file.filename or "The upload", file.file.read())) is None:
+    if (
+        screening.import_labels(bytes_file(file.filename or "The upload", file.file.read(), SHEET_ROWS))
+        is None
+    ):
         raise UserError("Every label in that file is stored already.")
     return Response(status_code=204, headers={"HX-Refresh": "true"})
 
@@ -132,7 +136,7 @@ def import_labels(screening: ChosenScreening, file: UploadFile) -> Response:
 @router.get("/labels.{format}")
 def export(format: FileFormat, collection: str, experiment: str = "", question: str = "") -> Response:
     screening = library.page_screening(collection, experiment, question)
-    return download(f"{collection}-{screening.question}-labels", format, EXPORT_COLUMNS, screening.export())
+    return download(f"{collection}-{screening.question}-labels", format, *screening.export_with_reports())
 
 
 def _marked_texts(screening: Screening, card: Card) -> dict[str, Any]:
