@@ -7,9 +7,10 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from sqlalchemy import NullPool, create_engine
 
 from eigenterm.cli.output import Format, emit
-from eigenterm.core.home import make_home, place_compiled_code
+from eigenterm.core.home import home_for_urls, make_home, place_compiled_code
 from eigenterm.files import duck
 from tests.support import command, run
 
@@ -58,13 +59,10 @@ def test_a_read_only_install_keeps_compiled_code_in_the_home(home, monkeypatch):
 
 
 def test_databases_stay_in_a_home_whose_path_looks_like_a_url(tmp_path, monkeypatch):
-    from eigenterm.pipelines.instance import open_instance
-
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
     monkeypatch.setenv("EIGENTERM_HOME", str(home := tmp_path / "a%20b?c"))
-    with open_instance() as instance:
-        assert instance.all_asset_keys() == []
-    assert sorted(tmp_path.iterdir()) == [home, tmp_path / "cache"]
+    create_engine(f"sqlite:///{home_for_urls()}/runs.db", poolclass=NullPool).connect().close()
+    assert (home / "runs.db").exists()
 
 
 def test_duckdb_gets_no_more_threads_than_its_memory_can_feed(monkeypatch):

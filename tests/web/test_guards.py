@@ -4,7 +4,7 @@ import asyncio
 import http.client
 import re
 import socket
-from urllib.parse import urlsplit
+from urllib.parse import unquote, urlsplit
 
 import httpx
 import pytest
@@ -126,6 +126,13 @@ def test_signing_in_leads_to_the_page_that_was_asked_for(address):
             ("/\\other.example", "/"),
         ]:
             assert client.post("/sign-in", data={"token": TOKEN, "next": asked}).headers["location"] == given
+
+
+def test_a_page_is_handed_what_the_terminal_would_say(client, server_log):
+    form, labels = {"collection": "pumps", "question": "notes"}, ("mine.csv", "id,decision\nmarkup,yes\n")
+    cookie = unquote(client.post("/screen/import", data=form, files={"file": labels}).headers["set-cookie"])
+    assert "Read mine.csv, columns “id” as report_id, “decision” as label" in cookie
+    assert "mine.csv" not in server_log.read_text()
 
 
 def test_a_port_in_use_is_one_line():

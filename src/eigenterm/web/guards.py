@@ -77,9 +77,7 @@ class Guard:
         if request.method not in ("GET", "HEAD") and _is_cross_site(request):
             return HTTPException(403, "The workbench takes no requests from other sites' pages.")
         if not is_public and not self._access.accepts(_offered_token(request, self._access.cookie)):
-            message = (
-                "Open the address that `eigenterm serve` printed, or give the token from the home folder."
-            )
+            message = "Open the address that the workbench printed as it started, or give its token."
             return HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
         return None
 

@@ -17,6 +17,9 @@ function showNotes() {
 }
 
 document.addEventListener("DOMContentLoaded", showNotes);
+document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
+  if (ctx.sourceEvent?.isTrusted) document.querySelector("#alerts .said")?.remove();
+});
 document.addEventListener("htmx:finally:request", ({ detail: { ctx } }) => {
   if (!ctx.hx?.redirect && !ctx.hx?.refresh) showNotes(); // else the next page shows them
 });
