@@ -10,6 +10,7 @@ from eigenterm.reports.concepts.mentions import find_concepts
 from eigenterm.reports.concepts.vocabulary import ReportVocabulary
 from eigenterm.resources.store import ReportsRun
 from eigenterm.sources.reports.report_table import ReportTable
+from eigenterm.store.catalog import is_edition_or_family
 from eigenterm.store.outputs import Output
 from eigenterm.terms.annotation.known_words import list_files
 
@@ -28,7 +29,7 @@ def harm_vocabulary(run: ReportsRun) -> Output | None:
 @reports_asset(deps=[reports, harm_vocabulary, EDITION], kinds={"parquet"})
 def report_concepts(run: ReportsRun) -> Output | None:
     """One row per mention of a concept in a report. A large collection with no edition gets it on demand."""
-    if run.recipe.edition:
+    if run.recipe.edition and is_edition_or_family(run.recipe.edition):  # it may have been removed
         vocabulary = ReportVocabulary.of_edition(run.recipe.edition)
     elif len(ReportTable(run.input(reports))) <= site_settings().annotate_up_to:
         vocabulary = ReportVocabulary.of_harms(run.input(harm_vocabulary))

@@ -2,9 +2,8 @@
 
 from eigenterm.assets.terms import thesaurus
 from eigenterm.assets.wiring import terms_asset
-from eigenterm.builds.editions import previous_edition
+from eigenterm.builds.recipes import TermsRecipe
 from eigenterm.resources.store import TermsRun
-from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.store.outputs import Output
 from eigenterm.terms.diff.report import compare_editions
 
@@ -15,8 +14,8 @@ def edition_diff(run: TermsRun) -> Output | None:
 
     `report.html`, in the output's folder, shows the same for reading. A family's first edition has none.
     """
-    previous = previous_edition(run.recipe.model_dump(mode="json"))
-    if previous is None:
+    previous = run.recipe.previous and TermsRecipe.find(run.recipe.previous)
+    if not previous:
         return None
-    old, new = previous.open(Thesaurus).folder, run.input(thesaurus)
+    old, new = run.with_recipe(previous).input(thesaurus), run.input(thesaurus)
     return run.stage(compare_editions, old, new, previous.name, run.recipe.name)

@@ -1,9 +1,13 @@
 """From co-occurrence counts to report vectors, near-duplicate groups and the evaluation of the ranking."""
 
+from contextlib import suppress
+
 from eigenterm.assets.counts import cooccurrence, report_tokens
 from eigenterm.assets.reports import reports
 from eigenterm.assets.wiring import reports_asset
+from eigenterm.builds.recipes import ReportsRecipe
 from eigenterm.core import progress
+from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.reports.folders import (
     GivenLabels,
@@ -56,13 +60,19 @@ def report_groups(run: ReportsRun) -> Output:
 @reports_asset(deps=[reports], kinds={"parquet"})
 def given_labels(run: ReportsRun) -> Output | None:
     """One row per label in the file that the collection was built with."""
-    return run.stage(keep_labels, run.input(reports), run.recipe.labels) if run.recipe.labels else None
+    if not run.recipe.labels:
+        return None
+    folder, stored = run.input(reports), ReportsRecipe.find(run.recipe.name)
+    # A new file that fits no report is a mistake. A kept one's reports may just have been taken back.
+    with suppress(*[UserError] if stored and stored.labels == run.recipe.labels else []):
+        return run.stage(keep_labels, folder, run.recipe.labels)
+    return None
 
 
 def evaluation_labels(run: ReportsRun) -> dict[str, str]:
     """The recipe's labels, else the stored ones. An asset that calls this depends on `given_labels`."""
-    if run.recipe.labels:
-        return GivenLabels(run.input(given_labels)).read()
+    for folder in run.inputs([given_labels]).values():
+        return GivenLabels(folder).read()
     return {report_id: kept.label for report_id, kept in LabelLog(run.recipe.name).read().labels.items()}
 
 

@@ -1,8 +1,9 @@
 """The start of the reports pipeline, which every method shares."""
 
 from eigenterm.assets.wiring import reports_asset
+from eigenterm.builds.deliveries import open_deliveries
 from eigenterm.resources.store import ReportsRun
-from eigenterm.sources.reports.ingest import ingest_reports
+from eigenterm.sources.reports.ingest import merge_deliveries
 from eigenterm.store.checks import ROWS_SET_ASIDE, unique_key
 from eigenterm.store.outputs import Output
 
@@ -14,6 +15,6 @@ from eigenterm.store.outputs import Output
 def reports(run: ReportsRun) -> Output:
     """One row per report of the collection, with its description, narrative, dates and codes.
 
-    It is read once, however many experiments use it.
+    It merges the collection's deliveries, each of which was read once and kept.
     """
-    return run.stage(ingest_reports, run.recipe.sources, run.recipe.options)
+    return run.stage(merge_deliveries, open_deliveries(run.recipe.name, run.recipe.standing))

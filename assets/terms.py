@@ -1,10 +1,13 @@
 """The start of the terms pipeline, which every method shares."""
 
 from eigenterm.assets.wiring import terms_asset
+from eigenterm.builds.recipes import unchanged_origins
 from eigenterm.resources.store import TermsRun
 from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
+from eigenterm.sources.vocabularies.kept import restore_thesaurus
 from eigenterm.store.checks import DANGLING_RELATIONS, ROWS_SET_ASIDE, unique_key
 from eigenterm.store.outputs import Output
+from eigenterm.store.records import keep_record
 from eigenterm.terms.selection import select
 
 
@@ -15,9 +18,11 @@ from eigenterm.terms.selection import select
 def thesaurus(run: TermsRun) -> Output:
     """One row per live concept of the edition, beside its names, relations, types and retired ids.
 
-    It is read once, however many experiments use it.
+    The sources are read once, into a record that the edition keeps.
     """
-    return run.stage(ingest_thesaurus, run.recipe.sources)
+    sources, record = run.recipe.sources, run.recipe.thesaurus
+    keep_record(record, lambda out: ingest_thesaurus(out, unchanged_origins(sources, record)))
+    return run.stage(restore_thesaurus, record)
 
 
 @terms_asset(deps=[thesaurus], kinds={"duckdb", "parquet"})

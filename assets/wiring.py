@@ -13,7 +13,7 @@ import dagster as dg
 from eigenterm.assets.partitions import PARTITIONS, name_and_experiment
 from eigenterm.assets.results import check_results, describe_output, report_progress, track
 from eigenterm.builds.outcomes import FAILED, record_problem
-from eigenterm.core.errors import explain
+from eigenterm.core.errors import UserError, loggable
 from eigenterm.files.stage_folder import READERS
 from eigenterm.resources.compute import Compute
 from eigenterm.resources.store import STAGES, Run, Stage, Store
@@ -25,15 +25,6 @@ from eigenterm.store.outputs import Output
 GROUPS = {"edition": "terms", "collection": "reports"}
 
 Body = Callable[[Any], Output | dg.MaterializeResult | None]
-
-
-class StageFailure(dg.Failure):
-    """What Dagster logs in place of an error, as a library's message may quote users' text."""
-
-    def __init__(self, description: str, error: Exception) -> None:
-        frames = "".join(traceback.format_tb(error.__traceback__))
-        super().__init__(description, {"traceback": frames}, allow_retries=False)
-        self.error = error
 
 
 def stage_asset(
@@ -69,24 +60,30 @@ def stage_asset(
             check_specs=[*specs, *(spec(name, description=text) for name, text in verdicts)],
         )
         def asset(
-            context: dg.AssetExecutionContext, store: Store, tracker: Tracker, compute: Compute
+            context: dg.AssetExecutionContext,
+            store: dg.ResourceParam[Store],
+            tracker: Tracker,
+            compute: Compute,
         ) -> dg.MaterializeResult:
             name, experiment = name_and_experiment(kind, context)
+
+            def note(error: Exception) -> str:
+                store.failure, problem = error, loggable(error, stage.name)
+                if store.notes_problems:
+                    with suppress(OSError):  # a full disk may be the failure
+                        record_problem(kind, name, experiment, f"{FAILED}: {problem}")
+                return problem
+
             try:
                 run = store.run_of(kind, name, experiment, compute)
                 output = run.output(stage)
                 if isinstance(output, Output) and (fault := output.failed_check(all_checks)):
-                    record_problem(kind, name, experiment, f"{FAILED}: {fault}")
+                    note(UserError(fault))
                 return _result(context, run, stage, tracker)
             except Exception as error:
-                description = explain(error) or (
-                    f"{stage.name} raised {type(error).__name__}. "
-                    "Build from the command line to see its message."
-                )
-                failure = StageFailure(description, error)
-            with suppress(OSError):  # a full disk may be the failure
-                record_problem(kind, name, experiment, f"{FAILED}: {description}")
-            raise failure  # out here, so that Python does not chain the original
+                frames = "".join(traceback.format_tb(error.__traceback__))
+                failure = dg.Failure(note(error), {"traceback": frames}, allow_retries=False)
+            raise failure  # out here, so that Python does not chain the original, which may quote users' text
 
         return asset
 

@@ -3,11 +3,12 @@
 import dagster as dg
 
 from eigenterm.core.privacy import switch_off_telemetry
+from eigenterm.pipelines.drops import build_inbox
 from eigenterm.pipelines.graphs import JOBS, graph
 from eigenterm.pipelines.schedules import follow_maude, follow_umls
-from eigenterm.pipelines.sensors import inbox, killed_builds, newer_concepts
+from eigenterm.pipelines.sensors import inbox, leftovers, newer_concepts
 from eigenterm.resources.compute import Compute
-from eigenterm.resources.store import Store
+from eigenterm.resources.store import store_resource
 from eigenterm.resources.tracker import Tracker
 
 
@@ -16,10 +17,10 @@ def definitions() -> dg.Definitions:
     switch_off_telemetry()
     return dg.Definitions(
         assets=[*graph("edition"), *graph("collection")],
-        jobs=list(JOBS.values()),
-        sensors=[inbox, newer_concepts, killed_builds],
+        jobs=[*JOBS.values(), build_inbox],
+        sensors=[inbox, newer_concepts, leftovers],
         schedules=[follow_umls, follow_maude],
-        resources={"store": Store(), "tracker": Tracker(), "compute": Compute()},
+        resources={"store": store_resource, "tracker": Tracker(), "compute": Compute()},
         # Stages share their work among threads; a process for each step would cost seconds.
         executor=dg.in_process_executor,
     )

@@ -3,7 +3,6 @@
 import importlib
 import pkgutil
 from functools import cache
-from typing import Any
 
 import dagster as dg
 
@@ -18,6 +17,8 @@ from eigenterm.store.catalog import DEFAULT_EXPERIMENT, KINDS, Kind
 PUBLISHERS = {"edition": edition_publisher, "collection": collection_publisher}
 
 BUILD_TAG = {"eigenterm/build": "true"}
+# Stages print their own progress; Dagster's events still go to its UI.
+QUIET = {"loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
 
 JOBS = {
     kind: dg.define_asset_job(
@@ -41,17 +42,6 @@ def graph(kind: Kind) -> list[dg.AssetsDefinition]:
 
 def needed_keys(kind: Kind, method: str, publish: bool = True) -> list[dg.AssetKey]:
     return [asset.key for asset in graph(kind)[: None if publish else -1] if STAGES[asset.key].serves(method)]
-
-
-def run_config(recipe: Recipe, parent_run_id: str | None = None) -> dict[str, Any]:
-    return {
-        "resources": {
-            "store": {"config": {"recipe": recipe.model_dump_json()}},
-            "tracker": {"config": {"parent_run_id": parent_run_id}},
-        },
-        # Stages print their own progress; Dagster's events still go to its UI.
-        "loggers": {"console": {"config": {"log_level": "CRITICAL"}}},
-    }
 
 
 def in_build_order(recipe: Recipe) -> list[str]:

@@ -1,22 +1,26 @@
-"""The sensors that start unattended builds."""
+"""The sensors that start unattended builds, and tidy up after others."""
 
-import json
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from datetime import date
+from functools import wraps
+from typing import Any
 
 import dagster as dg
 
-from eigenterm.assets.partitions import EXPERIMENTS, NAMES, partition_key
-from eigenterm.builds.inbox import drops
-from eigenterm.builds.outcomes import FAILED, record_problem
-from eigenterm.builds.recipes import Recipe, ReportsRecipe
-from eigenterm.core.errors import UserError
-from eigenterm.core.site_settings import site_settings
-from eigenterm.pipelines.graphs import BUILD_TAG, JOBS, in_build_order, needed_keys, run_config
-from eigenterm.reports.concepts.mentions import edition_changed
+from eigenterm.assets.partitions import add_partition, keep_partitions, partition_key
+from eigenterm.builds.outcomes import record_sensor_problem
+from eigenterm.builds.recipes import RECIPES
+from eigenterm.builds.status import has_newer_edition
+from eigenterm.core.errors import UserError, loggable
+from eigenterm.pipelines.drops import build_inbox, due_drops
+from eigenterm.pipelines.graphs import BUILD_TAG, JOBS, QUIET, needed_keys
 from eigenterm.store import catalog
-from eigenterm.store.stages import build_is_running
+from eigenterm.store.locks import no_build_running
 
+RUNNING = dg.DefaultSensorStatus.RUNNING
+UNFINISHED = [dg.DagsterRunStatus[name] for name in ("QUEUED", "NOT_STARTED", "STARTING", "STARTED")]
 STARTING_SECONDS = 30  # a run is marked as started just before it takes the store's lock
 RETRY_IF_KILLED = {
     "dagster/max_retries": "2",
@@ -24,69 +28,69 @@ RETRY_IF_KILLED = {
     "dagster/retry_strategy": "ALL_STEPS",
 }
 
+Evaluate = Callable[[dg.SensorEvaluationContext], Any]
 
-@dg.sensor(
-    jobs=list(JOBS.values()), minimum_interval_seconds=5, default_status=dg.DefaultSensorStatus.RUNNING
-)
-def inbox(context: dg.SensorEvaluationContext) -> dg.SensorResult:
-    """Builds each drop in the inbox once its files have stopped changing, and again whenever they change."""
-    quiet_seconds = site_settings().inbox_quiet_seconds
-    before, seen = json.loads(context.cursor or "{}"), {}
-    requests: list[dg.RunRequest] = []
-    partitions = []
-    for drop in drops():
-        if (signature := drop.signature()) is None:
-            continue
-        # Our own clock times the quiet, as a copy may keep its files' old dates.
-        state = seen[signature] = before.get(signature, {"since": time.time(), "done": False})
-        if state["done"] or time.time() - state["since"] < quiet_seconds:
-            continue
-        state["done"] = True
+
+def shown_in_status(evaluate: Evaluate) -> Evaluate:
+    """Note why a sensor fails, for as long as it does."""
+
+    @wraps(evaluate)
+    def watched(context: dg.SensorEvaluationContext) -> Any:
         try:
-            recipe = drop.recipe()
-            arrival = f"{signature}-{state['since']}"
-            requests += [_run_request(recipe, experiment, arrival) for experiment in in_build_order(recipe)]
-        except UserError as error:
-            record_problem(drop.kind, drop.name, "inbox", f"{FAILED}: {error}")
-            context.log.warning(str(error))
-            continue
-        record_problem(drop.kind, drop.name, "inbox", None)
-        partitions.append(NAMES[drop.kind].build_add_request([recipe.name]))
-        partitions.append(EXPERIMENTS[drop.kind].build_add_request(list(recipe.experiments)))
-    return dg.SensorResult(requests, dynamic_partitions_requests=partitions, cursor=json.dumps(seen))
+            result, problem = evaluate(context), None
+        except Exception as error:
+            result, problem = None, loggable(error, "The sensor")
+        record_sensor_problem(evaluate.__name__, problem)
+        if problem:
+            raise dg.Failure(problem)  # out here, so that Python does not chain the original
+        return result
+
+    return watched
 
 
-@dg.sensor(
-    job=JOBS["collection"], minimum_interval_seconds=600, default_status=dg.DefaultSensorStatus.RUNNING
-)
-def newer_concepts() -> list[dg.RunRequest]:
+@dg.sensor(job=build_inbox, minimum_interval_seconds=5, default_status=RUNNING)
+@shown_in_status
+def inbox(context: dg.SensorEvaluationContext) -> list[dg.RunRequest]:
+    """Builds the drops in the inbox once their files have stopped changing, and again if they change."""
+    under_way = dg.RunsFilter(job_name=build_inbox.name, statuses=UNFINISHED)
+    is_needed = due_drops() and not context.instance.get_runs(under_way, limit=1)
+    return [dg.RunRequest(run_config=QUIET)] if is_needed else []
+
+
+@dg.sensor(job=JOBS["collection"], minimum_interval_seconds=600, default_status=RUNNING)
+@shown_in_status
+def newer_concepts(context: dg.SensorEvaluationContext) -> list[dg.RunRequest]:
     """Rebuilds a collection whose edition has been rebuilt, replaced or curated."""
     requests = []
-    for build in catalog.builds("collection"):
-        if edition_changed(build) and (recipe := ReportsRecipe.find(build.name)):
-            # One try a day for each build, so that one that cannot be rebuilt does not fill the queue.
-            requests.append(_run_request(recipe, build.experiment, f"{build.built_at}-{date.today()}"))
+    for build in filter(has_newer_edition, catalog.builds("collection")):
+        add_partition(context.instance, "collection", build.name, build.experiment)
+        requests.append(
+            dg.RunRequest(
+                # One try a day for each build, so that one that cannot be rebuilt does not fill the queue.
+                run_key=f"{build.built_at}-{date.today()}-{build.experiment}",
+                partition_key=partition_key("collection", build.name, build.experiment),
+                asset_selection=needed_keys("collection", build.settings["method"]),
+                run_config=QUIET,
+                tags=RETRY_IF_KILLED,
+            )
+        )
     return requests
 
 
-@dg.sensor(minimum_interval_seconds=30, default_status=dg.DefaultSensorStatus.RUNNING)
-def killed_builds(context: dg.SensorEvaluationContext) -> None:
-    """Marks killed builds as failed. Dagster cannot tell, and would keep the next build waiting for them."""
-    started = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED], tags=BUILD_TAG)
-    for record in context.instance.get_run_records(started):
-        if time.time() - (record.start_time or 0) > STARTING_SECONDS and not build_is_running():
-            # It may have finished since we listed it.
-            run = context.instance.get_run_by_id(record.dagster_run.run_id)
-            if run and not run.is_finished:
-                context.instance.report_run_failed(run, "The build's process was killed.")
-
-
-def _run_request(recipe: Recipe, experiment: str, occasion: str) -> dg.RunRequest:
-    return dg.RunRequest(
-        run_key=f"{occasion}-{experiment}",
-        job_name=JOBS[recipe.kind].name,
-        partition_key=partition_key(recipe.kind, recipe.name, experiment),
-        asset_selection=needed_keys(recipe.kind, recipe.experiment(experiment).method),
-        run_config=run_config(recipe),
-        tags=RETRY_IF_KILLED,
-    )
+@dg.sensor(minimum_interval_seconds=30, default_status=RUNNING)
+@shown_in_status
+def leftovers(context: dg.SensorEvaluationContext) -> None:
+    """Fails killed builds, for which the next would wait, and drops the partitions of what is gone."""
+    instance = context.instance
+    with suppress(UserError), no_build_running():
+        started = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED], tags=BUILD_TAG)
+        for record in instance.get_run_records(started):
+            if time.time() - (record.start_time or 0) > STARTING_SECONDS:
+                # It may have finished since we listed it.
+                run = instance.get_run_by_id(record.dagster_run.run_id)
+                if run and not run.is_finished:
+                    instance.report_run_failed(run, "The build's process was killed.")
+        for kind in RECIPES:
+            keep_partitions(
+                instance, kind, [(build.name, build.experiment) for build in catalog.builds(kind)]
+            )

@@ -1,23 +1,24 @@
 """The stage store, as an asset sees it."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Self, TypeVar, cast
+from typing import Any, Generic, TypeVar, cast
 
 import dagster as dg
-from pydantic import PrivateAttr
 
 from eigenterm.builds.experiments import TermsExperiment, parameters_of
 from eigenterm.builds.recipes import RECIPES, ReportsRecipe, TermsRecipe
 from eigenterm.core.errors import UserError
 from eigenterm.reports.settings import ReportsExperiment
 from eigenterm.resources.compute import Compute
+from eigenterm.store import catalog
 from eigenterm.store.catalog import BUILD_COMMANDS, Kind
 from eigenterm.store.checks import Check
+from eigenterm.store.locks import building, using_store
 from eigenterm.store.outputs import Output
-from eigenterm.store.stages import StageFunction, run_stage, store_lock
+from eigenterm.store.stages import StageFunction, run_stage
 
 RecipeType = TypeVar("RecipeType", TermsRecipe, ReportsRecipe)
 ExperimentType = TypeVar("ExperimentType", TermsExperiment, ReportsExperiment)
@@ -50,6 +51,18 @@ class Run(Generic[RecipeType, ExperimentType]):
         self.outputs: dict[str, Any] = {}
         self.computed: set[str] = set()
         self._under_way: list[Stage] = []
+        published = [
+            build for build in catalog.builds(recipe.kind, recipe.name) if build.experiment == experiment_name
+        ]
+        self._published = published[0].folders() if published else {}
+
+    def with_recipe(self, other: RecipeType) -> "Run[RecipeType, ExperimentType]":
+        """The same experiment on another name."""
+        return Run(
+            other.model_copy(update={"own_experiments": self.recipe.own_experiments}),
+            self.experiment_name,
+            self._compute,
+        )
 
     def output(self, stage: Stage) -> Any:
         """What the stage's asset function returns; None if this build has no use for it."""
@@ -77,9 +90,15 @@ class Run(Generic[RecipeType, ExperimentType]):
 
     def stage(self, function: StageFunction, *arguments: Any, **keywords: Any) -> Output:
         """Run `function(out, *arguments, **keywords)`, unless the store holds its output already."""
-        stage, open_executor = self._under_way[-1], self._compute.open_executor
+        stage = self._under_way[-1]
         output, computed = run_stage(
-            stage.name, function, *arguments, checks=stage.checks, open_executor=open_executor, **keywords
+            stage.name,
+            function,
+            *arguments,
+            checks=stage.checks,
+            open_executor=self._compute.open_executor,
+            published=self._published.get(stage.name),
+            **keywords,
         )
         if computed:
             self.computed.add(stage.name)
@@ -90,26 +109,33 @@ TermsRun = Run[TermsRecipe, TermsExperiment]
 ReportsRun = Run[ReportsRecipe, ReportsExperiment]
 
 
-class Store(dg.ConfigurableResource):
-    """Stage outputs under EIGENTERM_HOME, kept by fingerprint."""
+class Store:
+    """What the assets of one Dagster run share: its `Run`, and how it failed.
 
-    # A new or changed recipe travels with its run as JSON, and is stored only when the build is whole.
-    recipe: str | None = None
-    _run: Run | None = PrivateAttr(None)
+    A launcher in this process gives the `Run`, whose recipe is stored only when the build is whole. A run
+    that starts in Dagster carries no recipe: it waits its turn, and builds the stored one.
+    """
 
-    @contextmanager
-    def yield_for_execution(self, context: dg.InitResourceContext) -> Iterator[Self]:
-        with closing(store_lock()) as lock, lock.read_lock():
-            yield self
+    def __init__(self, run: Run | None = None, notes_problems: bool = True) -> None:
+        self._run, self.notes_problems = run, notes_problems
+        self.failure: Exception | None = None
+        self.locks = ExitStack()
 
     def run_of(self, kind: Kind, name: str, experiment: str, compute: Compute) -> Run:
-        """The one `Run` that the assets of a Dagster run share."""
         if self._run is None:
-            recipes = RECIPES[kind]
-            recipe: Any = recipes.model_validate_json(self.recipe) if self.recipe else recipes.find(name)
-            if recipe is None or recipe.name != name:
+            self.locks.close()  # an earlier step may have taken the lock, and then failed
+            self.locks.enter_context(building(kind, name))
+            recipe: Any = RECIPES[kind].find(name)
+            if recipe is None:
                 raise UserError(
                     f"The {kind} {name} has no recipe. Build it once with `{BUILD_COMMANDS[kind]}`."
                 )
             self._run = Run(recipe, experiment, compute)
         return self._run
+
+
+@dg.resource(description="Records and stage outputs under EIGENTERM_HOME.")
+def store_resource() -> Iterator[Store]:
+    store = Store()
+    with using_store(), store.locks:
+        yield store

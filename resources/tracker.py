@@ -2,8 +2,10 @@
 
 import logging
 import os
+import sqlite3
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,10 +13,11 @@ from typing import TYPE_CHECKING, Any
 import dagster as dg
 from filelock import FileLock
 
-from eigenterm.core.home import make_home
+from eigenterm.core.home import home_for_urls
 from eigenterm.core.parameters import dotted
 from eigenterm.core.privacy import switch_off_telemetry
 from eigenterm.core.site_settings import site_settings
+from eigenterm.store.database import BUSY_SECONDS
 
 if TYPE_CHECKING:
     from mlflow import MlflowClient
@@ -35,7 +38,7 @@ class TrackedRun:
 
 
 def tracking_folder() -> Path:
-    folder = make_home() / "mlflow"
+    folder = home_for_urls() / "mlflow"
     folder.mkdir(exist_ok=True)
     return folder
 
@@ -61,7 +64,19 @@ def open_client() -> "MlflowClient":
                 leftover.unlink()
             _create_database(partial)
             partial.rename(database)
+        if not site_settings().tracking_uri:
+            _follow_home(database)
         return MlflowClient(tracking_uri())
+
+
+def _follow_home(database: Path) -> None:
+    """MLflow stores where artifacts are by absolute address, which a move of the home folder makes wrong."""
+    here = (database.parent / "artifacts").as_uri()
+    with closing(sqlite3.connect(database, timeout=BUSY_SECONDS)) as stored, stored:
+        places = {place for (place,) in stored.execute("SELECT artifact_location FROM experiments")}
+        for there in {place for place in places if place.endswith("/mlflow/artifacts")} - {here}:
+            for table, column in (("experiments", "artifact_location"), ("runs", "artifact_uri")):
+                stored.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", [there, here])
 
 
 def _create_database(path: Path) -> None:

@@ -1,7 +1,12 @@
 from .api.building import build_reports as build_reports
 from .api.building import build_terms as build_terms
+from .api.building import put_back as put_back
+from .api.building import take_back as take_back
 from .api.sweeps import sweep as sweep
 from .builds.cleaning import clean as clean
+from .builds.cleaning import remove_collection as remove_collection
+from .builds.cleaning import rename_collection as rename_collection
+from .builds.deliveries import deliveries as deliveries
 from .builds.editions import promote as promote
 from .builds.status import status as status
 from .core.errors import UserError as UserError

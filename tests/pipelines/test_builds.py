@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 import eigenterm
@@ -79,18 +81,19 @@ def test_an_experiment_answers_under_the_path_that_built_it(source, tmp_path):
 
 def test_dagsters_ui_builds_every_asset_from_the_stored_recipe(source):
     eigenterm.build_terms(source, experiments="lsi")
-    write_vocabulary(source, {**CONCEPTS, "C99": "bone injury"})
+    shutil.rmtree(source)
+    shutil.rmtree(stages_root())
     with open_instance() as instance:
         job = definitions().resolve_job_def("build_terms")
         assert job.execute_in_process(instance=instance, tags={"dagster/partition": "organs|lsi"}).success
-    assert eigenterm.load_linker().link(["bone injury"])[0].best.concept_id == "C99"
+    assert eigenterm.status()[0].stale is None
 
 
 def test_a_librarys_error_message_stays_out_of_dagsters_log(source, home, monkeypatch):
     def quote_the_patient(*arguments):
         raise ValueError("zzyzx" + "patient")
 
-    monkeypatch.setattr("eigenterm.terms.selection._filter_names", quote_the_patient)
+    monkeypatch.setattr("eigenterm.terms.selection.filter_names", quote_the_patient)
     with pytest.raises(ValueError, match="zzyzxpatient"):
         eigenterm.build_terms(source, experiments="lsi")
     assert not any(b"zzyzxpatient" in file.read_bytes() for file in home.rglob("*") if file.is_file())
@@ -107,20 +110,8 @@ def test_a_failed_rebuild_keeps_the_recipe_and_the_index_and_says_why(source, tm
 
     assert TermsRecipe.find("organs") == recipe
     assert eigenterm.load_linker().link(["heart failure"])[0].best.concept_id == "C1"
-    (entry,) = eigenterm.status()
-    assert entry.current and entry.stale is None and entry.problem.startswith("failed")
-
-
-def test_status_sees_an_edited_source_and_clean_frees_only_what_was_replaced(source):
-    eigenterm.build_terms(source, experiments="lsi")
-    write_vocabulary(source, {**CONCEPTS, "C99": "bone injury"})
-    assert eigenterm.status()[0].stale == f"{source} has changed"
-
-    (build,) = eigenterm.build_terms(source)
-    assert eigenterm.status()[0].stale is None
-    assert eigenterm.clean() > 0
-    assert stored() == {output.folder for output in build.outputs()}
-    assert eigenterm.load_linker().link(["bone injury"])[0].best.concept_id == "C99"
+    old, new = eigenterm.status()
+    assert old.state == "current" and new.problem.startswith("failed")
 
 
 def test_a_collection_keeps_its_options_and_takes_more_sources(tmp_path):
@@ -134,7 +125,7 @@ def test_a_collection_keeps_its_options_and_takes_more_sources(tmp_path):
     eigenterm.build_reports(tmp_path / "b.csv", collection="c", add=True)
     found = eigenterm.sql("SELECT description FROM reports WHERE collection = 'c' ORDER BY report_id")
     assert found[0].to_pylist() == ["pump alarmed for air", "battery failed again", "keypad stuck"]
-    assert len(ReportsRecipe.find("c").sources) == 2
+    assert len(ReportsRecipe.find("c").deliveries) == 2
 
 
 def test_a_sweep_shares_stages_nests_its_runs_and_publishes_nothing(tmp_path):

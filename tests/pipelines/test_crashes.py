@@ -11,14 +11,13 @@ import pytest
 import eigenterm
 from eigenterm.core.errors import UserError, explain
 from eigenterm.pipelines.instance import open_instance
-from eigenterm.pipelines.sensors import killed_builds
+from eigenterm.pipelines.sensors import leftovers
 from eigenterm.store.outputs import stages_root
-from eigenterm.store.stages import build_is_running
 from tests.support import CONCEPTS, command, wait_for, write_vocabulary
 
 
 def answer(phrase):
-    return eigenterm.load_linker("organs").link([phrase])[0].best.concept_id
+    return eigenterm.load_linker().link([phrase])[0].best.concept_id
 
 
 @contextmanager
@@ -30,7 +29,7 @@ def reading_meanwhile():
             try:
                 answers.append(answer("heart failure"))
                 answers.extend(
-                    eigenterm.sql("SELECT concept_id FROM concepts WHERE name = 'heart failure'")[
+                    eigenterm.sql("SELECT DISTINCT concept_id FROM concepts WHERE name = 'heart failure'")[
                         0
                     ].to_pylist()
                 )
@@ -55,7 +54,7 @@ def changed_source(tmp_path):
 
 def test_builds_killed_at_several_stages_and_then_two_at_once(changed_source, monkeypatch):
     with reading_meanwhile():
-        for stage in ("thesaurus", "term_space", "term_evaluation"):
+        for stage in ("thesaurus", "term_evaluation"):
             folder = stages_root() / stage
             before = set(folder.iterdir())
             with subprocess.Popen(
@@ -69,10 +68,10 @@ def test_builds_killed_at_several_stages_and_then_two_at_once(changed_source, mo
 
     monkeypatch.setattr("eigenterm.pipelines.sensors.STARTING_SECONDS", 0)
     with open_instance() as instance:
-        killed_builds(dg.build_sensor_context(instance))
+        leftovers(dg.build_sensor_context(instance))
         assert {run.status.value for run in instance.get_runs()} == {"SUCCESS", "FAILURE"}
     eigenterm.clean()
-    assert all(len(list(stage.iterdir())) == 1 for stage in stages_root().iterdir())
+    assert max(len(list(stage.iterdir())) for stage in stages_root().iterdir()) == 2  # one for each edition
 
 
 @pytest.mark.parametrize("writer", ["numpy.save", "os.fsync"])
@@ -86,7 +85,7 @@ def test_a_full_disk_is_named_and_the_next_build_finishes(changed_source, monkey
             eigenterm.build_terms(changed_source)
     assert explain(raised.value).startswith("The disk is full")
     assert answer("heart failure") == "C1"
-    assert not list(stages_root().glob("*/*.draft"))
+    assert not list(stages_root().glob("*/.*.draft"))
     eigenterm.build_terms(changed_source)
     assert answer("bone injury") == "C99"
 
@@ -95,8 +94,8 @@ def test_clean_frees_nothing_while_a_build_runs(tmp_path, monkeypatch):
     def try_to_clean(*arguments):
         eigenterm.clean()
 
-    monkeypatch.setattr("eigenterm.terms.selection._filter_names", try_to_clean)
+    monkeypatch.setattr("eigenterm.terms.selection.filter_names", try_to_clean)
     with pytest.raises(UserError, match="A build is running"):
         eigenterm.build_terms(write_vocabulary(tmp_path / "organs"), experiments="lsi")
     assert list(stages_root().glob("thesaurus/*/concepts.parquet"))
-    assert not build_is_running()
+    eigenterm.clean()

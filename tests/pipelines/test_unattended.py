@@ -1,20 +1,29 @@
 import signal
 import subprocess
 import time
+from itertools import count
+from types import SimpleNamespace
 
 import dagster as dg
 import httpx
 import psutil
 import pytest
+from fastapi.testclient import TestClient
 
 import eigenterm
-from eigenterm.builds.inbox import Drop, inbox_folder
-from eigenterm.builds.outcomes import problems
-from eigenterm.pipelines.definitions import definitions
+from benchmarks.support.workbench import SIGNED_IN, TOKEN, follow_job
+from eigenterm.builds.cleaning import rename_collection
+from eigenterm.builds.inbox import dismiss_drop, inbox_folder
+from eigenterm.builds.status import unattended_status
+from eigenterm.pipelines.drops import build_due_drops
+from eigenterm.pipelines.graphs import BUILD_TAG
 from eigenterm.pipelines.instance import open_instance
 from eigenterm.pipelines.schedules import follow_maude, follow_umls
-from eigenterm.pipelines.sensors import inbox, newer_concepts
+from eigenterm.pipelines.sensors import inbox, leftovers, newer_concepts
 from eigenterm.store.catalog import open_edition
+from eigenterm.store.locks import using_store
+from eigenterm.web.access import Access
+from eigenterm.web.app import create_app
 from tests.support import CONCEPTS, command, free_port, wait_for, write_vocabulary
 
 
@@ -23,26 +32,58 @@ def write_settings(home, text):
     (home / "conf" / "settings.yaml").write_text(text)
 
 
-def test_the_daemon_promotes_a_second_edition_and_refuses_a_damaged_third(home, tmp_path):
+def problem_of(name):
+    return next((entry.problem for entry in eigenterm.status() if entry.name == name), None)
+
+
+def report_ids(collection):
+    return set(
+        eigenterm.sql(f"SELECT report_id FROM reports WHERE collection = '{collection}'")[0].to_pylist()
+    )
+
+
+def write_report(path, report_id):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(f"id,text\n{report_id},pump {report_id} alarmed\n")
+    return path
+
+
+def test_the_daemon_builds_many_drops_at_once_and_an_upload_that_comes_while_they_queue(home, tmp_path):
     write_settings(home, "inbox_quiet_seconds: 1")
     eigenterm.build_terms(write_vocabulary(tmp_path / "one"), family="organs", experiments="lsi")
-    drops = inbox_folder("edition") / "organs"
+    terms, reports = inbox_folder("edition"), inbox_folder("collection")
+    (terms / "README.txt").write_text("Drop new editions here.")
+    write_vocabulary(terms / "organs" / "two", {**CONCEPTS, "C99": "bone injury"})
+    (terms / "organs" / "three").mkdir()
+    (terms / "organs" / "three" / "concepts.tsv.gz").write_bytes(b"\x1f\x8b\x08\x00 cut short")
+    write_report(reports / "pumps" / "january.csv", "dropped")
+    write_report(reports / "valves.csv", "valve")
     ports = free_port(), free_port()
 
-    with subprocess.Popen(command("ui", "--dagster-port", ports[0], "--mlflow-port", ports[1])) as ui:
+    with (
+        open_instance() as instance,
+        subprocess.Popen(command("ui", "--dagster-port", ports[0], "--mlflow-port", ports[1])) as ui,
+    ):
         try:
-            write_vocabulary(drops / "two", {**CONCEPTS, "C99": "bone injury"})
-            wait_for(lambda: open_edition().name == "two" or problems("edition", "two"), "the second edition")
-            assert open_edition().name == "two"
-            changes = eigenterm.sql("SELECT change FROM edition_diff WHERE edition = 'two'")
-            assert changes[0].to_pylist() == ["added"]
+            # A build that seems to be under way keeps the inbox's run in the queue.
+            with using_store():
+                ahead = instance.add_run(
+                    dg.DagsterRun("ahead", tags=BUILD_TAG, status=dg.DagsterRunStatus.STARTED)
+                )
+                wait_for(
+                    lambda: instance.get_runs(dg.RunsFilter(statuses=[dg.DagsterRunStatus.QUEUED])), "a queue"
+                )
+                assert {entry.activity for entry in eigenterm.status() if entry.drop} == {"waiting"}
+                with TestClient(create_app(Access(TOKEN)), "http://127.0.0.1", headers=SIGNED_IN) as client:
+                    files = {"files": ("late.csv", "id,text\nuploaded,the door broke\n")}
+                    started = client.post("/collections", data={"collection": "pumps"}, files=files)
+                    assert "is ready" in follow_job(client, started)
+                instance.report_run_failed(ahead)
+            wait_for(lambda: not any(entry.activity for entry in unattended_status()), "the drops")
 
-            (drops / "three").mkdir()
-            (drops / "three" / "concepts.tsv.gz").write_bytes(b"\x1f\x8b\x08\x00 cut short")
-            (why,) = wait_for(lambda: problems("edition", "three"), "the third edition").values()
-            assert "concepts.tsv.gz" in why
             assert open_edition().name == "two"
-
+            assert (report_ids("pumps"), report_ids("valves")) == ({"uploaded", "dropped"}, {"valve"})
+            assert "concepts.tsv.gz" in problem_of("three") and "README.txt" in problem_of("README")
             for port in ports:
                 assert httpx.get(f"http://127.0.0.1:{port}", timeout=60, trust_env=False).status_code == 200
             started = psutil.Process(ui.pid).children(recursive=True)
@@ -55,35 +96,60 @@ def test_the_daemon_promotes_a_second_edition_and_refuses_a_damaged_third(home, 
 
 
 @pytest.fixture
-def tick(monkeypatch):
-    """Evaluates the sensor a minute later each time, and gives the partitions that it asks for."""
-    state = {"cursor": None, "clock": time.time()}
-    monkeypatch.setattr(
-        "eigenterm.pipelines.sensors.time", type("Clock", (), {"time": lambda: state["clock"]})
-    )
+def tick(monkeypatch, without_dagster):
+    """Lets a minute pass, and builds what the sensor asks for. Gives whether it asked."""
+    minutes = count()
+    clock = {}
+    monkeypatch.setattr("eigenterm.builds.inbox.time", SimpleNamespace(time=lambda: clock["now"]))
 
     def evaluate():
-        state["clock"] += 61
+        clock["now"] = 61 * next(minutes)
         with open_instance() as instance:
-            result = inbox(dg.build_sensor_context(instance, state["cursor"], definitions=definitions()))
-        state["cursor"] = result.cursor
-        return [str(request.partition_key) for request in result.run_requests]
+            if requests := inbox(dg.build_sensor_context(instance)):
+                build_due_drops()
+        return bool(requests)
 
     return evaluate
 
 
 def test_a_drop_is_built_once_and_only_when_it_has_stopped_changing(tick):
     folder = inbox_folder("collection") / "pumps"
-    folder.mkdir()
-    (folder / "january.csv.part").write_text("id,text\n1,pump")
-    assert tick() == tick() == []
+    write_report(folder / "january.csv.part", "half")
+    assert [tick(), tick()] == [False, False]
 
     (folder / "january.csv.part").rename(folder / "january.csv")
-    assert tick() == []
-    (folder / "january.csv").write_text("id,text\n1,pump alarmed\n")
-    assert tick() == []
-    assert tick() == ["pumps|default"]
-    assert tick() == []
+    assert not tick()
+    write_report(folder / "january.csv", "january")
+    (folder / "notes.txt").write_text("Ask about February.")
+    assert [tick(), tick(), tick()] == [False, True, False]
+    assert report_ids("pumps") == {"january"}
+    assert [entry.drop for entry in unattended_status()] == ["inbox/reports/pumps/notes.txt"]
+
+    dismiss_drop("inbox/reports/pumps/notes.txt")
+    rename_collection("pumps", "infusion")
+    assert [tick(), tick(), unattended_status()] == [False, False, []]
+    write_report(folder.with_name("infusion") / "january.csv", "overwritten")
+    assert [tick(), tick()] == [False, True]
+    assert report_ids("infusion") == {"january", "overwritten"}
+
+
+def test_an_edition_overwritten_in_the_inbox_does_not_replace_the_one_that_serves(tick):
+    drop = write_vocabulary(inbox_folder("edition") / "local")
+    eigenterm.build_terms(drop, experiments="lsi")
+    write_vocabulary(drop, {"C1": "heart failure"})
+    assert [tick(), tick()] == [False, True]
+    old, new = eigenterm.status()
+    assert (old.name, old.current, new.family, new.experiment) == ("local", True, "local", "lsi")
+    assert "1 concepts, against 20" in new.problem
+
+
+def test_a_failing_sensor_shows_in_status_until_it_works_again(tick, home):
+    write_settings(home, "inbox_quiet_seconds: soon")
+    with pytest.raises(dg.Failure):
+        tick()
+    assert "inbox_quiet_seconds" in problem_of("inbox")
+    write_settings(home, "")
+    assert not tick() and not eigenterm.status()
 
 
 def test_the_schedules_do_nothing_until_the_user_follows_something(home):
@@ -92,22 +158,18 @@ def test_the_schedules_do_nothing_until_the_user_follows_something(home):
     assert all(isinstance(schedule(), dg.RunRequest) for schedule in (follow_umls, follow_maude))
 
 
-def test_a_collection_is_rebuilt_when_its_edition_is_curated(tmp_path):
-    eigenterm.build_terms(write_vocabulary(tmp_path / "organs"))
+def test_a_collection_is_rebuilt_when_its_edition_is_curated(tmp_path, without_dagster):
+    (tmp_path / "default.yaml").write_text("hybrid: {background: {vocabularies: [], word_lists: false}}")
+    eigenterm.build_terms(write_vocabulary(tmp_path / "organs"), experiments=tmp_path / "default.yaml")
     (tmp_path / "reports.csv").write_text("id,text\n1,weak ticker after implant\n2,keypad stuck\n")
     eigenterm.build_reports(tmp_path / "reports.csv", collection="c", edition="organs", experiments="tf")
-    assert newer_concepts() == []
+    with open_instance() as instance:
+        assert newer_concepts(dg.build_sensor_context(instance)) == []
+        eigenterm.load_curator("organs").decide("alias", "weak ticker", "C1")
+        (request,) = newer_concepts(dg.build_sensor_context(instance))
+        assert str(request.partition_key) == "c|tf"
+        assert "curated" in eigenterm.status()[-1].stale
 
-    eigenterm.load_curator("organs").decide("alias", "weak ticker", "C1")
-    assert [str(request.partition_key) for request in newer_concepts()] == ["c|tf"]
-    assert "curated" in eigenterm.status()[-1].stale
-
-
-def test_an_edition_overwritten_in_the_inbox_does_not_replace_the_one_that_serves():
-    drop = write_vocabulary(inbox_folder("edition") / "local")
-    eigenterm.build_terms(drop, experiments="lsi")
-    assert Drop("edition", drop).recipe().name == "local"
-
-    write_vocabulary(drop, {"C1": "heart failure"})
-    recipe = Drop("edition", drop).recipe()
-    assert recipe.name.startswith("local-") and (recipe.family, recipe.experiments) == ("local", ("lsi",))
+        rename_collection("c", "d")
+        leftovers(dg.build_sensor_context(instance))
+        assert instance.get_dynamic_partitions("collections") == ["d"]

@@ -52,16 +52,18 @@ def test_a_file_edited_under_its_old_date_is_seen_and_a_touched_one_is_not(tmp_p
     assert run_stage("a", write_ids, [1], source)[1]
 
 
-def test_the_code_version_follows_imports_even_inside_functions(tmp_path, monkeypatch):
+def test_the_code_version_follows_imports_and_ignores_comments(tmp_path, monkeypatch):
     (tmp_path / "stage.py").write_text("def run():\n    from eigenterm import helper\n")
     (tmp_path / "helper.py").write_text("x = 1")
     (tmp_path / "unrelated.py").write_text("x = 1")
     monkeypatch.setattr(fingerprints, "PACKAGE", tmp_path)
-    monkeypatch.setattr(fingerprints, "_read_module", fingerprints._read_module.__wrapped__)
-    version = fingerprints.code_version.__wrapped__
+    for cached in ("_read_module", "_imported_versions"):
+        monkeypatch.setattr(fingerprints, cached, getattr(fingerprints, cached).__wrapped__)
+    version = fingerprints.code_version
 
     before = version("eigenterm.stage")
     (tmp_path / "unrelated.py").write_text("x = 2")
+    (tmp_path / "helper.py").write_text('"""A docstring."""\n\nx = (1)  # and a comment')
     assert version("eigenterm.stage") == before
     (tmp_path / "helper.py").write_text("x = 2")
     assert version("eigenterm.stage") != before

@@ -19,14 +19,14 @@ def build_demo() -> None:
     edition, collection = TermsRecipe.find(EDITION), ReportsRecipe.find(COLLECTION)
     if edition and edition.family != DEMO_FAMILY:
         raise _name_taken(f"edition {EDITION}")
-    if collection and collection.sources != (folder / "reports",):
+    if collection and collection.deliveries[0].sources[0].origin.parts[-2:] != ("demo", "reports"):
         raise _name_taken(f"collection {COLLECTION}")
     if not folder.exists():
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
             write_demo_reports(draft := Path(scratch) / "demo")
             draft.rename(folder)
     build_terms(CONF / "vocabularies" / "mondo", edition=EDITION, family=DEMO_FAMILY)
-    build_reports(folder / "reports", collection=COLLECTION, labels=folder / "labels.csv", edition=EDITION)
+    build_reports(folder / "reports", collection=COLLECTION, labels=folder / "labels.csv", add=True)
 
 
 def _name_taken(what: str) -> UserError:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import pyarrow as pa
 from pydantic import Field
 
-from eigenterm.builds.drafting import draft_reports, draft_terms
+from eigenterm.builds.drafting import draft_reports, draft_terms, edition_name
 from eigenterm.builds.experiments import is_path
 from eigenterm.builds.recipes import OwnExperiment, Recipe
 from eigenterm.core import progress
@@ -23,6 +23,7 @@ from eigenterm.resources.tracker import Tracker
 from eigenterm.store import catalog
 from eigenterm.store.families import default_family
 from eigenterm.store.fingerprints import digest
+from eigenterm.store.locks import using_store
 
 MAX_POINTS = 1000
 EVALUATIONS = {"terms": "term_evaluation", "reports": "report_evaluation"}
@@ -55,6 +56,7 @@ def read_sweep(name: str) -> Sweep:
     return validate(Sweep, overlay(map(read_yaml, files)), f"Sweep {name}")
 
 
+@using_store()
 def sweep(
     name: str | Path,
     *,
@@ -105,8 +107,7 @@ def _evaluate(
     for number, (experiment, point) in enumerate(points.items(), 1):
         values = ", ".join(f"{key}={value}" for key, value in point.items())
         progress.say(f"Point {number} of {len(points)}: {values}")
-        outputs = materialize(recipe, experiment, publish=False, parent_run_id=parent_run_id)
-        metrics = outputs[EVALUATIONS[plan.pipeline]].metrics
+        metrics = materialize(recipe, experiment, parent_run_id).outputs[EVALUATIONS[plan.pipeline]].metrics
         _headline(plan, metrics)  # no use in going on without it
         results.append((point, metrics))
     return results
@@ -118,11 +119,11 @@ def _base_recipe(
     if plan.pipeline == "reports":
         if not collection:
             raise UserError(f"This sweep is over the reports pipeline: give {option('collection')}.")
-        return draft_reports((), collection, labels=labels)
+        return draft_reports(collection, labels=labels)
     if collection:
         raise UserError("This sweep is over the terms pipeline: it takes an edition, not a collection.")
     family = default_family()
-    return draft_terms((), edition or (family.current if family else None), gold=gold)
+    return draft_terms(edition_name((), edition or (family.current if family else None)), gold=gold)
 
 
 def _headline(plan: Sweep, metrics: dict[str, float]) -> str:

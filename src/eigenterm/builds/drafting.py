@@ -1,11 +1,17 @@
-"""Drafting a recipe from what the user says now, and what the name or its family was built with before."""
+"""Drafting a recipe from what the user says now, and what the name or its family was built with before.
+
+New files are copied or read into records on the way. No stored recipe names them until a build is whole.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from eigenterm.builds.deliveries import Mode, replaces_with_unrelated, with_delivery, with_filters
+from eigenterm.builds.editions import previous_edition
 from eigenterm.builds.experiments import is_path
-from eigenterm.builds.recipes import OwnExperiment, Recipe, ReportsRecipe, TermsRecipe
+from eigenterm.builds.recipes import KeptFile, OwnExperiment, Recipe, ReportsRecipe, Source, TermsRecipe
+from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import CONF
 from eigenterm.core.options import option
@@ -14,89 +20,147 @@ from eigenterm.files.json_files import name_from, now, valid_name
 from eigenterm.files.yaml_files import read_yaml
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.vocabularies.identify import Identity, identify
+from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
 from eigenterm.store import catalog
-from eigenterm.store.catalog import DEFAULT_EXPERIMENT
+from eigenterm.store.catalog import DEFAULT_EXPERIMENT, folder_of
 from eigenterm.store.families import DEMO_FAMILY, find_family
+from eigenterm.store.fingerprints import code_version, digest, path_hash
+from eigenterm.store.records import keep_copy
 
 PathLike = str | Path
 
 
+def edition_name(sources: Sequence[PathLike], edition: str | None) -> str:
+    """The name that is asked for. If other sources have it already, `draft_terms` lengthens it."""
+    if edition:
+        return valid_name(edition, "an edition")
+    if not sources:
+        raise UserError(f"Give a source to build from, or the {option('edition')} to rebuild.")
+    paths = _vocabulary_paths(sources)
+    return name_from(identify(paths).edition or _stem(paths[0]))
+
+
 def draft_terms(
-    sources: Sequence[PathLike],
-    edition: str | None = None,
+    name: str,
+    sources: Sequence[PathLike] = (),
     family: str | None = None,
     experiments: Sequence[PathLike] = (),
     examples: PathLike | None = None,
     gold: PathLike | None = None,
     fresh: bool = False,
 ) -> TermsRecipe:
-    paths = tuple(_existing(_bundled(source) or source) for source in sources)
-    found = identify(paths) if paths else Identity()
-    if not (edition or paths):
-        raise UserError(f"Give a source to build from, or the {option('edition')} to rebuild.")
-    name = valid_name(edition or name_from(found.edition or _stem(paths[0])), "an edition")
-
+    paths = _vocabulary_paths(sources)
+    given, found = tuple(map(Source.of, paths)), identify(paths) if paths else Identity()
     stored = TermsRecipe.find(name)
     if stored and stored.family == DEMO_FAMILY and paths and family != DEMO_FAMILY:
         stored = None  # the user's own edition takes over the demo's name
     if not (stored or paths):
         raise UserError(f"There is no edition named {name} to rebuild. Give its SOURCE.")
     family = valid_name(family or (stored.family if stored else name_from(found.family or name)), "a family")
-    earlier = stored or _current_recipe(family)
-    kept = None if fresh else earlier
-    released = found.released.isoformat() if found.released else None
-    return TermsRecipe(
+
+    namesake = None
+    if stored and paths and (_hashes(given), family) != (_hashes(stored.sources), stored.family):
+        namesake = stored if stored.family == family else None
+        name = f"{name[:90]}-{digest([_hashes(given), family])[:6]}"
+        progress.say(f"{stored.name} was built from other files and stays as it is. These are {name}.")
+        stored = TermsRecipe.find(name)
+    elif stored and family != stored.family and _current_recipe(stored.family) == stored:
+        raise UserError(
+            f"{name} is the current edition of {stored.family}. Give its SOURCE to start {family}."
+        )
+
+    kept = None if fresh else stored or _current_recipe(family)
+    if stored and not paths:
+        ingest = stored.model_dump(include={"sources", "record", "released"})
+        for source in filter(Source.has_changed, stored.sources):
+            progress.say(f"{source.origin} has changed. Give it as the SOURCE to make a new edition of it.")
+    else:
+        record = digest([_hashes(given), code_version(ingest_thesaurus.__module__)])
+        ingest = {
+            "sources": given,
+            "record": record,
+            "released": found.released and found.released.isoformat(),
+        }
+    recipe = TermsRecipe(
         name=name,
         family=family,
-        sources=paths or (stored.sources if stored else ()),
-        released=stored.released if stored and not paths else released,
-        examples=_existing(examples) if examples else getattr(kept, "examples", None),
-        gold=_existing(gold) if gold else getattr(kept, "gold", None),
+        files=_files(folder_of("edition", name), kept, examples=_listed(examples), gold=_listed(gold)),
         created_at=stored.created_at if stored else now(),
+        **ingest,
         # A new edition with experiments of its own does not also build its family's.
-        **_experiments(experiments, stored or (None if experiments else kept), kept),
+        **_experiments(experiments, stored or namesake or (None if experiments else kept), kept or namesake),
     )
+    still_there = stored and stored.family == family and stored.previous in catalog.names("edition")
+    previous = stored.previous if stored and still_there else previous_edition(recipe.as_json())
+    return recipe.model_copy(update={"previous": previous})
 
 
 def draft_reports(
-    sources: Sequence[PathLike],
-    collection: str,
+    name: str,
+    sources: Sequence[PathLike] = (),
     experiments: Sequence[PathLike] = (),
     labels: PathLike | None = None,
     background: Sequence[PathLike] = (),
     edition: str | None = None,
     options: Mapping[str, Any] | None = None,
-    add: bool = False,
+    mode: Mode = "rebuild",
     fresh: bool = False,
 ) -> ReportsRecipe:
-    stored = ReportsRecipe.find(valid_name(collection, "a collection"))
-    paths = tuple(map(_existing, sources))
-    if stored and (add or not paths):
-        # A source given again moves to the end, where it revises the others.
-        paths = (*(path for path in stored.sources if path not in paths), *paths)
-    if not paths:
-        raise UserError(f"There is no collection named {collection} to rebuild. Give its SOURCE files.")
-    if edition and edition not in catalog.names("edition") and not find_family(edition):
+    stored, paths = ReportsRecipe.find(name), list(dict.fromkeys(map(_existing, sources)))
+    if not (stored or paths):
+        raise UserError(f"There is no collection named {name} to rebuild. Give its SOURCE files.")
+    if edition and not catalog.is_edition_or_family(edition):
         raise UserError(
             f"There is no edition or family named {edition}. Build it with `eigenterm build terms`."
         )
     kept = None if fresh else stored
     given = {key: value for key, value in (options or {}).items() if value}
-    return ReportsRecipe(
-        name=collection,
-        sources=paths,
+    recipe = ReportsRecipe(
+        name=name,
+        deliveries=stored.deliveries if stored else (),
         options=validate(ReportOptions, {**(dict(kept.options) if kept else {}), **given}, "Report options"),
-        labels=_existing(labels) if labels else getattr(kept, "labels", None),
-        background=tuple(map(_existing, background)) or (kept.background if kept else ()),
+        files=_files(folder_of("collection", name), kept, labels=_listed(labels), background=background),
         edition=edition or (kept.edition if kept else None),
         created_at=stored.created_at if stored else now(),
         **_experiments(experiments, stored, stored),
     )
+    for experiment in recipe.experiments:
+        recipe.experiment(experiment)  # a misspelt parameter should not wait for the files to be read
+    if not paths:
+        return with_filters(recipe, given, fresh, mode)
+    recipe = with_delivery(recipe, paths, given, mode)
+    if stored and mode == "replace" and replaces_with_unrelated(stored, recipe):
+        progress.say(
+            "The same ids now name other reports. Review stored labels with `eigenterm label --changed`."
+        )
+        if not labels:
+            recipe.files.pop("labels", None)
+    return recipe
+
+
+def _files(folder: Path, earlier: Recipe | None, **given: Sequence[PathLike]) -> dict[str, list[KeptFile]]:
+    """By role, copies of the given files, or else of the earlier recipe's."""
+    files = {}
+    for role, paths in given.items():
+        originals = [(path, path) for path in map(_existing, paths)]
+        if earlier and not originals:
+            origins = (file.origin for file in earlier.files.get(role, ()))
+            originals = list(zip(origins, earlier.kept(role), strict=True))
+            for origin, copy in originals:
+                if origin.exists() and path_hash(origin) != path_hash(copy):
+                    progress.say(
+                        f"{origin} differs from the copy that is used. Give {option(role)} to renew it."
+                    )
+        if originals:
+            files[role] = [
+                KeptFile(origin=origin, copy=keep_copy(folder, path)) for origin, path in originals
+            ]
+    return files
 
 
 def _experiments(given: Iterable[PathLike], extended: Recipe | None, known: Recipe | None) -> dict[str, Any]:
     """The given experiments and those of `extended`, so that none is left answering from older sources."""
-    own = dict(known.own_experiments) if known else {}
+    own = {name: it for recipe in (known, extended) if recipe for name, it in recipe.own_experiments.items()}
     names = []
     for experiment in map(str, given):
         if is_path(experiment):
@@ -113,10 +177,22 @@ def _current_recipe(family: str) -> TermsRecipe | None:
     return TermsRecipe.find(found.current) if found else None
 
 
+def _vocabulary_paths(sources: Sequence[PathLike]) -> tuple[Path, ...]:
+    return tuple(_existing(_bundled(source) or source) for source in sources)
+
+
 def _bundled(source: PathLike) -> Path | None:
-    """`mondo` and `mesh` name the vocabularies that ship, unless the user has a file of that name."""
+    """`mondo` and the like name the vocabularies that ship, unless the user has a file of that name."""
     shipped = {folder.name: folder for folder in (CONF / "vocabularies").iterdir() if folder.is_dir()}
     return None if Path(source).exists() else shipped.get(str(source))
+
+
+def _hashes(sources: Sequence[Source]) -> list[str]:
+    return sorted(source.hash for source in sources)
+
+
+def _listed(path: PathLike | None) -> list[PathLike]:
+    return [path] if path else []
 
 
 def _existing(path: PathLike) -> Path:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from filelock import FileLock
 
-from eigenterm.builds.outcomes import forget_holds
+from eigenterm.builds.outcomes import forget_holds, is_held
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import make_home
 from eigenterm.files.json_files import now
@@ -30,14 +30,20 @@ def editions_of(family: str) -> dict[str, Build]:
     return {name: build for name, build in latest.items() if build.family == family}
 
 
-def previous_edition(recipe: dict) -> Build | None:
-    """The edition of the same family that comes just before this recipe's."""
+def previous_edition(recipe: dict) -> str | None:
+    """The earlier edition that was in use: the family's current one, else the latest that was not held."""
+    earlier = [
+        build
+        for name, build in editions_of(recipe["family"]).items()
+        if name != recipe["name"] and is_older(build.recipe, recipe)
+    ]
+    family = find_family(recipe["family"])
+    current = [build for build in earlier if family and build.name == family.current]
     previous = None
-    for name, build in editions_of(recipe["family"]).items():
-        earlier = name != recipe["name"] and is_older(build.recipe, recipe)
-        if earlier and (previous is None or is_older(previous.recipe, build.recipe)):
+    for build in current or [build for build in earlier if not is_held(build.name)] or earlier:
+        if previous is None or is_older(previous.recipe, build.recipe):
             previous = build
-    return previous
+    return previous.name if previous else None
 
 
 def make_current(edition: Build) -> Family:

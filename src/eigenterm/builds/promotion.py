@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import pyarrow.parquet as pq
 
 from eigenterm.builds.editions import editions_of, is_older, make_current, promotion_lock
+from eigenterm.builds.experiments import TermsExperiment
+from eigenterm.builds.recipes import TermsRecipe
 from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build
@@ -43,8 +44,9 @@ def consider(build: Build, warnings: Sequence[str]) -> Verdict:
         if reason := _out_of_turn(build, current, family):
             return Verdict(family.current, held_because=reason)
         built = catalog.experiments("edition", current.name)
-        if build.experiment in built:
-            current = catalog.open_edition(current.name, build.experiment)
+        current = catalog.open_edition(
+            current.name, build.experiment if build.experiment in built else current.experiment
+        )
         regression = _shrinkage(build, current) or _lost_accuracy(build, current)
         if reason := regression or next(iter(warnings), None):
             return Verdict(family.current, regression, reason)
@@ -72,7 +74,8 @@ def _shrinkage(build: Build, current: Build) -> str | None:
 
 
 def _lost_accuracy(build: Build, current: Build) -> str | None:
-    gold = build.recipe["gold"] and Path(build.recipe["gold"])
+    gold = TermsRecipe.model_validate(build.recipe).gold
+    current.parameters(TermsExperiment)  # brings its settings up to date
     # The store already holds this, unless the gold phrases or the code have changed since.
     inputs = Output.read(current.open(TermEvaluation).folder).inputs
     index = {stage: stage_folder(stage, fingerprint) for stage, fingerprint in inputs}

@@ -1,19 +1,19 @@
-"""Recipes: what an edition or a collection is built from. Every launcher reads the same one."""
+"""Recipes: which records an edition or a collection is built from, and with which experiments."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, ClassVar, Self
 
-from filelock import FileLock
 from pydantic import Field
 
 from eigenterm.builds.experiments import Experiment, named_parameters, resolve
-from eigenterm.core.home import conf_layers
+from eigenterm.core.errors import UserError
 from eigenterm.core.parameters import Parameters
-from eigenterm.files.json_files import read_json, write_json
 from eigenterm.files.yaml_files import read_yaml
 from eigenterm.sources.reports.settings import ReportOptions
-from eigenterm.store.catalog import Kind, folder_of
+from eigenterm.store.fingerprints import path_hash
+from eigenterm.store.names import Kind, folder_of
+from eigenterm.store.recipe_files import read_recipe, write_recipe
+from eigenterm.store.records import DELIVERIES, THESAURUS
 
 
 class OwnExperiment(Parameters):
@@ -23,36 +23,67 @@ class OwnExperiment(Parameters):
     parameters: dict[str, Any]
 
 
+class Source(Parameters):
+    """A file or folder that was read into a record. It is needed again only if the record is lost."""
+
+    origin: Path
+    hash: str
+
+    @classmethod
+    def of(cls, path: Path) -> Self:
+        return cls(origin=path, hash=path_hash(path))
+
+    def has_changed(self) -> bool:
+        return self.origin.exists() and path_hash(self.origin) != self.hash
+
+
+class KeptFile(Parameters):
+    origin: Path  # only to tell the user when it has changed
+    copy_path: Path = Field(alias="copy")  # within the edition's or collection's folder
+
+
+class Delivery(Parameters):
+    """Files that were added to a collection together."""
+
+    record: str
+    sources: tuple[Source, ...]
+    options: ReportOptions
+    added_at: str
+    withdrawn_at: str | None = None  # when it was taken back or replaced; its record stays
+
+
 class Recipe(Parameters):
     kind: ClassVar[Kind]
 
     name: str
-    sources: tuple[Path, ...]
     experiments: tuple[str, ...]
     own_experiments: dict[str, OwnExperiment] = Field(default_factory=dict)
     created_at: str
-
-    @classmethod
-    def file(cls, name: str) -> Path:
-        return folder_of(cls.kind, name) / "recipe.json"
+    files: dict[str, tuple[KeptFile, ...]]  # by role: examples, gold, labels or background
 
     @classmethod
     def find(cls, name: str) -> Self | None:
-        return cls.model_validate(read_json(cls.file(name))) if cls.file(name).exists() else None
+        stored = read_recipe(cls.kind, name)
+        return cls.model_validate(stored) if stored else None
+
+    @property
+    def folder(self) -> Path:
+        return folder_of(self.kind, self.name)
+
+    def as_json(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", by_alias=True)
 
     def save(self) -> None:
-        write_json(self.file(self.name), self.model_dump(mode="json"))
+        write_recipe(self.kind, self.name, self.as_json())
 
     def record_build(self, experiment: str) -> None:
         """Save this recipe with the experiments built so far; one that never worked is not retried."""
-        self.file(self.name).parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(self.file(self.name).with_suffix(".lock")):
-            stored = self.find(self.name)
-            built = tuple(dict.fromkeys([*(stored.experiments if stored else ()), experiment]))
-            own = dict(stored.own_experiments) if stored else {}
-            if experiment in self.own_experiments:
-                own[experiment] = self.own_experiments[experiment]
-            self.model_copy(update={"experiments": built, "own_experiments": own}).save()
+        stored = self.find(self.name)
+        built = tuple(dict.fromkeys([*(stored.experiments if stored else ()), experiment]))
+        own = dict(stored.own_experiments) if stored else {}
+        if experiment in self.own_experiments:
+            own[experiment] = self.own_experiments[experiment]
+        self.model_copy(update={"experiments": built, "own_experiments": own}).save()
 
     def experiment(self, name: str) -> Experiment:
         own = self.own_experiments.get(name)
@@ -64,14 +95,14 @@ class Recipe(Parameters):
 
     def inputs(self) -> dict[str, Any]:
         """What every experiment of this recipe is built from."""
-        return self.model_dump(exclude={"experiments", "own_experiments", "created_at"})
+        return self.model_dump(exclude={"name", "experiments", "own_experiments", "created_at"})
 
-    def files(self) -> Iterator[Path]:
-        """Every file or folder that a build reads."""
-        for _, value in self:
-            values = value if isinstance(value, tuple) else (value,)
-            yield from (path for path in values if isinstance(path, Path))
-        yield from conf_layers("words")
+    def kept(self, role: str) -> tuple[Path, ...]:
+        return tuple(self.folder / file.copy_path for file in self.files.get(role, ()))
+
+    def records(self) -> set[Path]:
+        """The folder of every record that the recipe names."""
+        return {path.parent for role in self.files for path in self.kept(role)}
 
 
 class TermsRecipe(Recipe):
@@ -79,20 +110,63 @@ class TermsRecipe(Recipe):
 
     family: str
     released: str | None = None  # ISO date, when the files give one
-    examples: Path | None = None
-    gold: Path | None = None
+    sources: tuple[Source, ...]
+    record: str
+    previous: str | None = None  # the edition that its changes are counted against
+
+    @property
+    def examples(self) -> Path | None:
+        return next(iter(self.kept("examples")), None)
+
+    @property
+    def gold(self) -> Path | None:
+        return next(iter(self.kept("gold")), None)
+
+    @property
+    def thesaurus(self) -> Path:
+        return self.folder / THESAURUS / self.record
+
+    def records(self) -> set[Path]:
+        return {self.thesaurus, *super().records()}
 
 
 class ReportsRecipe(Recipe):
     kind: ClassVar[Kind] = "collection"
 
-    options: ReportOptions = ReportOptions()
-    labels: Path | None = None
-    background: tuple[Path, ...] = ()
+    deliveries: tuple[Delivery, ...]  # oldest first, and never shortened
+    options: ReportOptions = ReportOptions()  # where the next delivery's start from
     edition: str | None = None  # whose concepts to find in the reports
+
+    @property
+    def labels(self) -> Path | None:
+        return next(iter(self.kept("labels")), None)
+
+    @property
+    def background(self) -> tuple[Path, ...]:
+        return self.kept("background")
+
+    @property
+    def standing(self) -> list[Delivery]:
+        return [delivery for delivery in self.deliveries if not delivery.withdrawn_at]
+
+    def records(self) -> set[Path]:
+        return {
+            self.folder / DELIVERIES / delivery.record for delivery in self.deliveries
+        } | super().records()
 
 
 RECIPES: dict[Kind, type[TermsRecipe] | type[ReportsRecipe]] = {
     "edition": TermsRecipe,
     "collection": ReportsRecipe,
 }
+
+
+def unchanged_origins(sources: tuple[Source, ...], record: Path) -> list[Path]:
+    """The files to read into a record that is not there."""
+    for source in sources:
+        if not source.origin.exists() or (source.hash and source.has_changed()):
+            raise UserError(
+                f"{record} is missing or damaged, and {source.origin} is no longer as it was read. "
+                "Restore either from a backup."
+            )
+    return [source.origin for source in sources]

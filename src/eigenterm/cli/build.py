@@ -69,6 +69,12 @@ def reports(
         str | None, typer.Option(help="An edition, or a family, whose concepts to find in the reports.")
     ] = None,
     add: Annotated[bool, typer.Option("--add", help="Add these sources to the collection's.")] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Allow reports to be dropped, for these sources' alone.")
+    ] = False,
+    revise: Annotated[
+        bool, typer.Option("--revise", help="Add, even if known ids get unrelated texts.")
+    ] = False,
     fresh: Fresh = False,
     id_column: Annotated[str | None, typer.Option(help="The column of ids.", rich_help_panel=TABLES)] = None,
     text_column: Annotated[
@@ -106,6 +112,8 @@ def reports(
         background=background or (),
         edition=edition,
         add=add,
+        replace=replace,
+        revise=revise,
         fresh=fresh,
         id_column=id_column,
         text_column=text_column,

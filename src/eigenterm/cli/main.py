@@ -11,6 +11,7 @@ import typer
 from eigenterm.cli import (
     annotate,
     build,
+    collection,
     concepts,
     curate,
     demo,
@@ -40,6 +41,7 @@ PANELS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "curate": curate.app,
     },
     "Reports": {
+        "collection": collection.app,
         "rank": screen.rank,
         "label": screen.label,
         "simulate": screen.simulate,

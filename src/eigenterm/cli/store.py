@@ -1,5 +1,6 @@
 """Commands over what is stored: `sql`, `status`, `promote` and `clean`."""
 
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -48,8 +49,9 @@ def status(format: FormatOption = Format.table) -> None:
         emit(["kind", "name", "experiment", "family", "size", "disk", "state"], shown)
     else:
         say("Nothing is built yet. Run `eigenterm demo`, or `eigenterm build --help`.")
-    free = readable_size(sum(map(disk_use, unreferenced())))
-    say(f"{home()} holds {readable_size(disk_use(home()))}; `eigenterm clean` would free {free}.")
+    with suppress(UserError):  # a name that cannot be read is listed above
+        free = readable_size(sum(map(disk_use, unreferenced())))
+        say(f"{home()} holds {readable_size(disk_use(home()))}; `eigenterm clean` would free {free}.")
 
 
 def promote(edition: str) -> None:
@@ -61,14 +63,14 @@ def promote(edition: str) -> None:
 
 
 def clean(
-    edition: Annotated[str | None, typer.Option(help="Also remove this edition.")] = None,
+    edition: Annotated[str | None, typer.Option(help="Also delete this edition and its records.")] = None,
     collection: Annotated[
-        str | None, typer.Option(help="Also remove this collection. Its labels stay.")
+        str | None, typer.Option(help="Also delete this collection and its deliveries. Labels stay.")
     ] = None,
     experiment: Annotated[str | None, typer.Option(help="Remove only this experiment of it.")] = None,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say how much would be freed.")] = False,
 ) -> None:
-    """Free the stage outputs that no build refers to. Labels, decisions and sources stay."""
+    """Free the stage outputs that no build refers to. Records, labels and decisions stay."""
     from eigenterm.builds import cleaning
     from eigenterm.builds.status import readable_size
 

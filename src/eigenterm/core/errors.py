@@ -24,3 +24,9 @@ def explain(error: BaseException) -> str | None:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}." if error.filename else f"{error.strerror}."
     return None
+
+
+def loggable(error: BaseException, subject: str) -> str:
+    """What may be stored of any error. A library's own message might quote a user's text."""
+    hint = "Run it from the command line to see its message."
+    return explain(error) or f"{subject} raised {type(error).__name__}. {hint}"

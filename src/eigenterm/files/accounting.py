@@ -60,6 +60,7 @@ class Ledger:
             return [
                 dict(zip(ACCOUNTING.names, (*key, lines, self._first.get(key)), strict=True))
                 for key, lines in sorted(self._lines.items())
+                if lines
             ]
 
     def write(self, out: Path) -> dict[str, Any]:

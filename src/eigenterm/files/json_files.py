@@ -29,25 +29,27 @@ def name_from(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9._-]+", "-", text).strip("._-")[:100] or "unnamed"
 
 
-def read_json(path: Path) -> dict[str, Any]:
+class Damaged(UserError):
+    """A stored file is not as we wrote it."""
+
+
+def read_json(path: Path, version: int = FORMAT_VERSION) -> dict[str, Any]:
+    """`version` is the newest that the caller can read."""
     try:
         content = json.loads(path.read_bytes())
-    except ValueError:
-        raise UserError(
-            f"{path} is damaged. Restore it from a backup, or delete it and build again."
-        ) from None
-    if content.pop("format_version") > FORMAT_VERSION:
+        is_newer = content.pop("format_version") > version
+    except (ValueError, KeyError, TypeError, AttributeError):
+        raise Damaged(f"{path} is damaged. Restore it from a backup.") from None
+    if is_newer:
         raise UserError(f"{path} was written by a newer eigenterm. Upgrade to read it.")
     return content
 
 
-def write_json(path: Path, content: dict[str, Any]) -> None:
+def write_json(path: Path, content: dict[str, Any], version: int = FORMAT_VERSION) -> None:
     """A reader sees the old content or the new one, whatever happens to the writer."""
     path.parent.mkdir(parents=True, exist_ok=True)
     with whole_file(path) as stream:
-        stream.write(
-            json.dumps({"format_version": FORMAT_VERSION, **content}, indent=1, default=str).encode()
-        )
+        stream.write(json.dumps({"format_version": version, **content}, indent=1, default=str).encode())
         stream.flush()
         os.fsync(stream.fileno())
 

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from eigenterm.core.home import home
-from eigenterm.files.json_files import read_json, write_json
+from eigenterm.files.json_files import Damaged, read_json, write_json
 from eigenterm.files.stage_folder import MANIFEST
 from eigenterm.store.checks import Check
+from eigenterm.store.fingerprints import module_version
+from eigenterm.store.seals import Seals, is_intact
 
 
 def stages_root() -> Path:
@@ -19,8 +21,20 @@ def stage_folder(stage: str, fingerprint: str) -> Path:
     return stages_root() / stage / fingerprint
 
 
-def is_stage(path: Path) -> bool:
-    return path.parent.parent == stages_root()
+def fault_of(folder: Path) -> str | None:
+    """Why a stage's folder cannot be read, if it cannot."""
+    stage = folder.parent.name
+    try:
+        output = Output.read(folder)
+    except FileNotFoundError:
+        return f"its {stage} is missing"
+    except (Damaged, TypeError):
+        return f"its {stage} is damaged"
+    if not is_intact(folder, output.seals):
+        return f"its {stage} is damaged"
+    if any(module_version(module) != version for module, version in output.text_rules.items()):
+        return f"the rules for words have changed since its {stage} was computed"
+    return None
 
 
 @dataclass(frozen=True)
@@ -38,6 +52,9 @@ class Output:
     warnings: list[str]
     seconds: float
     peak_mb: int
+    text_rules: dict[str, str]
+    conf_files: list[str]  # the word lists and the like that it was given
+    seals: Seals
 
     @classmethod
     def read(cls, folder: Path) -> Self:
@@ -52,11 +69,11 @@ class Output:
 
     @property
     def notes(self) -> list[str]:
-        return self.facts.get("notes", [])
+        return self.facts["notes"]
 
     @property
     def metrics(self) -> dict[str, float]:
-        return self.facts.get("metrics", {})
+        return self.facts["metrics"]
 
     def table(self, name: str) -> Path:
         return self.folder / f"{name}.parquet"

@@ -9,12 +9,14 @@ from contextlib import closing, contextmanager
 import duckdb
 import pyarrow as pa
 
+from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import home
 from eigenterm.files.duck import connect
 from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.store import catalog
+from eigenterm.store.catalog import Build
 
 # These do not depend on the experiment, so their views show each edition or collection once.
 INGESTS = {
@@ -50,7 +52,8 @@ def stream(query: str) -> Iterator[pa.RecordBatchReader]:
         # Creating a view opens its files, so only those that the query can mean are created.
         words = set(re.findall(r"\w+", query.lower()))
         everything = bool(_LISTS_VIEWS.search(query))
-        published = _parquet_selects()
+        builds = _builds_for(None if everything or "stages" in words else words)
+        published = _parquet_selects(builds)
         for key, schemas in INGESTS.values():
             for view in schemas.keys() - published.keys():
                 database.register(view, schemas[view].insert(0, pa.field(key, pa.string())).empty_table())
@@ -58,7 +61,7 @@ def stream(query: str) -> Iterator[pa.RecordBatchReader]:
             if everything or view in words:
                 database.execute(f"CREATE VIEW {view} AS {' UNION ALL BY NAME '.join(selects)}")
         if everything or "stages" in words:
-            database.register("stages", _stages())
+            database.register("stages", _stages(builds))
         for view, table in _stored_tables(None if everything else words):
             database.register(view, table)
         try:
@@ -70,18 +73,29 @@ def stream(query: str) -> Iterator[pa.RecordBatchReader]:
             raise UserError(f"{reason}{hint}") from None
 
 
-def _parquet_selects() -> dict[str, list[str]]:
+def _builds_for(words: set[str] | None) -> list[Build]:
+    """The builds that have a table of one of these names, mended. One that cannot be is left out."""
+    builds = []
+    for build in (build for kind in catalog.KINDS for build in catalog.builds(kind)):
+        if words is None or not build.tables or words.intersection(build.tables):
+            try:
+                builds.append(build.mend())
+            except UserError as error:
+                progress.say(f"The {build.kind} {build.name} is left out. {error}")
+    return builds
+
+
+def _parquet_selects(builds: list[Build]) -> dict[str, list[str]]:
     selects: dict[str, dict[tuple[str, ...], str]] = defaultdict(dict)
-    for kind in catalog.KINDS:
-        for build in catalog.builds(kind):
-            for output in build.outputs():
-                keys: dict[str, str] = {kind: build.name}
-                if output.stage not in INGESTS:
-                    keys["experiment"] = build.experiment
-                columns = ", ".join(f"{_literal(value)} AS {column}" for column, value in keys.items())
-                for table in output.rows:
-                    source = f"read_parquet({_literal(output.table(table))}, hive_partitioning = false)"
-                    selects[table][kind, *keys.values()] = f"SELECT {columns}, * FROM {source}"
+    for build in builds:
+        for output in build.outputs():
+            keys: dict[str, str] = {build.kind: build.name}
+            if output.stage not in INGESTS:
+                keys["experiment"] = build.experiment
+            columns = ", ".join(f"{_literal(value)} AS {column}" for column, value in keys.items())
+            for table in output.rows:
+                source = f"read_parquet({_literal(output.table(table))}, hive_partitioning = false)"
+                selects[table][build.kind, *keys.values()] = f"SELECT {columns}, * FROM {source}"
     return {view: list(by_key.values()) for view, by_key in selects.items()}
 
 
@@ -89,11 +103,10 @@ def _literal(value: object) -> str:
     return "'" + str(value).replace("'", "''") + "'"
 
 
-def _stages() -> pa.Table:
+def _stages(builds: list[Build]) -> pa.Table:
     rows = [
-        {kind: build.name, "experiment": build.experiment, "path": str(output.folder), **vars(output)}
-        for kind in catalog.KINDS
-        for build in catalog.builds(kind)
+        {build.kind: build.name, "experiment": build.experiment, "path": str(output.folder), **vars(output)}
+        for build in builds
         for output in build.outputs()
     ]
     return pa.Table.from_pylist(rows, STAGES)

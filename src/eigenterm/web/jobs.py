@@ -1,5 +1,6 @@
 """Builds that the workbench starts. Each is the CLI in a process of its own, so none can stall the server."""
 
+import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -7,8 +8,6 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
-
-from eigenterm.web.uploads import discard_upload
 
 LINES_KEPT = 200
 
@@ -18,7 +17,7 @@ class Job:
     title: str
     arguments: Sequence[str]
     next_page: str
-    upload: Path | None = None  # a folder that is of no use if the build fails
+    upload: Path | None = None  # a folder that is of no use once the build is over
     state: Literal["waiting", "running", "done", "failed"] = "waiting"
     lines: list[str] = field(default_factory=list)
 
@@ -57,8 +56,8 @@ class Jobs:
         if status < 0:
             job.lines.append(f"Error: the system stopped the build (signal {-status}), perhaps for memory.")
         try:
-            if status and job.upload:
-                discard_upload(job.upload)
+            if job.upload:
+                shutil.rmtree(job.upload)
         finally:
             job.state = "failed" if status else "done"
 

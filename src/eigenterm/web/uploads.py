@@ -1,4 +1,4 @@
-"""Uploaded reports. They stay at `uploads/<collection>/<upload>/`, as the collection's recipe names them."""
+"""Uploaded reports. They wait at `uploads/<collection>/<upload>/` until they are built."""
 
 import shutil
 import tempfile
@@ -7,7 +7,6 @@ from pathlib import Path
 
 from fastapi import UploadFile
 
-from eigenterm.builds.recipes import ReportsRecipe
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import make_home
 from eigenterm.files.json_files import name_from, valid_name
@@ -28,13 +27,6 @@ def keep_upload(collection: str, files: Sequence[UploadFile]) -> Path:
         shutil.rmtree(folder)
         raise
     return folder
-
-
-def discard_upload(folder: Path) -> None:
-    """Unless the recipe has it: one experiment may be built from it before another fails."""
-    recipe = ReportsRecipe.find(folder.parent.name)
-    if recipe is None or not any(source.is_relative_to(folder) for source in recipe.sources):
-        shutil.rmtree(folder)
 
 
 def _file_name(given: str) -> str:

@@ -1,7 +1,5 @@
 """A collection's mentions, which for a large one are found when first needed and not by each build."""
 
-from contextlib import closing
-
 from eigenterm.core import progress
 from eigenterm.core.parallel import open_executor
 from eigenterm.reports.concepts.folder import HarmVocabulary, ReportConcepts
@@ -10,7 +8,8 @@ from eigenterm.reports.concepts.mentions import find_concepts
 from eigenterm.reports.concepts.vocabulary import ReportVocabulary, built_vocabulary
 from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.store.catalog import Build
-from eigenterm.store.stages import run_stage, store_lock
+from eigenterm.store.locks import using_store
+from eigenterm.store.stages import run_stage
 from eigenterm.terms.annotation.known_words import list_files
 
 
@@ -24,7 +23,7 @@ def vocabulary_of(collection: Build) -> ReportVocabulary:
 def open_concepts(collection: Build) -> ReportConcepts:
     if collection.has(ReportConcepts):
         return collection.open(ReportConcepts)
-    with closing(store_lock()) as lock, lock.read_lock():
+    with using_store():
         arguments = collection.open(ReportTable).folder, vocabulary_of(collection), list_files()
         output, computed = run_stage(
             ReportConcepts.stage, find_concepts, *arguments, open_executor=open_executor

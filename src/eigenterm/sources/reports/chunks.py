@@ -16,7 +16,7 @@ MAX_ENTRIES_IN_REPORT = 20_000
 
 # Device, patient and problem lines describe a report, but do not make one.
 _PLAN = """
-CREATE TABLE plan AS
+CREATE OR REPLACE TABLE plan AS
 SELECT *,
     (sum(bytes) OVER (ORDER BY length(report_id), report_id ROWS UNBOUNDED PRECEDING)
         // $chunk_bytes)::INTEGER AS chunk

@@ -1,9 +1,7 @@
 """FDA's master, text, device, patient and problem files, as entries."""
 
-from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -17,32 +15,15 @@ from eigenterm.sources.reports.fda_layouts import Layout
 from eigenterm.sources.reports.pipe_records import PipeRecords, as_mask, read_records
 from eigenterm.sources.reports.spool import Spool
 
-NOT_SELECTED = "report outside the filters"
-ProblemLabels = Mapping[str, Mapping[str, str]]  # by part, then by code
 
-
-def read_fda_file(
-    file: SourceFile,
-    number: int,
-    layout: Layout,
-    spool: Spool,
-    ledger: Ledger,
-    labels: ProblemLabels,
-    wanted_keys: np.ndarray | None = None,
-) -> None:
-    """Spool the file's records: with `wanted_keys`, which are sorted, only those of these reports."""
+def read_fda_file(file: SourceFile, number: int, layout: Layout, spool: Spool, ledger: Ledger) -> None:
     for records in read_records(file, layout, ledger):
         keys = _numbers(records.field(0))
         keyed = as_mask(keys.is_valid())
         records.where(~keyed).account(ledger, file.label, "set_aside", "no report key")
         records, keys = records.where(keyed), keys.drop_null()
-        if wanted_keys is not None:
-            nearest = np.searchsorted(wanted_keys, keys)
-            wanted = nearest < np.searchsorted(wanted_keys, keys, side="right")
-            records.where(~wanted).account(ledger, file.label, "filtered_out", NOT_SELECTED)
-            records, keys = records.where(wanted), keys.filter(wanted)
         if len(records):
-            columns = _texts(records, layout) if layout.part == "text" else _fields(records, layout, labels)
+            columns = _texts(records, layout) if layout.part == "text" else _fields(records, layout)
             columns["repair"] = pc.if_else(records.lines > 1, "line break inside a field", columns["repair"])
             columns |= {"report_id": keys.cast(pa.string()), "line": records.line, "lines": records.lines}
             spool.add(number, layout.part, columns | {"origin": pa.repeat("maude", len(records))})
@@ -94,11 +75,9 @@ def _texts(records: PipeRecords, layout: Layout) -> dict[str, Any]:
     }
 
 
-def _fields(records: PipeRecords, layout: Layout, labels: ProblemLabels) -> dict[str, Any]:
-    label_of = labels.get(layout.part, {})
-
+def _fields(records: PipeRecords, layout: Layout) -> dict[str, Any]:
     def problem(code: str) -> list[str] | None:
-        return [label_of.get(code, code)] if code else None
+        return [code] if code else None
 
     written = {name: _one_line(records.field(place), records) for name, place in layout.positions.items()}
     item = {"item": _numbers(written.pop("item"))} if "item" in written else {}

@@ -1,158 +1,210 @@
-"""The stage that turns a user's files into one collection of reports."""
+"""The `reports` stage: a collection's deliveries, merged into one row for each report."""
 
 import os
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
+import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from eigenterm.core import progress
 from eigenterm.core.errors import UserError
-from eigenterm.core.home import home
+from eigenterm.core.home import scratch_folder
 from eigenterm.core.options import option
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.duck import connect
-from eigenterm.files.tables import Table
+from eigenterm.files.json_files import write_json
+from eigenterm.files.stage_folder import MANIFEST
 from eigenterm.sources.reports import filters
-from eigenterm.sources.reports.fda_files import NOT_SELECTED, read_fda_file, read_problem_labels
-from eigenterm.sources.reports.fda_layouts import Layout
-from eigenterm.sources.reports.inputs import Input, ProblemList, find_inputs, open_table
+from eigenterm.sources.reports.delivery import Delivered, open_entries, read_delivery
 from eigenterm.sources.reports.merge import SUPERSEDED, Chunk, merge
-from eigenterm.sources.reports.openfda import Reply, read_openfda
 from eigenterm.sources.reports.report_table import REVISION, ReportFacts, ReportTable
 from eigenterm.sources.reports.settings import ReportOptions
-from eigenterm.sources.reports.spool import Spool
+from eigenterm.sources.reports.splicing import spliced
 from eigenterm.sources.reports.summary import summarise
-from eigenterm.sources.reports.table_rows import read_rows
-from eigenterm.sources.reports.web_export import is_export, read_export
 
 # DuckDB needs memory for each thread, and ours is bounded.
 MAX_THREADS = 2
 MEMORY_LIMIT = "400MB"
+MOST_REPORTS_SPLICED = 100_000  # they are held in memory
+NOT_SELECTED = "report outside the filters"
+NO_REPORT = "no text or master line has this report key"
 _ADD_TEXTS = "Add FDA's text files (foitext*.zip)"
-# No filter looks at these, so they are read once the filters have chosen.
-_READ_LAST = ("text", "device_problem", "patient_problem")
+_LABELLED_COLUMNS = {"device_problem": "problem_codes", "patient_problem": "patient_problem_codes"}
+
+
+@contextmanager
+def entries_database() -> Iterator[duckdb.DuckDBPyConnection]:
+    with connect(memory_limit=MEMORY_LIMIT) as database:
+        database.execute(f"SET threads = {min(MAX_THREADS, os.cpu_count() or 1)}")
+        yield database
+
+
+def merge_deliveries(
+    out: Path, deliveries: Sequence[Delivered], *, earlier: Path | None = None
+) -> ReportFacts:
+    """Write `reports`, `report_revisions` and `accounting`. A later file revises, but blanks no field.
+
+    If `earlier` merged the first of these deliveries, only the reports in the others are merged again.
+    """
+    stage = ReportTable(out)
+    with entries_database() as database:
+        merger = _Merger(database, deliveries)
+        if not any(file.part == "text" or (file.part == "record" and file.lines) for _, file in merger.files):
+            raise merger.no_narratives()
+        before = ReportTable(earlier) if earlier else None
+        chunks = merger.extend(before) if before and merger.can_extend(before) else merger.merge_all()
+        with stage.writer() as write_reports, pq.ParquetWriter(stage.report_revisions, REVISION) as revisions:
+            for reports, revised in chunks:
+                write_reports(reports)
+                revisions.write_table(revised)
+        facts = summarise(out, [placed.file for placed in merger.files])
+        if facts["reports"] == facts["reports_without_text"]:
+            raise merger.why_no_text(facts["reports"])
+    lines = merger.ledger.write(out)
+    # Lines that were lost from one delivery must not hide among the sound lines of the others.
+    lines["set_aside_share"] = max(delivery.facts().set_aside_share for delivery in deliveries)
+    notes = facts["notes"] + lines["notes"] + merger.notes()
+    return ReportFacts(**lines | facts | {"notes": notes}, deliveries=_identities(deliveries))
 
 
 def ingest_reports(out: Path, sources: Sequence[Path], options: ReportOptions | None = None) -> ReportFacts:
-    """Write `reports`, `report_revisions` and `accounting`. A later source revises, but blanks no field."""
+    """Read and merge some files in one go, keeping no delivery."""
     options = options or ReportOptions()
-    stage = ReportTable(out)
-    inputs = find_inputs(sources)
-    if not any(found.part in ("text", "record") for found in inputs):
-        raise _no_narratives(inputs)
-    with (
-        connect(memory_limit=MEMORY_LIMIT) as database,
-        tempfile.TemporaryDirectory(dir=home() / "scratch") as scratch,
-    ):
-        database.execute(f"SET threads = {min(MAX_THREADS, os.cpu_count() or 1)}")
-        reader = _InputReader(inputs, options, Spool(Path(scratch)))
-        reader.read(["problem_list"])
-        reader.read({found.part for found in inputs} - {"problem_list", *_READ_LAST})
-        wanted_keys = None
-        if options.filters():
-            database.read_parquet(reader.spool.flush()).create_view("entries")
-            wanted_keys = filters.find_candidates(database, options)
-        reader.read(_READ_LAST, wanted_keys)
-        database.read_parquet(reader.spool.flush()).create_view("entries")
-        chosen = "SEMI JOIN candidates USING (report_id)" if options.filters() else ""
-        database.execute(f"CREATE VIEW selected AS FROM entries {chosen}")
-        with (
-            stage.writer() as write_reports,
-            pq.ParquetWriter(stage.report_revisions, REVISION) as revisions,
-        ):
-            for chunk in merge(database, Path(scratch), options, reader.names):
-                write_reports(chunk.reports)
-                revisions.write_table(chunk.revisions)
-                reader.account_for(chunk)
-    reader.account_for_the_rest()
-    forms = enumerate(found.form for found in inputs)
-    facts = summarise(out, [(form, reader.spool.lines[n]) for n, form in forms if isinstance(form, Reply)])
-    if facts["reports"] == facts["reports_without_text"]:
-        raise reader.why_no_text(facts["reports"])
-    lines = reader.ledger.write(out)
-    return ReportFacts(**lines | facts | {"notes": facts["notes"] + lines["notes"] + reader.notes()})
+    with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
+        (folder := Path(scratch, "delivery")).mkdir()
+        write_json(folder / MANIFEST, {"facts": asdict(read_delivery(folder, sources, options))})
+        return merge_deliveries(out, [Delivered(folder, options)])
 
 
-def _no_narratives(inputs: list[Input]) -> UserError:
-    kinds = " and ".join(sorted({found.part.replace("_", " ") for found in inputs})) or "no"
-    return UserError(f"The sources are {kinds} files, with no narratives. {_ADD_TEXTS}.")
+def _identities(deliveries: Sequence[Delivered]) -> list[str]:
+    return [f"{delivery.folder.name} {delivery.filter.model_dump_json()}" for delivery in deliveries]
 
 
-class _InputReader:
-    """Reads the inputs into the spool, and keeps the account of their lines."""
+class _Merger:
+    """Merges entries, and keeps the account of their lines."""
 
-    def __init__(self, inputs: list[Input], options: ReportOptions, spool: Spool) -> None:
-        self.spool = spool
+    def __init__(self, database: duckdb.DuckDBPyConnection, deliveries: Sequence[Delivered]) -> None:
+        self._database, self._deliveries = database, deliveries
+        self.files = open_entries(database, deliveries)
         self.ledger = Ledger()
-        self._inputs, self._options = inputs, options
-        self.names = [found.file.label for found in inputs]
+        self._filters = filters.files_by_filter(deliveries, self.files)
+        self._used_files: set[int] = set()
         self._problem_labels: dict[str, dict[str, str]] = defaultdict(dict)
-        self._merged: Counter[int] = Counter()
-        self._notes: list[str] = []
-        self._skipped: list[UserError] = []
+        for delivery in deliveries:
+            for part, labels in delivery.facts().problem_labels.items():
+                self._problem_labels[_LABELLED_COLUMNS[part]] |= labels
 
-    def read(self, parts: Iterable[str], wanted_keys: np.ndarray | None = None) -> None:
-        numbers = [number for number, found in enumerate(self._inputs) if found.part in parts]
-        for number in progress.track(numbers, "Reading files"):
-            found = self._inputs[number]
-            file, form = found.file, found.form
-            if isinstance(form, Layout):
-                read_fda_file(file, number, form, self.spool, self.ledger, self._problem_labels, wanted_keys)
-            elif isinstance(form, Reply):
-                read_openfda(file, number, form, self.spool, self.ledger)
-            elif isinstance(form, ProblemList):
-                self._problem_labels[form.codes_of].update(read_problem_labels(file, self.ledger))
-            elif isinstance(table := open_table(found, self._options), Table):
-                self.names[number] = table.label
-                read = read_export if is_export(table) else read_rows
-                self._notes += read(table, number, self._options, self.spool, self.ledger)
-            else:
-                self._skipped.append(table)
-                self.ledger.add(file.label, "filtered_out", "the whole file: not reports")
+    def merge_all(self) -> Iterator[tuple[pa.Table, pa.Table]]:
+        self._account_for_reading(self._deliveries)
+        return ((self._labelled(chunk.reports), chunk.revisions) for chunk in self._merge("entries"))
 
-    def account_for(self, chunk: Chunk) -> None:
-        for number, passes, reason, lines, first_line in chunk.outcomes:
-            name = self.names[number]
-            self._merged[number] += lines
-            if not passes or reason == SUPERSEDED:
-                self.ledger.add(name, "filtered_out", reason if passes else NOT_SELECTED, lines, first_line)
-            else:
-                self.ledger.add(name, "repaired" if reason else "kept", reason, lines, first_line)
+    def can_extend(self, before: ReportTable) -> bool:
+        """Whether the added deliveries are small, and change no report but those that they name."""
+        known = len(before.facts.deliveries)
+        old, added = self._deliveries[:known], self._deliveries[known:]
+        if not added or _identities(old) != before.facts.deliveries:
+            return False
+        if any(delivery.facts().problem_labels for delivery in added) or _codes(old) != _codes(
+            self._deliveries
+        ):
+            return False
+        ids = " UNION ".join(f"SELECT report_id FROM delivery_{n}" for n in range(known, known + len(added)))
+        self._database.execute(f"CREATE TABLE touched AS SELECT DISTINCT * FROM ({ids})")
+        return len(self._database.table("touched")) <= MOST_REPORTS_SPLICED
 
-    def account_for_the_rest(self) -> None:
-        reason = NOT_SELECTED if self._options.filters() else "no text or master line has this report key"
-        for number, lines in (self.spool.lines - self._merged).items():
-            self.ledger.add(self.names[number], "filtered_out", reason, lines)
+    def extend(self, before: ReportTable) -> Iterator[tuple[pa.Table, pa.Table]]:
+        known = len(before.facts.deliveries)
+        old_files = [rank for rank, placed in enumerate(self.files) if placed.delivery < known]
+        self._database.execute("CREATE TABLE renewed AS FROM entries SEMI JOIN touched USING (report_id)")
+        self._database.execute(f"CREATE VIEW outdated AS FROM renewed WHERE file IN {old_files}")
+        for row in pq.read_table(before.accounting).to_pylist():
+            self.ledger.add(**row)
+        self._account_for_reading(self._deliveries[known:])
+        for _ in self._merge("outdated", sign=-1):  # takes their lines out of the account
+            pass
+        chunks = list(self._merge("renewed"))
+        touched = self._database.table("touched").to_arrow_table()[0]
+        patch = [self._labelled(chunk.reports) for chunk in chunks]
+        for reports in spliced(before.reports, touched, patch):
+            yield reports, REVISION.empty_table()
+        for revisions in spliced(before.report_revisions, touched, [chunk.revisions for chunk in chunks]):
+            yield before.schemas()["reports"].empty_table(), revisions
+
+    def _merge(self, entries: str, sign: int = 1) -> Iterator[Chunk]:
+        database, names = self._database, [placed.file.name for placed in self.files]
+        chosen = ""
+        if any(filter.filters() for filter in self._filters):
+            database.execute(
+                f"CREATE OR REPLACE TABLE chosen AS {filters.candidates(self._filters, entries)}"
+            )
+            chosen = "SEMI JOIN chosen USING (report_id)"
+        database.execute(f"CREATE OR REPLACE VIEW selected AS FROM {entries} {chosen}")
+        unmerged = Counter(
+            dict(database.sql(f"SELECT file, sum(lines) FROM {entries} GROUP BY 1").fetchall())
+        )
+        condition = filters.condition(self._filters, "chunk")
+        with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
+            for chunk in merge(database, Path(scratch), condition, _codes(self._deliveries), names):
+                for file, passes, reason, lines, first_line in chunk.outcomes:
+                    unmerged[file] -= lines
+                    self._used_files.add(file)
+                    if not passes or reason == SUPERSEDED:
+                        reason = reason if passes else NOT_SELECTED
+                        self.ledger.add(names[file], "filtered_out", reason, sign * lines, first_line)
+                    else:
+                        outcome = "repaired" if reason else "kept"
+                        self.ledger.add(names[file], outcome, reason, sign * lines, first_line)  # type: ignore[arg-type]
+                yield chunk
+        for file, lines in unmerged.items():
+            is_filtered = self._deliveries[self.files[file].delivery].filter.filters()
+            self.ledger.add(
+                names[file], "filtered_out", NOT_SELECTED if is_filtered else NO_REPORT, sign * lines
+            )
+
+    def _account_for_reading(self, deliveries: Sequence[Delivered]) -> None:
+        for delivery in deliveries:
+            for row in delivery.accounting():
+                self.ledger.add(**row)
+
+    def _labelled(self, reports: pa.Table) -> pa.Table:
+        """With FDA's labels in place of problem codes. The list of them may come in any delivery."""
+        for column, labels in self._problem_labels.items():
+            lists = reports[column].combine_chunks()
+            found = pa.array(labels.values()).take(pc.index_in(lists.values, pa.array(labels)))
+            labelled = pa.ListArray.from_arrays(lists.offsets, pc.coalesce(found, lists.values), lists.type)
+            reports = reports.set_column(reports.schema.get_field_index(column), column, labelled)
+        return reports
 
     def notes(self) -> list[str]:
+        """Of the last delivery. Those of the others were shown when they came."""
         unused = [
-            name
-            for number, name in enumerate(self.names)
-            if isinstance(self._inputs[number].form, Layout) and not self._merged[number]
+            file.name
+            for rank, (delivery, file) in enumerate(self.files)
+            if delivery == len(self._deliveries) - 1
+            and file.lateness is not None
+            and rank not in self._used_files
         ]
-        notes = self._notes + [f"Skipped a file. {cause}" for cause in self._skipped[:5]]
-        if unused:
-            notes.append(
-                f"No line of {', '.join(unused[:5])} is in the collection. Do the files' years match?"
-            )
-        return notes
+        doubt = f"No line of {', '.join(unused[:5])} is in the collection. Do the files' years match?"
+        return self._deliveries[-1].facts().notes + ([doubt] if unused else [])
+
+    def no_narratives(self) -> UserError:
+        kinds = sorted({file.part.replace("_", " ") for _, file in self.files if file.part != "record"})
+        return UserError(f"The sources are {' and '.join(kinds)} files, with no narratives. {_ADD_TEXTS}.")
 
     def why_no_text(self, reports: int) -> UserError:
-        if self._skipped and not any(found.part == "text" for found in self._inputs) and not reports:
-            if any(isinstance(found.form, Layout) for found in self._inputs):
-                return _no_narratives([found for found in self._inputs if found.form])
-            return UserError(f"No file holds reports. {self._skipped[0]}")
-        if not reports and self._options.filters():
-            return filters.nothing_passes(list(self._options.filters().values()))
-        if reports:
-            return UserError(
-                f"None of the {reports:,} reports has any text. {_ADD_TEXTS} for the same years, "
-                f"or name a table's text with {option('text_column')}."
-            )
-        set_aside = [row for row in self.ledger.rows() if row["outcome"] == "set_aside"]
-        cause = f" Lines were set aside: {set_aside[0]['reason']}." if set_aside else ""
-        return UserError(f"There are no reports in {', '.join(self.names[:5])}.{cause}")
+        if not reports:
+            return filters.nothing_passes(self._database, self._deliveries[-1].filter)
+        return UserError(
+            f"None of the {reports:,} reports has any text. {_ADD_TEXTS} for the same years, "
+            f"or name a table's text with {option('text_column')}."
+        )
+
+
+def _codes(deliveries: Sequence[Delivered]) -> list[str]:
+    return sorted({code for delivery in deliveries for code in delivery.filter.product_codes})

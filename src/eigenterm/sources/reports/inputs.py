@@ -1,4 +1,4 @@
-"""What each of a user's files is, and the order in which they revise one another."""
+"""What each of a user's files is, and how late it is."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -32,12 +32,15 @@ class Input:
     def part(self) -> str:
         return getattr(self.form, "part", "record")
 
+    @property
+    def lateness(self) -> int:
+        """FDA's add files revise its others, and its change files revise those."""
+        name = self.file.name.lower()
+        return 2 if "change" in name else 1 if "add" in name else 0
+
 
 def find_inputs(sources: Sequence[Path]) -> list[Input]:
-    """The files in the order given, except that FDA's add files follow its others, and change files those."""
-    inputs = [found for source in sources for found in _inputs_of(source)]
-    fda_files = iter(sorted((found for found in inputs if isinstance(found.form, Layout)), key=_lateness))
-    return [next(fda_files) if isinstance(found.form, Layout) else found for found in inputs]
+    return [found for source in sources for found in _inputs_of(source)]
 
 
 def _inputs_of(source: Path) -> Iterator[Input]:
@@ -51,11 +54,6 @@ def _inputs_of(source: Path) -> Iterator[Input]:
 def _problem_list(file: SourceFile) -> ProblemList | None:
     named = re.match(r"(device|patient)problem(codes|data)", file.name.lower())
     return ProblemList(f"{named[1]}_problem") if named and b"MDR_REPORT_KEY" not in file.head(20) else None
-
-
-def _lateness(found: Input) -> int:
-    name = found.file.name.lower()
-    return 2 if "change" in name else 1 if "add" in name else 0
 
 
 def open_table(found: Input, options: ReportOptions) -> Table | NoSuchColumns:

@@ -7,10 +7,9 @@ from pathlib import Path
 import duckdb
 import pyarrow as pa
 
-from eigenterm.sources.reports import filters
 from eigenterm.sources.reports.chunks import read_chunks
 from eigenterm.sources.reports.report_table import DEVICE_FIELDS, REPORT, REVISION
-from eigenterm.sources.reports.settings import GENERATED_PREFIX, ReportFilter
+from eigenterm.sources.reports.settings import GENERATED_PREFIX
 
 SUPERSEDED = "repeated or revised by a later line"
 JOINED = "joined to an earlier row with the same id"
@@ -22,10 +21,10 @@ FORM_START = (
 )
 
 _MACROS = r"""
-CREATE MACRO distinct_items(xs) AS list_filter(xs, lambda x, i: list_position(xs, x) = i);
+CREATE OR REPLACE MACRO distinct_items(xs) AS list_filter(xs, lambda x, i: list_position(xs, x) = i);
 
 -- FDA writes ¿ for any mark that its character set lacks. Only punctuation replaces it, so the words stay.
-CREATE MACRO mended(text) AS CASE WHEN NOT contains(text, '¿') THEN text ELSE text
+CREATE OR REPLACE MACRO mended(text) AS CASE WHEN NOT contains(text, '¿') THEN text ELSE text
     .regexp_replace('(\pL)¿((?i:s|t|m|d|ve|re|ll|clock)\b)', $$\1'\2$$, 'g')
     .regexp_replace('(\d)¿(\d)', '\1-\2', 'g')
     .regexp_replace('(^|[\s(])¿([^\s¿?](?:[^¿?]*[^\s¿?])?)¿', '\1"\2"', 'g') END;
@@ -127,16 +126,19 @@ class Chunk:
 
 
 def merge(
-    database: duckdb.DuckDBPyConnection, scratch: Path, options: ReportFilter, files: list[str]
+    database: duckdb.DuckDBPyConnection, scratch: Path, condition: str, codes: list[str], files: list[str]
 ) -> Iterator[Chunk]:
-    """The reports in the view `selected` that pass the filters, by id: shorter first, so 9 precedes 10."""
+    """The reports in the view `selected` that meet the condition, by id: shorter first, so 9 precedes 10.
+
+    A report is shown under the first of its devices that has one of the product `codes`.
+    """
     database.execute(_MACROS)
-    parameters = {"generated": GENERATED_PREFIX, "codes": list(options.product_codes)}
+    parameters = {"generated": GENERATED_PREFIX, "codes": codes}
     in_order = f"SELECT {', '.join(REPORT.names)} FROM merged ORDER BY length(report_id), report_id"
     for entries in read_chunks(database, scratch):
         database.register("chunk_entries", entries)
         database.execute(_CHUNK, {"form": f"(?s){FORM_START}.*"})
-        database.execute(_merge_query(filters.condition(options)), parameters)
+        database.execute(_merge_query(condition), parameters)
         outcomes = database.execute(_OUTCOMES, {"superseded": SUPERSEDED, "joined": JOINED}).fetchall()
         revised = database.sql(f"{_REVISED} ORDER BY ALL").to_arrow_table()
         revised = revised.set_column(2, "file", pa.array(files).take(revised["file"]))

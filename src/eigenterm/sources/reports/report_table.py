@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property, partial
 
 import numpy as np
@@ -72,7 +72,8 @@ class ReportFacts(Facts):
     lines_repaired: int
     lines_filtered_out: int
     lines_set_aside: int
-    set_aside_share: float
+    set_aside_share: float  # in the delivery that has most
+    deliveries: list[str] = field(default_factory=list)  # the record and filter of each
 
 
 class ReportTable(StageFolder[ReportFacts]):

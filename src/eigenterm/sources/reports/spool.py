@@ -1,4 +1,4 @@
-"""Where the readers put what they read, until it is merged.
+"""Where the readers put what they read: the Parquet files of a delivery.
 
 An entry is what one line of an FDA file, one row of a table or one openFDA record says about one report.
 """
@@ -15,7 +15,7 @@ from eigenterm.sources.reports.report_table import REPORT, TEXT
 
 ENTRY = pa.schema(
     [
-        ("file", pa.int32()),  # a file revises those of lower numbers
+        ("file", pa.int32()),  # its place among the delivery's files
         ("line", pa.int64()),
         ("lines", pa.int64()),  # how many lines the entry took up
         ("repair", TEXT),
@@ -28,7 +28,7 @@ _FLUSH_BYTES = 16 << 20
 
 
 class Spool:
-    """Writes entries to Parquet files in a scratch folder."""
+    """Writes entries to Parquet files in a folder."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -54,16 +54,18 @@ class Spool:
         if self._bytes > _FLUSH_BYTES:
             self.flush()
 
-    def flush(self) -> list[str]:
-        """Write what is waiting, and return the names of all the files so far."""
+    @staticmethod
+    def files(folder: Path) -> list[Path]:
+        return sorted(folder.glob("entries-*.parquet"))
+
+    def flush(self) -> None:
         entries = pa.concat_tables([ENTRY.empty_table(), *self._waiting])
         pq.write_table(
             entries,
             self.folder / f"entries-{self._written}.parquet",
             row_group_size=1 + len(entries) * _FLUSH_BYTES // (self._bytes + 1),
             use_dictionary=["file", "lines", "repair", "part", "event_type", "origin"],
-            write_statistics=["part"],
+            write_statistics=["part", "report_id"],
         )
         self._waiting, self._bytes = [], 0
         self._written += 1
-        return [str(self.folder / f"entries-{number}.parquet") for number in range(self._written)]

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from eigenterm.files.duck import connect
-from eigenterm.sources.reports.openfda import Reply
+from eigenterm.sources.reports.delivery import DeliveredFile
 
 _COUNTS = """
 SELECT count(*) AS reports,
@@ -21,8 +21,7 @@ FROM reports
 """
 
 
-def summarise(out: Path, replies: Sequence[tuple[Reply, int]]) -> dict[str, Any]:
-    """`replies` are the openFDA files that were read, each with its number of records."""
+def summarise(out: Path, files: Sequence[DeliveredFile]) -> dict[str, Any]:
     with connect(out) as database:
         facts = database.sql(_COUNTS).to_arrow_table().to_pylist()[0]
     dated = f", received from {facts['first_received']} to {facts['data_date']}" if facts["data_date"] else ""
@@ -34,12 +33,12 @@ def summarise(out: Path, replies: Sequence[tuple[Reply, int]]) -> dict[str, Any]
         notes.append(f"Later lines changed {facts['revised']:,} of them; see the table report_revisions.")
     if facts["generated"]:
         notes.append(f"{facts['generated']:,} of them are generated examples, not real reports.")
-    if updates := [reply.last_updated for reply, _ in replies if reply.last_updated]:
+    if updates := [file.openfda_updated for file in files if file.openfda_updated]:
         facts["openfda_updated"] = max(updates)
         notes.append(f"openFDA's data is dated {max(updates)}.")
     # Pages of one search share its total.
-    for total in sorted({reply.total for reply, _ in replies}):
-        records = sum(count for reply, count in replies if reply.total == total)
+    for total in sorted({file.openfda_total for file in files}):
+        records = sum(file.lines for file in files if file.openfda_total == total)
         if records < total:
             notes.append(
                 f"openFDA counted {total:,} matches, but the files hold {records:,}. "

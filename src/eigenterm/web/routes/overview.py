@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import re
+from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter, HTTPException, Request, Response
@@ -18,6 +19,7 @@ from eigenterm.store import catalog
 from eigenterm.store.catalog import Kind
 from eigenterm.store.families import families
 from eigenterm.store.outputs import stage_folder
+from eigenterm.store.repairs import without_repairs
 from eigenterm.terms.diff.edition_diff import EditionDiff
 from eigenterm.terms.diff.kinds import MEANINGS
 from eigenterm.web.rendering import render
@@ -29,7 +31,8 @@ router = APIRouter()
 def overview(request: Request) -> Response:
     named: dict[Kind, dict[str, list[dict[str, Any]]]] = {kind: {} for kind in catalog.KINDS}
     for entry in status():
-        named[entry.kind].setdefault(entry.name, []).append(_summary(entry))
+        if entry.kind != "sensor":
+            named[entry.kind].setdefault(entry.name, []).append(_summary(entry))
     return render(
         "overview/page.html",
         editions=named["edition"],
@@ -85,12 +88,13 @@ def make_current(name: str) -> Response:
 
 
 def _summary(entry: BuildStatus) -> dict[str, Any]:
-    if not entry.built_at:
-        return {"status": entry, "metrics": {}, "diff": None}
-    build = catalog.open_build(entry.kind, entry.name, entry.experiment)
-    metrics = {name: value for output in build.outputs() for name, value in output.metrics.items()}
-    return {
-        "status": entry,
-        "metrics": metrics,
-        "diff": build.has(EditionDiff) and build.open(EditionDiff).facts,
-    }
+    """Its figures, if they can be read as they are. The Overview computes nothing."""
+    summary = {"status": entry, "metrics": {}, "diff": None}
+    if entry.built_at and entry.kind != "sensor":
+        with without_repairs(), suppress(UserError):
+            build = catalog.open_build(entry.kind, entry.name, entry.experiment)
+            summary["metrics"] = {
+                name: it for output in build.outputs() for name, it in output.metrics.items()
+            }
+            summary["diff"] = build.has(EditionDiff) and build.open(EditionDiff).facts
+    return summary

@@ -5,7 +5,10 @@ from eigenterm.builds.cleaning import forget
 from eigenterm.builds.recipes import TermsRecipe
 from eigenterm.core.errors import UserError
 from eigenterm.store.catalog import open_edition
+from eigenterm.terms.diff.edition_diff import EditionDiff
 from tests.support import CONCEPTS, write_vocabulary
+
+pytestmark = pytest.mark.usefixtures("without_dagster")
 
 
 def problem(edition):
@@ -29,7 +32,10 @@ def test_a_new_edition_inherits_its_recipe_and_takes_over_unless_it_is_worse(add
     renumbered = {"X1" if key == "C1" else key: name for key, name in CONCEPTS.items()}
     add_edition("two", renumbered)
     assert open_edition().name == "two"
-    assert (TermsRecipe.find("two").gold, TermsRecipe.find("two").experiments) == (gold, ("lsi",))
+    assert (TermsRecipe.find("two").gold.read_text(), TermsRecipe.find("two").experiments) == (
+        gold.read_text(),
+        ("lsi",),
+    )
 
     add_edition("muddled", {**renumbered, "C6": CONCEPTS["C19"], "C19": CONCEPTS["C6"]})
     add_edition("cut", dict(list(renumbered.items())[:8]))
@@ -68,3 +74,19 @@ def test_release_dates_outrank_build_order_and_families_stay_apart(tmp_path):
     assert open_edition().name == "2026"
     assert "older than 2026" in problem("2025")
     assert {entry.name for entry in eigenterm.status() if entry.current} == {"2026", "other"}
+
+
+def test_changed_files_are_a_new_edition_and_a_rejected_one_is_not_compared_with(tmp_path):
+    def build(year, concepts, **options):
+        source = write_vocabulary(tmp_path / year, concepts) / "concepts.tsv"
+        return eigenterm.build_terms(source, **options)[0]
+
+    build("2025", CONCEPTS, experiments="lsi")
+    broken = build("2026", {"C1": "heart failure"})
+    assert (open_edition().name, open_edition().size) == ("concepts", len(CONCEPTS))
+    assert "1 concepts, against 20" in problem(broken.name)
+
+    good = build("2025", {**CONCEPTS, "C99": "bone injury"}, edition="concepts")
+    assert open_edition().name == good.name != "concepts"
+    assert good.open(EditionDiff).facts.previous_edition == "concepts"
+    assert eigenterm.promote("concepts").current == "concepts"

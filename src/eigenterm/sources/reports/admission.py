@@ -1,0 +1,108 @@
+"""What a delivery would do to a collection, found before anything is changed."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from eigenterm.sources.reports import filters
+from eigenterm.sources.reports.delivery import Delivered, open_entries
+from eigenterm.sources.reports.ingest import entries_database
+
+MOST_IDS_COMPARED = 2000
+RIVALS = 5
+LEAST_SHARED_WORDS = 0.5
+
+# FDA's keys are unique the world over, so only ids from users' own tables can clash.
+_SHARED_TEXTS = """
+WITH shared AS (
+    SELECT report_id FROM entries WHERE part IN ('record', 'text') GROUP BY report_id
+    HAVING min(file) < max(file) AND bool_or(file IN {new}) AND bool_or(origin = 'table')
+    ORDER BY hash(report_id) LIMIT {most}
+)
+SELECT report_id, file, string_agg(description, ' ' ORDER BY line)
+FROM entries SEMI JOIN shared USING (report_id) WHERE description NOT NULL GROUP BY ALL ORDER BY ALL
+"""
+
+
+class Clash(NamedTuple):
+    file: str
+    other_file: str
+
+
+def report_ids(deliveries: Sequence[Delivered]) -> pa.ChunkedArray:
+    """The reports that the deliveries hold and their filters let through."""
+    with entries_database() as database:
+        by_filter = filters.files_by_filter(deliveries, open_entries(database, deliveries))
+        reports = "SELECT report_id FROM entries WHERE part IN ('record', 'master', 'text')"
+        passing = filters.candidates(by_filter, "entries")
+        return database.sql(f"({passing}) INTERSECT {reports}").to_arrow_table()[0]
+
+
+def count_dropped(before: Sequence[Delivered], after: Sequence[Delivered]) -> int:
+    if list(after[: len(before)]) == list(before):
+        return 0
+    return pc.sum(pc.invert(pc.is_in(report_ids(before), report_ids(after))), min_count=0).as_py()
+
+
+def unanswered_tests(delivery: Delivered) -> list[str]:
+    """The filters that a delivery of whole reports has no column for. FDA's files may await their fellows."""
+    if not (delivery.filter.filters() and _is_whole_reports(delivery)):
+        return []
+    with entries_database() as database:
+        open_entries(database, [delivery])
+        return filters.unanswered(database, delivery.filter)
+
+
+def require_some_report(delivery: Delivered) -> None:
+    if delivery.filter.filters() and _is_whole_reports(delivery) and not len(report_ids([delivery])):
+        with entries_database() as database:
+            open_entries(database, [delivery])
+            raise filters.nothing_passes(database, delivery.filter)
+
+
+def _is_whole_reports(delivery: Delivered) -> bool:
+    return all(file["part"] == "record" for file in delivery.facts().files)
+
+
+def find_clash(deliveries: Sequence[Delivered]) -> Clash | None:
+    """A file of the last delivery that gives most of the ids it shares with another file unrelated texts."""
+    with entries_database() as database:
+        files = open_entries(database, deliveries)
+        new = [rank for rank, placed in enumerate(files) if placed.delivery == len(deliveries) - 1]
+        texts = database.sql(_SHARED_TEXTS.format(new=new, most=MOST_IDS_COMPARED)).fetchall()
+    revisions = defaultdict(list)
+    for (report_id, file, text), (next_id, next_file, next_text) in pairwise(texts):
+        if report_id == next_id and (file in new or next_file in new):
+            arriving, other = (next_file, file) if next_file in new else (file, next_file)
+            revisions[arriving].append((other, _words(text), _words(next_text)))
+    for file, pairs in revisions.items():
+        others, earlier, later = zip(*pairs, strict=True)
+        unrelated = [at for at in range(len(pairs)) if not _is_revision(at, earlier, later)]
+        # One text may well be rewritten from scratch.
+        if len(unrelated) > max(1, len(pairs) / 2):
+            return Clash(files[file].file.name, files[others[unrelated[0]]].file.name)
+    return None
+
+
+def _is_revision(at: int, earlier: Sequence[set[str]], later: Sequence[set[str]]) -> bool:
+    """Reports share boilerplate, so a revision must be more like its own report than like a few others."""
+    own = _shared_words(earlier[at], later[at])
+    rivals = [*earlier[at + 1 : at + 1 + RIVALS], *earlier[max(0, at - RIVALS) : at]][:RIVALS]
+    rivals = [rival for rival in rivals if rival != earlier[at]]
+    return own == 1 or (
+        own >= LEAST_SHARED_WORDS and all(own > _shared_words(it, later[at]) for it in rivals)
+    )
+
+
+def _shared_words(one: set[str], other: set[str]) -> float:
+    """As a share of the shorter text's, since a revision often only adds or cuts."""
+    return len(one & other) / max(min(len(one), len(other)), 1)
+
+
+def _words(text: str) -> set[str]:
+    return set(re.findall(r"\w+", text.casefold()))
