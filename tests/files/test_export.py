@@ -41,10 +41,17 @@ def test_every_xlsx_text_is_stored_as_text(tmp_path):
     assert b"<f" not in sheet and b"hyperlink" not in sheet
 
 
-def test_a_cell_too_long_for_excel_is_refused_and_the_old_file_stays(tmp_path):
+def test_text_too_long_for_a_cell_goes_on_in_another_column(tmp_path):
+    write_file(tmp_path / "out.xlsx", ["text", "id"], [{"text": "x" * 32_767 + "=1", "id": "a"}])
+    rows = CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0).to_python()
+    assert rows == [["text", "id", "text (part 2)"], ["x" * 32_767, "a", "=1"]]
+
+
+def test_too_many_rows_for_excel_are_refused_and_the_old_file_stays(tmp_path, monkeypatch):
+    monkeypatch.setattr("eigenterm.files.export.XLSX_ROWS", 1)
     (tmp_path / "out.xlsx").write_text("old")
-    with pytest.raises(UserError, match="Row 1 does not fit"):
-        write_file(tmp_path / "out.xlsx", ["text"], [{"text": "x" * 40_000}])
+    with pytest.raises(UserError, match="worksheet holds"):
+        write_file(tmp_path / "out.xlsx", ["text"], [{"text": "x"}] * 2)
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.xlsx", "old")]
 
 

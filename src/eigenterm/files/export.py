@@ -70,14 +70,29 @@ def write_xlsx(stream: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -
         sheet = book.add_worksheet()
         # Left to itself, XlsxWriter turns "{=...}" into an array formula whatever the options say.
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
-        sheet.write_row(0, 0, columns, book.add_format({"bold": True}))
+        bold = book.add_format({"bold": True})
+        sheet.write_row(0, 0, columns, bold)
         sheet.freeze_panes(1, 0)
+        continued: dict[
+            str, int
+        ] = {}  # text that is too long for a cell goes on in columns added at the right
         for number, row in enumerate(rows, start=1):
-            if sheet.write_row(number, 0, [flatten(row.get(column)) for column in columns]):
-                raise UserError(
-                    f"Row {number} does not fit a worksheet, which holds {XLSX_ROWS:,} rows and "
-                    f"{XLSX_CELL_CHARACTERS:,} characters a cell. Write a .csv file instead."
-                )
+            if number > XLSX_ROWS:
+                raise UserError(f"A worksheet holds {XLSX_ROWS:,} rows. Write a .csv file instead.")
+            for place, column in enumerate(columns):
+                first, *rest = _cell_sized(flatten(row.get(column)))
+                sheet.write(number, place, first)
+                for part, text in enumerate(rest, start=2):
+                    header = f"{column} (part {part})"
+                    added = continued.setdefault(header, len(columns) + len(continued))
+                    sheet.write_string(0, added, header, bold)
+                    sheet.write_string(number, added, text)
+
+
+def _cell_sized(value: Any) -> list[Any]:
+    if not isinstance(value, str) or len(value) <= XLSX_CELL_CHARACTERS:
+        return [value]
+    return [value[at : at + XLSX_CELL_CHARACTERS] for at in range(0, len(value), XLSX_CELL_CHARACTERS)]
 
 
 def write_file(path: Path, columns: Sequence[str], rows: Iterable[Row]) -> None:

@@ -14,9 +14,19 @@ from eigenterm.web.guards import Guard, Notes, SizeLimit
 from eigenterm.web.jobs import Jobs
 from eigenterm.web.library import warm_up
 from eigenterm.web.limits import REQUEST_BYTES
-from eigenterm.web.routes import builds, lookup, mapping, mapping_table, models, overview, screen, sign_in
+from eigenterm.web.routes import (
+    builds,
+    lookup,
+    mapping,
+    mapping_table,
+    models,
+    overview,
+    reports,
+    screen,
+    sign_in,
+)
 from eigenterm.web.routes.api import mapping as mapping_api
-from eigenterm.web.routes.api import screening, terms
+from eigenterm.web.routes.api import screening, search, terms
 
 
 @asynccontextmanager
@@ -43,8 +53,8 @@ def create_app(access: Access | None = None) -> FastAPI:
     app.add_middleware(SizeLimit)
     app.add_middleware(Guard, access=app.state.access)
     app.mount("/static", StaticFiles(packages=[("eigenterm.web", "static")]))
-    for subject in (terms, mapping_api, screening):
+    for subject in (terms, mapping_api, screening, search):
         app.include_router(subject.router)
-    for page in (overview, builds, lookup, mapping, mapping_table, models, screen, sign_in):
+    for page in (overview, builds, lookup, mapping, mapping_table, models, reports, screen, sign_in):
         app.include_router(page.router, include_in_schema=False)
     return app

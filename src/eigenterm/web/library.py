@@ -12,6 +12,8 @@ from eigenterm.reports.concepts.mentions import edition_of
 from eigenterm.reports.language_models.explorer import ReportModels
 from eigenterm.reports.screening.loop import Screening
 from eigenterm.reports.screening.opening import ScreenedCollection
+from eigenterm.reports.search.counts import FACETS
+from eigenterm.reports.search.results import search
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build, Kind, open_collection, open_edition
 from eigenterm.store.families import default_family
@@ -97,6 +99,10 @@ def warm_up() -> None:
         first.collection.embed_sentence("warm up")
         if finder := annotator_of(first.collection.build):
             finder.annotate("warm up")
+    with suppress(Exception):
+        matches = search(_collections(page_build("collection")), '"warm up"')
+        for field in (*FACETS, "month"):
+            matches.count_by(field)
     with suppress(Exception):
         _linkers(page_build("edition")).link("warm up")
     with suppress(Exception):

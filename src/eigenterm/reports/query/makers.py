@@ -22,6 +22,7 @@ from eigenterm.store.catalog import folder_of
 from eigenterm.text.word_lists import listed_lines
 
 MAX_NAME_CHARACTERS = 200
+_NAME_END = re.compile(r"(?<=\w\w)\W*?(?:[,(]|\s\w[./]\w\b)")  # a comma, a bracket, or initials as in S.A.
 _UNKNOWN = re.compile(r"(?i)\W*(?:unk|unknown\b.*|n\W?[ai])?\W*")
 
 
@@ -110,7 +111,7 @@ def _name_words(spelling: str) -> list[tuple[str, int]]:
     found: list[tuple[str, int]] = []
     for piece in WORD.finditer(spelling):
         word = "".join(plain_words(piece[0]))
-        if found and (word in _listed()["legal"] or "(" in spelling[found[-1][1] : piece.start()]):
+        if found and (word in _listed()["legal"] or _NAME_END.match(spelling, found[-1][1])):
             break
         if word not in ("the", "and"):
             found.append((word, piece.end()))

@@ -52,15 +52,21 @@ def phrase_of(value: Value, term: Term) -> Phrase:
     return tuple(words)
 
 
-def sought_phrases(query: Node) -> list[Phrase]:
+def sought_terms(query: Node) -> list[Term]:
     """What the query looks for in reports' texts, leaving out what it excludes."""
-    terms = (term for term, negated in terms_of(query) if term.field in TEXT_FIELDS and not negated)
-    return [phrase_of(value, term) for term in terms for value in term.values if value.text != "*"]
+    return [term for term, negated in terms_of(query) if term.field in TEXT_FIELDS and not negated]
 
 
-def places_of(phrases: Iterable[Phrase], text: str) -> list[tuple[int, int]]:
+def sought_phrases(query: Node) -> list[Phrase]:
+    values = ((value, term) for term in sought_terms(query) for value in term.values)
+    return [phrase_of(value, term) for value, term in values if not (term.field and value.text == "*")]
+
+
+def places_of(phrases: list[Phrase], text: str) -> list[tuple[int, int]]:
     """The start and end of each occurrence, in order."""
-    words = [(word, piece) for piece in WORD.finditer(text) for word in plain_words(piece[0])]
+    words = (
+        [(word, piece) for piece in WORD.finditer(text) for word in plain_words(piece[0])] if phrases else []
+    )
     places = []
     for phrase in phrases:
         starts: Iterable[int] = range(len(words) - len(phrase) + 1)

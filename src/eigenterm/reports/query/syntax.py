@@ -124,6 +124,10 @@ def any_value(field: str, values: Iterable[str] | None) -> str:
     return written and f"{_quoted(field)}={written}"
 
 
+def no_value(field: str) -> str:
+    return f"-{_quoted(field)}:*"
+
+
 def _quoted(text: str) -> str:
     return (
         text if re.fullmatch(r"\w[\w.-]*", text) else '"' + re.sub(f"[{_QUOTES}]", r"\g<0>\g<0>", text) + '"'

@@ -10,6 +10,7 @@ from eigenterm.reports.collection import Collection
 from eigenterm.reports.query.names import NAMES, Marks
 
 MAX_FIELDS = 2
+FACETS = ("event", "maker", "brand", "code", "problem", "patient_problem", "label", "tag")
 MEASURES = ("reports", "events")
 IN_TIME_ORDER = ("date", "event_date", "month", "year")
 
