@@ -21,6 +21,7 @@ from eigenterm.cli import (
     lm,
     mapping,
     screen,
+    search,
     serve,
     store,
     sweep,
@@ -41,6 +42,8 @@ PANELS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "curate": curate.app,
     },
     "Reports": {
+        "search": search.search,
+        "makers": search.makers,
         "collection": collection.app,
         "rank": screen.rank,
         "label": screen.label,
@@ -66,7 +69,8 @@ for panel, commands in PANELS.items():
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=panel)
         else:
-            app.command(name, rich_help_panel=panel)(command)
+            context = {"ignore_unknown_options": name == "search"}  # a query may begin with a minus
+            app.command(name, rich_help_panel=panel, context_settings=context)(command)
 
 
 def _print_version(asked: bool) -> None:

@@ -95,8 +95,7 @@ def warm_up() -> None:
     # Whatever fails here fails again on its page, which can say why.
     with suppress(Exception):
         first = page_screening("", "", "")
-        first.next_card()
-        first.collection.embed_sentence("warm up")
+        first.next_card(double=True)
         if finder := annotator_of(first.collection.build):
             finder.annotate("warm up")
     with suppress(Exception):

@@ -14,11 +14,13 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.files.export import write_file
 from eigenterm.reports.collection import Collection
+from eigenterm.reports.folders import ReportTokens
 from eigenterm.reports.query.names import Marks
 from eigenterm.reports.query.phrases import Phrase, sought_phrases
 from eigenterm.reports.query.syntax import parse
 from eigenterm.reports.search.counts import count_by, count_events
 from eigenterm.reports.search.export import report_rows
+from eigenterm.reports.vectors.tokens import text_matrix
 from eigenterm.store.catalog import open_collection
 
 MOST_SIMILAR = 100
@@ -126,7 +128,11 @@ def _similarities(collection: Collection, like: str | None, about: str | None) -
         raise UserError(f"A sentence to search by may have at most {MAX_ABOUT_CHARACTERS:,} characters.")
     vectors = collection.features.descriptions.vectors
     own_row = np.array([row_of(collection, like)] if like else [], int)
-    example = vectors[own_row] if like else collection.embed_sentence(about or "")
+    if like:
+        example = vectors[own_row]
+    else:
+        counts = text_matrix(collection.build.open(ReportTokens).folder, [about or ""])
+        example = collection.features.descriptions.space.embed(counts)
     if not example.has_words.any():
         raise UserError(
             "That has no word that the reports use, other than stop words, so nothing is like it."

@@ -1,0 +1,1 @@
+from tests.quick_builds import without_dagster  # noqa: F401
