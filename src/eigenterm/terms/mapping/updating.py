@@ -3,9 +3,11 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import asdict, dataclass, replace
+from typing import Any
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
+from eigenterm.files.headers import header_key
 from eigenterm.store import mapping_store
 from eigenterm.store.database import now
 from eigenterm.store.mapping_records import SETTLED, Layout, RowDecision, SourceRow, Target, same_phrase_key
@@ -46,8 +48,7 @@ def update_project(
     }
     with mapping_store.opened(project_id, write=True) as tables:
         is_move = tables.record.edition != linker.edition
-        if is_move:
-            _undo_move_from(tables, linker.edition)
+        is_return = is_move and _undo_move_from(tables, linker.edition)
         rows = sorted(tables.rows(), key=lambda row: row.number)
         if any((row.phrase, row.context) not in answers for row in rows):
             raise UserError("Someone else has just updated the project. Try again.")
@@ -57,12 +58,16 @@ def update_project(
         changes = [
             (row, changed)
             for row in (rows if is_move else ())
-            if row.decision and (changed := review.of(row.decision, answers[row.phrase, row.context]))
+            # On a return, only what was decided meanwhile is new to this edition.
+            if row.decision and (not is_return or row.decision.edition == tables.record.edition)
+            if (changed := review.of(row.decision, answers[row.phrase, row.context]))
         ]
         now_standing = {row.id: row.decision for row in rows} | {row.id: changed for row, changed in changes}
         _count(update, before, now_standing)
         if is_move:
-            step = tables.add_step("update", "", old_edition=tables.record.edition, **asdict(update))
+            step = tables.add_step(
+                "update", "", old_edition=tables.record.edition, is_return=is_return, **asdict(update)
+            )
             for row, changed in changes:
                 tables.decide(step, row, changed)
         tables.set_edition(linker.build)
@@ -83,11 +88,13 @@ def _count(
             update.kept += 1
 
 
-def _undo_move_from(tables: ProjectTables, edition: str) -> None:
+def _undo_move_from(tables: ProjectTables, edition: str) -> bool:
     """Going back to the edition before brings back what stood under it."""
     step = tables.standing_step("update")
-    if step and step.details["old_edition"] == edition:
-        tables.undo(step, "")
+    if step is None or step.details["old_edition"] != edition or step.details["is_return"]:
+        return False
+    tables.undo(step, "")
+    return True
 
 
 def _flagged(decision: RowDecision, reasons: list[str]) -> RowDecision:
@@ -158,6 +165,7 @@ def _extend(tables: ProjectTables, rows: list[SourceRow], listed: list[SourceRow
     known = tables.record.layout
     if known.code_column and not layout.code_column:
         raise UserError(f"The project's rows have codes. Name the new list's with {option('code_column')}.")
+    layout = _renamed_as(known, layout, listed)
     unpaired = {row.id: row for row in rows}
     partners: dict[int, SourceRow] = {}  # by place in the new list
     for key in _pairing_keys(has_codes=bool(known.code_column)):
@@ -174,26 +182,51 @@ def _extend(tables: ProjectTables, rows: list[SourceRow], listed: list[SourceRow
         row = new
         if old := partners.get(at):
             row = replace(old, code=new.code, phrase=new.phrase, cells=old.cells | new.cells)
-            row.context = new.context if layout.context_column else old.context
-            row.frequency = (
-                old.frequency if new.frequency is None and not layout.frequency_column else new.frequency
-            )
+            row.context = new.context or old.context
+            row.frequency = old.frequency if new.frequency is None else new.frequency
         rows.append(row)
         if old and old.decision and old.state in SETTLED and not are_same_phrase(old.phrase, new.phrase):
             decided.append((row, _flagged(old.decision, [f"The phrase was “{old.phrase}”."])))
         elif new.decision and (old is None or old.state == "unreviewed"):
-            decided.append((row, new.decision))
+            decided.append((row, new.decision._replace(edition=tables.record.edition)))
     rows += unpaired.values()
     if not layout.code_column:
         for number, row in enumerate(rows, start=1):
             row.code = str(number)
 
-    columns = list(dict.fromkeys([*layout.columns, *known.columns]))
-    tables.save_list(rows, replace(layout, columns=columns, metadata=known.metadata | layout.metadata))
+    tables.save_list(rows, layout)
     step = tables.add_step("extend", "")
     for row, decision in decided:
         tables.decide(step, row, decision)
     return Update(added=len(listed) - len(partners), absent=len(unpaired))
+
+
+def _renamed_as(known: Layout, layout: Layout, listed: list[SourceRow]) -> Layout:
+    """The new list's layout, with the columns of both. One that the project has keeps its name there."""
+    roles = ("phrase_column", "code_column", "frequency_column", "context_column")
+    spellings = {header_key(name): name for name in known.columns}
+    names = {
+        name: name if name in known.columns else spellings.get(header_key(name), name)
+        for name in layout.columns
+    }
+    names |= {
+        getattr(layout, role): getattr(known, role)
+        for role in roles
+        if getattr(layout, role) and getattr(known, role)
+    }
+    for row in listed:
+        row.cells = {names[name]: cell for name, cell in row.cells.items()}
+    return replace(
+        known,
+        columns=list(dict.fromkeys([*known.columns, *names.values()])),
+        metadata=_merged_metadata(known.metadata, layout.metadata),
+        **{role: getattr(known, role) or getattr(layout, role) for role in roles},
+    )
+
+
+def _merged_metadata(known: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    prefixes = known.get("curie_map", {}) | new.get("curie_map", {})
+    return known | new | ({"curie_map": prefixes} if prefixes else {})
 
 
 def _pairing_keys(has_codes: bool) -> list[Callable[[SourceRow], Hashable]]:

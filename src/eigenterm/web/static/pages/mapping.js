@@ -196,7 +196,7 @@ document.addEventListener("keydown", (event) => {
     $(FIELD_KEYS[key]).focus();
     if (key === "s") $("#concept-search").select();
   } else if (key === "?") $("#keys").showModal();
-  else if (digit) enqueue(onRow(() => draft.pick(candidates()[digit - 1], event.shiftKey && key !== digit)));
+  else if (digit) enqueue(onRow(() => draft.pick(candidates()[digit - 1], event.shiftKey)));
   else if (!isPlain) return;
   // A key that is held down may move, but must not decide rows that nobody has read.
   else if (!event.repeat || (MOVES.includes(key) && waiting < 3)) enqueue(KEYS[key]);
