@@ -40,7 +40,7 @@ class Collection:
 
     def __init__(self, build: Build) -> None:
         self.build, self.name = build, build.name
-        self.settings = ReportsExperiment(**build.settings)
+        self.settings = build.parameters(ReportsExperiment)
 
     def __len__(self) -> int:
         return len(self.features)

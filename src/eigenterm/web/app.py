@@ -23,6 +23,7 @@ from eigenterm.web.routes import (
     overview,
     reports,
     screen,
+    screen_history,
     sign_in,
 )
 from eigenterm.web.routes.api import mapping as mapping_api
@@ -55,6 +56,17 @@ def create_app(access: Access | None = None) -> FastAPI:
     app.mount("/static", StaticFiles(packages=[("eigenterm.web", "static")]))
     for subject in (terms, mapping_api, screening, search):
         app.include_router(subject.router)
-    for page in (overview, builds, lookup, mapping, mapping_table, models, reports, screen, sign_in):
+    for page in (
+        overview,
+        builds,
+        lookup,
+        mapping,
+        mapping_table,
+        models,
+        reports,
+        screen,
+        screen_history,
+        sign_in,
+    ):
         app.include_router(page.router, include_in_schema=False)
     return app

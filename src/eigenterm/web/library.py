@@ -17,7 +17,6 @@ from eigenterm.reports.search.results import search
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build, Kind, open_collection, open_edition
 from eigenterm.store.families import default_family
-from eigenterm.store.label_database import question_name
 from eigenterm.store.mapping_store import find_project
 from eigenterm.terms.annotation.annotator import Annotator
 from eigenterm.terms.linking.linker import Linker
@@ -38,7 +37,6 @@ _linkers = kept_open(Linker)
 _annotators = kept_open(Annotator)
 _collections = kept_open(ScreenedCollection)
 _report_models = kept_open(lambda build: ReportModels(_collections(build)), capacity=2)
-_screenings = kept_open(lambda build, question: _collections(build).screen(question), capacity=16)
 _projects = kept_open(lambda project_id: MappingProject(project_id, linker))
 
 
@@ -62,8 +60,10 @@ def report_models(build: Build, question: str) -> ReportModels:
     return _report_models(build).for_question(question)
 
 
-def screening(name: str, experiment: str | None, question: str | None) -> Screening:
-    return _screenings(open_collection(name, experiment or None), question_name(question))
+def screening(
+    name: str, experiment: str | None, question: str | None, reviewer: str | None = None
+) -> Screening:
+    return collection(name, experiment).screen(question, reviewer)
 
 
 def annotator_of(collection: Build) -> Annotator | None:
@@ -85,9 +85,9 @@ def page_build(kind: Kind, name: str = "", experiment: str = "") -> Build:
     return catalog.open_build(kind, name, experiment or None)
 
 
-def page_screening(name: str, experiment: str, question: str) -> Screening:
+def page_screening(name: str, experiment: str, question: str, reviewer: str | None = None) -> Screening:
     build = page_build("collection", name, experiment)
-    return screening(build.name, build.experiment, question)
+    return screening(build.name, build.experiment, question, reviewer)
 
 
 def warm_up() -> None:
@@ -95,7 +95,8 @@ def warm_up() -> None:
     # Whatever fails here fails again on its page, which can say why.
     with suppress(Exception):
         first = page_screening("", "", "")
-        first.next_card(double=True)
+        first.next_card(double=True)  # which takes no card from a reviewer
+        first.collection.marker.mark({}, "warm up")
         if finder := annotator_of(first.collection.build):
             finder.annotate("warm up")
     with suppress(Exception):

@@ -1,77 +1,120 @@
 """Screening: one card at a time, beside the progress made. Each answer redraws both."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Depends, Form, Query, Response, UploadFile
+from fastapi import APIRouter, Depends, Form, Response
 
 from eigenterm.core.errors import UserError
-from eigenterm.files.archives import bytes_file
-from eigenterm.reports.screening.cards import REASONS, TEXTS, Card
+from eigenterm.reports.screening.cards import TEXTS, Card
+from eigenterm.reports.screening.estimate import SAMPLE_SIZE
 from eigenterm.reports.screening.loop import Screening
+from eigenterm.reports.screening.record import thinned
 from eigenterm.store import catalog
 from eigenterm.web import library
-from eigenterm.web.forms import ChosenScreening, Fields, Text, choices
-from eigenterm.web.limits import SHEET_ROWS
+from eigenterm.web.forms import Fields, Text, choices
 from eigenterm.web.marking import mark
-from eigenterm.web.rendering import FileFormat, download, render
+from eigenterm.web.rendering import render
+from eigenterm.web.reviewers import PostedScreening, Remembered, page_screening, remembering
 
-UNDO_DEPTH = 100
-HISTORY_PAGE = 100
-CURVE_POINTS = 200
+MOST_TAGS_SHOWN = 30
 
 router = APIRouter(prefix="/screen")
-DecisionId = Annotated[int, Form(ge=0, lt=2**63)]
+Number = Annotated[int, Form()]
 
 
 @dataclass
 class Desk:
-    """One browser tab's view of a screening."""
+    """One browser tab's view of a screening.
 
-    screening: ChosenScreening
-    fields: Fields
-    # This tab's own decisions. Undo takes back no others, as someone else may be labelling too.
-    made: Annotated[list[DecisionId] | None, Form()] = None
+    `report_id` is the card that the analyst acted on. `show` is the card on screen by the time that the
+    request left, which differs if the action had to wait for a label to be saved.
+    """
 
-    def draw(self, card: Card | None = None, said: str = "") -> Response:
-        return render("screen/desk.html", **self.values(card), said=said)
+    screening: Screening
+    fields: dict[str, str]
+
+    @property
+    def with_duplicates(self) -> bool:
+        return not self.fields.get("alone")
+
+    def draw(self, card: Card | None = None, said: str = "", warning: str = "") -> Response:
+        return render("screen/desk.html", **self.values(card) | {"said": said, "warning": warning})
+
+    def redraw(self, said: str = "") -> Response:
+        shown = self.fields.get("show")
+        return self.draw(self.screening.card(shown, self.fields.get("show_how")) if shown else None, said)
 
     def values(self, card: Card | None) -> dict[str, Any]:
-        screening, problem = self.screening, None
+        screening, problem, matches = self.screening, None, None
+        strategy, query = self.fields.get("strategy", "relevance"), self.fields.get("query", "").strip()
+        progress = screening.progress()
+        if strategy == "estimate" and progress.estimate and progress.estimate.estimate is not None:
+            strategy = "relevance"
         try:
-            strategy = self.fields.get("strategy", "relevance")
-            card = card or screening.next_card(strategy, self.fields.get("query"))
+            card = card or screening.next_card(strategy, query, bool(self.fields.get("double")))
+            matches = self._matches(query) if query else None
         except UserError as error:  # a bad filter must not hide that the label was saved
             problem = str(error)
-        progress = screening.progress()
-        step = len(progress.curve) // CURVE_POINTS + 1
+        if strategy == "estimate" and not progress.estimate:  # that card drew the sample
+            progress = screening.progress()
+        state = screening.state()
         return {
             "card": card,
             "texts": _marked_texts(screening, card) if card else {},
             "problem": problem,
+            "matches": matches,
+            "strategy": strategy,
             "progress": progress,
-            "curve": [*progress.curve[::step], progress.curve[-1]],
-            "changed": screening.changed()[:1],
-            "made": (self.made or [])[-UNDO_DEPTH:],
-            "is_started": bool(screening.sentence or progress.read),
+            "curve": thinned(progress.curve),
+            "sample_size": SAMPLE_SIZE,
+            "to_review": {"changed": state.changed[:1], "unseen": state.unseen[:1]},
+            "tags": screening.tags()[:MOST_TAGS_SHOWN],
+            "marked": screening.marked_words(),
+            "sentence": screening.sentence,
+            "said": "",
+            "warning": "",
+            **choices(screening),
         }
 
+    def _matches(self, query: str) -> dict[str, int]:
+        screening = self.screening
+        passing, state = screening.collection.matching(query, screening.question), screening.state()
+        return {"reports": int(passing.sum()), "unread": state.cards_in(passing & state.unread)}
 
-PostedDesk = Annotated[Desk, Depends()]
+
+def _posted_desk(screening: PostedScreening, fields: Fields) -> Desk:
+    """Whatever the action, it first saves the tags and the note that were typed on the card."""
+    desk, report_id = Desk(screening, fields), fields.get("report_id", "")
+    if "note" in fields:
+        screening.note(report_id, fields["note"])
+    if fields.get("new_tags"):
+        screening.tag(report_id, fields["new_tags"], duplicates=desk.with_duplicates)
+    return desk
+
+
+PostedDesk = Annotated[Desk, Depends(_posted_desk)]
 
 
 @router.get("")
-def page(collection: str = "", experiment: str = "", question: str = "", report: str = "") -> Response:
+def page(
+    collection: str = "", experiment: str = "", question: str = "", report: str = "", name: Remembered = ""
+) -> Response:
     if not catalog.names("collection"):
         return render("nothing_built.html", kind="collection", section="screen")
-    screening = library.page_screening(collection, experiment, question)
-    desk = Desk(screening, {}).values(screening.card(report) if report else None)
-    return render("screen/page.html", **choices(screening), **desk, said="", sentence=screening.sentence)
+    screening = page_screening(collection, experiment, question, name)
+    values = Desk(screening, {}).values(screening.card(report) if report else None)
+    return remembering(screening, render("screen/page.html", **values, reviewer=screening.reviewer))
 
 
 @router.post("/next")
 def next_card(desk: PostedDesk) -> Response:
     return desk.draw()
+
+
+@router.post("/save")
+def save_typed(desk: PostedDesk) -> Response:
+    return desk.redraw("Saved." if "note" in desk.fields or desk.fields.get("new_tags") else "")
 
 
 @router.post("/card")
@@ -87,56 +130,50 @@ def start(desk: PostedDesk, sentence: Text = "") -> Response:
 
 @router.post("/label")
 def label(desk: PostedDesk, report_id: Text, label: Text, how: Text) -> Response:
-    decision = desk.screening.label(report_id, label, how)
-    desk.made = [*(desk.made or []), decision.id]
-    return desk.draw(said=f"Saved: report {decision.report_id} is {decision.label}.")
+    screening = desk.screening
+    if screening.was_labelled_meanwhile(report_id, how):
+        warning = (
+            "Not saved: this report was just labelled elsewhere under your name. Answer again to change that."
+        )
+        return desk.draw(screening.card(report_id), warning=warning)
+    made = screening.label(report_id, label, how, desk.with_duplicates)
+    stored, warning = screening.state().stored, ""
+    if report_id in stored.disputed:
+        stands = stored.labels[report_id].label
+        warning = f"Another reviewer differs on report {report_id}. It stays {stands} until that is settled."
+    return desk.draw(said=f"Saved: report {report_id} is {made.label}.", warning=warning)
 
 
 @router.post("/undo")
 def undo(desk: PostedDesk) -> Response:
-    undone = desk.screening.undo(desk.made.pop()) if desk.made else None
-    if undone is None or undone.report_id is None:
-        return desk.draw(said="There was nothing to undo.")
-    card = replace(desk.screening.card(undone.report_id), how=undone.how, reason=REASONS[undone.how])
-    return desk.draw(card, f"Undone: report {undone.report_id} was {undone.label}.")
+    screening = desk.screening
+    latest = next((made for made in screening.own_decisions() if made.report_id), None)
+    if latest is None or not screening.undo(latest.id):
+        return desk.redraw("You have no label to undo.")
+    card = screening.card(str(latest.report_id), latest.how)
+    return desk.draw(card, f"Undone: report {latest.report_id} was {latest.label}.")
 
 
-@router.get("/history")
-def history(
-    collection: str, experiment: str = "", question: str = "", start: Annotated[int, Query(ge=0)] = 0
-) -> Response:
-    screening = library.page_screening(collection, experiment, question)
-    decisions = screening.history()
-    return render(
-        "screen/history.html",
-        **choices(screening),
-        decisions=decisions[start : start + HISTORY_PAGE],
-        total=len(decisions),
-        start=start,
-        labelled=len(screening.labels()),
-    )
+@router.post("/tag")
+def tag(desk: PostedDesk, report_id: Text, tag: Text, remove: Text = "") -> Response:
+    desk.screening.tag(report_id, [tag], bool(remove), desk.with_duplicates)
+    return desk.redraw(f"{'Untagged' if remove else 'Tagged'} report {report_id}.")
 
 
-@router.post("/history/undo")
-def undo_earlier(screening: ChosenScreening, decision: DecisionId) -> Response:
-    screening.undo(decision)
-    return Response(status_code=204, headers={"HX-Refresh": "true"})
+@router.post("/mark")
+def mark_word(desk: PostedDesk, sign: Number, word: Text = "") -> Response:
+    is_first = desk.screening.state().chooser.ranker is None
+    desk.screening.mark(word, sign)
+    said = "Marked. It counts from the next card." if sign else "The mark is off."
+    # The card on screen is kept for its label, unless it was only a random one to begin with.
+    return desk.draw(said="Marked.") if is_first and not desk.fields.get("clicked") else desk.redraw(said)
 
 
-@router.post("/import")
-def import_labels(screening: ChosenScreening, file: UploadFile) -> Response:
-    if (
-        screening.import_labels(bytes_file(file.filename or "The upload", file.file.read(), SHEET_ROWS))
-        is None
-    ):
-        raise UserError("Every label in that file is stored already.")
-    return Response(status_code=204, headers={"HX-Refresh": "true"})
-
-
-@router.get("/labels.{format}")
-def export(format: FileFormat, collection: str, experiment: str = "", question: str = "") -> Response:
-    screening = library.page_screening(collection, experiment, question)
-    return download(f"{collection}-{screening.question}-labels", format, *screening.export_with_reports())
+@router.post("/sample")
+def sample(desk: PostedDesk, size: Number = SAMPLE_SIZE) -> Response:
+    desk.screening.draw_sample(size)
+    desk.fields["strategy"] = "estimate"
+    return desk.draw(said="The sample is drawn.")
 
 
 def _marked_texts(screening: Screening, card: Card) -> dict[str, Any]:
