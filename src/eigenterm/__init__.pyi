@@ -21,9 +21,12 @@ from .reports.language_models.explorer import load_report_models as load_report_
 from .reports.screening.opening import load_collection as load_collection
 from .reports.screening.simulation import simulate as simulate
 from .reports.search.enrichment import compare_concepts as compare_concepts
+from .reports.search.event_links import event_links as event_links
+from .reports.search.event_links import judge_link as judge_link
 from .reports.search.related import related_words as related_words
 from .reports.search.results import rename_maker as rename_maker
 from .reports.search.results import search as search
+from .reports.themes.clusters import find_themes as find_themes
 from .store.query import sql as sql
 from .terms.annotation.annotator import load_annotator as load_annotator
 from .terms.diff.editions import diff_editions as diff_editions

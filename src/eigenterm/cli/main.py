@@ -20,11 +20,13 @@ from eigenterm.cli import (
     link,
     lm,
     mapping,
+    same_event,
     screen,
     search,
     serve,
     store,
     sweep,
+    themes,
     ui,
 )
 from eigenterm.cli.output import printable
@@ -45,6 +47,8 @@ PANELS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "search": search.search,
         "makers": search.makers,
         "collection": collection.app,
+        "themes": themes.themes,
+        "same-event": same_event.same_event,
         "rank": screen.rank,
         "label": screen.label,
         "simulate": screen.simulate,

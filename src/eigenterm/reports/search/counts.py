@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from eigenterm.core.errors import UserError
 from eigenterm.reports.collection import Collection
+from eigenterm.reports.events.counting import repeats
 from eigenterm.reports.query.names import NAMES, Marks
 
 MAX_FIELDS = 2
@@ -20,7 +21,9 @@ def event_weights(collection: Collection, rows: np.ndarray, groups: np.ndarray) 
 
     `rows` and `groups` run in step. A report with two product codes comes twice, once in each group.
     """
-    return collection.matcher.fields.events[rows]
+    weights = collection.matcher.fields.events[rows]
+    weights[repeats(collection, rows, groups)] = 0
+    return weights
 
 
 def count_events(collection: Collection, rows: np.ndarray) -> int:

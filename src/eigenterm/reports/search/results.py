@@ -99,24 +99,24 @@ def search(
 
     With `like`, a report's id, or `about`, a sentence, it keeps that many `similar` ones in meaning.
     """
-    opened = _opened(collection, experiment)
-    chosen = opened.matching(query, question)
+    searched = opened(collection, experiment)
+    chosen = searched.matching(query, question)
     if not (like or about):
-        order = opened.matcher.fields.newest_first
-        return Matches(opened, query, question, order[chosen[order]])
-    similarities = _similarities(opened, like, about)
+        order = searched.matcher.fields.newest_first
+        return Matches(searched, query, question, order[chosen[order]])
+    similarities = _similarities(searched, like, about)
     rows = np.flatnonzero(chosen & (similarities > 0))
     rows = rows[np.argsort(-similarities[rows], kind="stable")[:similar]]
-    return Matches(opened, query, question, rows, similarities[rows])
+    return Matches(searched, query, question, rows, similarities[rows])
 
 
 def rename_maker(collection: str | Collection, old: str, new: str, *, one_spelling: bool = False) -> None:
     """Count a maker, or one filed spelling, under another name. A blank name takes back your corrections."""
-    fields = _opened(collection).matcher.fields
+    fields = opened(collection).matcher.fields
     fields.makers.correct(fields.values("manufacturer").names[:-1].to_pylist(), old, new, one_spelling)
 
 
-def _opened(collection: str | Collection, experiment: str | None = None) -> Collection:
+def opened(collection: str | Collection, experiment: str | None = None) -> Collection:
     return Collection(open_collection(collection, experiment)) if isinstance(collection, str) else collection
 
 

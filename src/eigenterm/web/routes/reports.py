@@ -1,26 +1,30 @@
 """The Reports page: a query, and views of its matches. What it shows follows from its one form alone."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Annotated, Any
 
 import numpy as np
 from fastapi import APIRouter, Depends, Form, Response
 
 from eigenterm.core.errors import UserError
+from eigenterm.reports.events.verdicts import State
 from eigenterm.reports.query.names import NAMES, OWN
 from eigenterm.reports.query.phrases import places_of
 from eigenterm.reports.query.syntax import all_of, any_value, no_value
 from eigenterm.reports.search.counts import FACETS
+from eigenterm.reports.search.event_links import LINK_COLUMNS, event_links, judge_link
 from eigenterm.reports.search.excerpts import TEXTS, excerpt_of
 from eigenterm.reports.search.export import records
 from eigenterm.reports.search.related import named_in_fields, related_words, with_alternative
 from eigenterm.reports.search.results import Matches, rename_maker, row_of, search
+from eigenterm.reports.themes.clusters import find_themes, themed_reports
 from eigenterm.store import catalog
 from eigenterm.web import library
 from eigenterm.web.forms import ChosenScreening, Text, choices
 from eigenterm.web.marking import Stretch, mark
 from eigenterm.web.rendering import FileFormat, download, render
+from eigenterm.web.routes.report_patterns import links_tab, themes_tab
 
 PAGE_REPORTS, EXCERPT_CHARACTERS, FACET_VALUES = 20, 320, 6
 MOST_GROUPS, MOST_SPELLINGS, MOST_MONTHS, MOST_DOWNLOADED = 500, 400, 600, 100_000
@@ -57,6 +61,12 @@ class Asked:
         """How to change the form so that it lists the matches with these values."""
         terms = (any_value(name, [value]) if value else no_value(name) for name, value in values.items())
         return {"query": all_of(self.query, *terms), "view": "list"}
+
+    def only(self, report_id: str) -> dict[str, str]:
+        return {"query": any_value("id", [report_id]), "like": "", "about": ""}
+
+    def with_word(self, word: str) -> dict[str, str]:
+        return {"query": all_of(self.query, f'"{word}"'), "view": "list"}
 
 
 Posted = Annotated[Asked, Depends()]
@@ -111,6 +121,8 @@ VIEWS: dict[str, tuple[str, Callable[[Asked, Matches], dict[str, Any]]]] = {
     "list": ("Reports", _list),
     "counts": ("Counts", _counts),
     "makers": ("Makers", _makers),
+    "themes": ("Themes", lambda asked, matches: themes_tab(matches)),
+    "links": ("Same event", lambda asked, matches: links_tab(matches, asked.start)),
 }
 
 
@@ -182,6 +194,12 @@ def rename(
     return show(asked)
 
 
+@router.post("/judge-link")
+def judge(asked: Posted, one_id: Text, other_id: Text, state: Annotated[State, Form()]) -> Response:
+    judge_link(asked.screening.collection, one_id, other_id, state, asked.screening.reviewer)
+    return show(asked)
+
+
 @router.post("/download.{format}")
 def export(asked: Posted, format: FileFormat) -> Response:
     matches = asked.matches()
@@ -189,9 +207,13 @@ def export(asked: Posted, format: FileFormat) -> Response:
     if asked.view in ("counts", "makers"):
         table = matches.count_by(*asked.count_fields) if asked.view == "counts" else matches.makers()
         return download(name, format, table.column_names, table.to_pylist())
+    if asked.view == "links":
+        return download(name, format, LINK_COLUMNS, map(asdict, event_links(matches)))
     if len(matches) > MOST_DOWNLOADED:
         raise UserError(
             f"A download holds at most {MOST_DOWNLOADED:,} reports. Narrow the query, or use "
             "`eigenterm search --output FILE`."
         )
+    if asked.view == "themes":
+        return download(name, format, *themed_reports(matches, find_themes(matches)))
     return download(name, format, *matches.table())

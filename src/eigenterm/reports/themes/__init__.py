@@ -1,0 +1,1 @@
+"""Themes: what the reports of any subset are about, found with no labels."""

@@ -1,0 +1,58 @@
+"""What descriptions say for themselves: their vectors without standard wording, paperwork or numbers."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from eigenterm.core.errors import UserError
+from eigenterm.core.home import conf_layers
+from eigenterm.reports.collection import Collection
+from eigenterm.reports.folders import ReportTokens
+from eigenterm.reports.themes.boilerplate import Boilerplate
+from eigenterm.reports.vectors.space import Vectors
+from eigenterm.reports.vectors.tokens import known_ids, read_rule, report_words, word_counts
+from eigenterm.sources.reports.report_table import ReportTable
+from eigenterm.text.tokens import Documents
+from eigenterm.text.word_lists import listed_words
+
+EMPTY_WORD_LISTS = ("words/stop_words.txt", "words/paperwork_words.txt")
+LEAST_WORDS = 2
+BATCH_REPORTS = 1 << 14
+
+
+class ContentReader:
+    """It learns the standard wording from a sample of distinct reports, whose vectors are `sample`."""
+
+    def __init__(self, collection: Collection, sample: np.ndarray) -> None:
+        self._space = collection.features.descriptions.space
+        if not self._space.word_vectors.size:
+            raise UserError("Themes need word vectors, which this experiment lacks. Use `default`.")
+        self._reports, tokens = collection.build.open(ReportTable), collection.build.open(ReportTokens)
+        self._rule = read_rule(tokens.folder)
+        self.words: pa.Array = tokens.words()["word"].combine_chunks()
+        lists = [path for name in EMPTY_WORD_LISTS for path in conf_layers(name)]
+        self._is_spelt = np.asarray(pc.match_substring_regex(self.words, r"^\pL{2,}$"))
+        self._is_empty = np.asarray(pc.is_in(self.words, pa.array(listed_words(lists, report_words))))
+        texts = self._read(sample)
+        self._boilerplate = Boilerplate(texts)
+        self.sample = self._embed(texts)
+
+    def batches(self, rows: np.ndarray) -> Iterator[Vectors]:
+        """The vectors of any reports. One with no content has a latent vector of zeros."""
+        for start in range(0, len(rows), BATCH_REPORTS):
+            yield self._embed(self._read(rows[start : start + BATCH_REPORTS]))
+
+    def _read(self, rows: np.ndarray) -> Documents:
+        """Numbers go first, as copies of one sentence differ in their dates and lots."""
+        descriptions = self._reports.take(rows, "description")["description"].combine_chunks()
+        texts = known_ids(descriptions, self._rule, self.words)
+        return texts.keep((texts.ids >= 0) & self._is_spelt[texts.ids])
+
+    def _embed(self, texts: Documents) -> Vectors:
+        texts = self._boilerplate.remove(texts)
+        vectors = self._space.embed(word_counts(texts.keep(~self._is_empty[texts.ids]), len(self.words)))
+        says_enough = np.diff(vectors.words.indptr) >= LEAST_WORDS
+        return replace(vectors, latent=vectors.latent * says_enough[:, None])
