@@ -10,6 +10,7 @@ from eigenterm.files.grids import grids_of
 from eigenterm.files.tables import Column, Table, header_key, listed, read_table, yes_or_no
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 from eigenterm.sources.vocabularies.foreign import refuse_foreign
+from eigenterm.sources.vocabularies.icd10cm.own_table import add_rules_if_icd
 from eigenterm.sources.vocabularies.rrf import rrf_files
 
 _ID = Column(("concept_id", "id", "cui", "code|concept_code"), holds="codes")
@@ -54,6 +55,7 @@ TABLE_SUFFIXES = [
     ".parquet",
 ]
 _MARKS = {"": False, "x": True, "preferred": True}
+_MOST_ICD_CODES = 200_000  # twice ICD-10-CM
 _TOP = 1 << 30
 
 
@@ -129,7 +131,7 @@ def _complete(
 
 
 def _concepts(table: Table, draft: Draft) -> None:
-    previous = None
+    previous, titles = None, {}
     for line, row, origin in _complete(table, draft, "id", "name"):
         concept_id, source = row["id"], row.get("source", "")
         if "is_preferred" in row:
@@ -143,6 +145,8 @@ def _concepts(table: Table, draft: Draft) -> None:
             preferred = concept_id != previous
             priority = _TOP - line if preferred else 1
         previous = concept_id
+        if concept_id not in titles and len(titles) <= _MOST_ICD_CODES:
+            titles[concept_id] = row["name"]
         details = ("ENG", source, row.get("code") or concept_id, "", "N")
         kind = "preferred" if preferred else "synonym"
         draft.add_row("names", (concept_id, row["name"], kind, *details, priority), origin, line)
@@ -151,6 +155,8 @@ def _concepts(table: Table, draft: Draft) -> None:
                 draft.add_row("names", (concept_id, synonym, "synonym", *details, 0), None, line)
         if row.get("parent"):
             _parents(concept_id, row["parent"], draft, None, line)
+    if len(titles) <= _MOST_ICD_CODES:
+        add_rules_if_icd(titles, draft)
 
 
 def _parents(child: str, cell: str, draft: Draft, origin: Origin | None, line: int) -> None:

@@ -10,7 +10,6 @@ from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
 
 TEXT = pa.string()
 CONCEPT_ID = ("concept_id", TEXT)
-ICD10CM = "ICD10CM"  # the vocabulary whose concepts are linked by the rules of a classification
 
 # A thesaurus may lack these tables, which is the same as their being empty.
 OPTIONAL_TABLES = {

@@ -11,7 +11,8 @@ import numpy as np
 from eigenterm.core.errors import UserError
 from eigenterm.files.stage_folder import Stages
 from eigenterm.store.catalog import BUILD_COMMANDS, Build, open_edition
-from eigenterm.terms.annotation.dictionary import Dictionary
+from eigenterm.terms.annotation.classified_mentions import coded
+from eigenterm.terms.annotation.dictionary import Dictionary, NameSpan
 from eigenterm.terms.annotation.known_words import KnownWords, list_files
 from eigenterm.terms.annotation.resolution import resolve
 from eigenterm.terms.index.concepts import Concepts
@@ -108,7 +109,19 @@ def find_mentions(
                 for start, end, (sense,) in own
             ]
             mark_findings(text, [(start, end) for start, end, _ in own], mentions, in_reports)
-            yield mentions
+            yield _classified(dictionary, text, own, mentions) if dictionary.classification else mentions
+
+
+def _classified(
+    dictionary: Dictionary, text: str, spans: list[NameSpan], mentions: list[Mention]
+) -> list[Mention]:
+    kept = []
+    for span, mention in zip(spans, mentions, strict=True):
+        if sense := coded(dictionary, text, span, mention):
+            mention.concept_id, mention.name = dictionary.ids_and_names({sense.concept})[sense.concept]
+            mention.score = sense.score
+            kept.append(mention)
+    return kept
 
 
 def _batches(texts: list[str]) -> Iterator[list[str]]:

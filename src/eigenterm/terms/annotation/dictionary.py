@@ -21,6 +21,7 @@ from eigenterm.terms.annotation.shorthand_senses import (
     shorthand_senses,
 )
 from eigenterm.terms.annotation.spotting import Spots, spot
+from eigenterm.terms.classification.rules import Classification
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.qualifiers import NUMBERED, Qualifiers
@@ -53,9 +54,10 @@ class Dictionary:
         rules: Rules,
         allowed: np.ndarray | None = None,
     ) -> None:
-        self.lists, self.rules, self._allowed = lists, rules, allowed
+        self.lists, self.rules, self.allowed = lists, rules, allowed
         self._index, self.concepts = index, concepts
         self.qualifiers = Qualifiers(index)
+        self.classification = Classification(concepts) if concepts.is_classification else None
         self._alias_keys = phrase_keys(phrase for phrase, _ in rules.aliases)
 
     def spans(self, passages: Passages, with_shorthand: bool = True) -> list[NameSpan]:
@@ -95,7 +97,7 @@ class Dictionary:
         return [
             sense
             for sense in senses
-            if sense.concept not in vetoed and (self._allowed is None or self._allowed[sense.concept])
+            if sense.concept not in vetoed and (self.allowed is None or self.allowed[sense.concept])
         ]
 
     def _candidates(self, spots: Spots, surfaces: list[str]) -> dict[str, list[NameCandidate]]:
@@ -163,8 +165,10 @@ class Dictionary:
         if candidate.is_acronym:
             stands_alone = name.is_example or not acronym_needs_support(name.text, candidate.preferred_name)
             return Sense(name.concept, score, name.text, is_acronym=True, stands_alone=stands_alone)
+        # A classification's index says which code the bare words default to: "diabetes" is type 2.
+        is_vouched_for = name.is_example or bool(self.classification and not name.is_secondary)
         unstated = (
-            candidate.is_qualified and not name.is_example and self.qualifiers.unstated(surface, name.concept)
+            candidate.is_qualified and not is_vouched_for and self.qualifiers.unstated(surface, name.concept)
         )
         # Words of its own may say what the number does: "adult-onset diabetes" is type 2.
         is_reworded = unstated == NUMBERED and not set(words(surface)) <= set(words(candidate.preferred_name))

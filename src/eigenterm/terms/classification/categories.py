@@ -2,12 +2,13 @@
 
 from bisect import bisect_left
 from collections import defaultdict
+from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from eigenterm.terms.classification.statements import Statement, statement
+from eigenterm.terms.classification.statements import Statement, Words, statement
 from eigenterm.terms.index.concepts import Concepts
 
 SEVEN = 7
@@ -29,9 +30,11 @@ class Leaf(NamedTuple):
     endings: list[Code]  # the code itself, or one for each seventh character
 
 
-class Category(NamedTuple):
+@dataclass(eq=False)
+class Category:
     codes: dict[str, Code]  # by key
     leaves: list[Leaf]
+    words: Words  # of the leaves' titles
 
 
 def key_of(concept_id: str) -> str:
@@ -64,4 +67,5 @@ class Categories:
         for key, own in endings.items():
             title = codes[key].title if key in codes else own[0].title.rpartition(", ")[0] or own[0].title
             leaves.append(Leaf(key, title, statement(title), own))
-        return Category(codes, leaves)
+        words = frozenset().union(*(leaf.states.mentioned | leaf.states.denied for leaf in leaves))
+        return Category(codes, leaves, words)

@@ -1,96 +1,126 @@
 """From a code that a search found to the one to assign: the most specific that the phrase's words support.
 
-Each complete code of the found code's category is scored by its title. A word that the phrase has counts for
-it, and a word that it lacks counts against. With nothing to tell them apart, the "unspecified" code wins.
+The complete codes of the found code's category are scored by their titles. A word that the phrase has counts
+for a code, and a word that it lacks counts against. With nothing to tell them apart, "unspecified" wins.
 """
 
 import re
 from collections.abc import Container
+from functools import lru_cache
 from typing import NamedTuple
 
-from eigenterm.terms.classification.categories import SEVEN, Category, Code, Leaf, stem_of
-from eigenterm.terms.classification.statements import QUALIFIERS, Statement, statement, stems
+from eigenterm.terms.classification.categories import Category, Code, Leaf, stem_of
+from eigenterm.terms.classification.seventh import with_seventh
+from eigenterm.terms.classification.statements import QUALIFIERS, Words, statement, stems
 
-QUALIFIER_WEIGHT = 2.5  # of a side or an acuity, against 1 for another word
-UNSAID = 0.7  # what a word of the title costs if the phrase lacks it
-UNSAID_COMPLICATION = 1.2
+QUALIFIER_WEIGHT = 1.5  # of a side or an acuity, against 1 for another word
+UNSAID = 2.2  # what a word of the title costs if the phrase lacks it
 DROPPED = 1.0  # what it costs to lose a word of the found code's title
+MOST_DROPPED = 2
 CONTRADICTED = 3.0
-STEP_AWAY = 0.3  # for each character of the found code that changes
+STEP_AWAY = 0.2  # for each character of the found code that changes
 UNSPECIFIED, ENDS_IN_NINE, OTHER = 0.3, 0.15, -0.6
-# These tell nothing about which seventh character is meant.
-_IN_MANY_ENDINGS = stems("encounter fracture closed open stage eye healing fetus")
-_DEFAULT_ENDING = re.compile(r"initial encounter|unspecified|not applicable|without")
 
 
 class Choice(NamedTuple):
     code: Code
-    gained: int  # the phrase's words that this code explains, and the found name did not
-    unsaid: int  # the words of its title that nothing supports
+    gained: Words  # the phrase's words that this code explains, and the found name did not
+    unsaid: Words  # the words of its title that nothing supports
     assumes_seventh: bool
 
 
+class Evidence(NamedTuple):
+    """What is known, in the words that the category's titles use."""
+
+    said: Words
+    denied: Words
+    granted: Words  # the words of the found code's title that need not be said
+    says_other: bool
+
+
 def choose(
-    category: Category, found: Code, name: str, phrase: str, is_exact: bool, barred: Container[int] = ()
+    category: Category,
+    found: Code,
+    name: str,
+    phrase: str,
+    is_exact: bool,
+    barred: Container[int] = (),
+    unknown: tuple[str, ...] = (),
 ) -> Choice | None:
-    """`name` is the name of `found` that the phrase matched. `barred` rows are never chosen."""
-    text, anchor, key = statement(phrase), statement(found.title), stem_of(found.key)
-    named, said = statement(name).mentioned, text.mentioned
+    """`name` is the name of `found` that the phrase matched. `barred` rows are never chosen.
+
+    `unknown` holds the phrase's words that no name uses, which may have been cut short.
+    """
+    text, title, named = statement(phrase), statement(found.title), statement(name)
     # A name from the index vouches for the words of the title that it does not have itself. The search may
     # have matched the name's other words by their sense, but a qualifier has to be in the phrase.
-    granted = anchor.said - ((QUALIFIERS | anchor.complications) & named if not is_exact else frozenset())
+    said = text.mentioned & category.words | _written_out(unknown, category)
+    doubted = (QUALIFIERS | title.complications) & named.said - said
+    granted = title.said if is_exact else title.said - doubted
+    evidence = Evidence(said, text.denied & category.words, granted, text.is_other)
+    new_words = said - named.mentioned
+    is_other_for_nothing = named.is_other and not text.is_other and text.said <= named.mentioned
+    may_move = not is_exact and bool(
+        new_words - title.mentioned or granted != title.said or is_other_for_nothing
+    )
+    leaves = _ranked(category, stem_of(found.key), evidence, may_move)
+    for leaf in leaves:
+        if endings := [code for code in leaf.endings if code.row not in barred]:
+            code, is_assumed = with_seventh(leaf, endings, phrase)
+            unavoidable = Words.intersection(*(other.states.said for other in leaves))
+            return Choice(
+                code, leaf.states.mentioned & new_words, _unsaid(leaf, evidence) - unavoidable, is_assumed
+            )
+    return None
+
+
+@lru_cache(maxsize=1 << 12)
+def _written_out(unknown: tuple[str, ...], category: Category) -> Words:
+    """The category's words that have an unknown word's letters in order, as "comminuted" has "commnt"."""
+    shortened = (stem for word in unknown if len(word) > 2 for stem in stems(word) if stem.isalpha())
+    pattern = re.compile(
+        "|".join(stem[0] + "".join(f"[^{letter}]*+{letter}" for letter in stem[1:]) for stem in shortened)
+        or "$^"
+    )
+    return Words(filter(pattern.match, category.words))
+
+
+@lru_cache(maxsize=1 << 15)
+def _ranked(category: Category, key: str, evidence: Evidence, may_move: bool) -> list[Leaf]:
+    """The complete codes under `key`, best first; with `may_move`, those beside it too."""
 
     def score(leaf: Leaf) -> float:
-        steps_away = sum(not leaf.key.startswith(key[:length]) for length in range(4, len(key) + 1))
-        dropped = granted - leaf.states.mentioned - said
-        return _fit(leaf, text, granted) - STEP_AWAY * steps_away - DROPPED * len(dropped) * bool(steps_away)
+        if leaf.key.startswith(key):
+            return _fit(leaf, evidence)
+        steps = sum(not leaf.key.startswith(key[:length]) for length in range(4, len(key) + 1))
+        dropped = evidence.granted - leaf.states.mentioned
+        return _fit(leaf, evidence) - STEP_AWAY * steps - DROPPED * len(dropped)
 
-    leaves = [
-        leaf
-        for leaf in category.leaves
-        if (leaf.key.startswith(key) or not is_exact) and any(code.row not in barred for code in leaf.endings)
-    ]
-    if not leaves:
-        return None
-    best = max(leaves, key=score)
-    endings = [code for code in best.endings if code.row not in barred]
-    code, is_assumed = (endings[0], False) if len(endings[0].key) < SEVEN else _ending(best, endings, phrase)
-    gained = (statement(code.title).mentioned & said) - named - anchor.mentioned
-    return Choice(code, len(gained), len(_unsaid(best.states, said | granted)), is_assumed)
+    def is_near(leaf: Leaf) -> bool:
+        if leaf.key.startswith(key):
+            return True
+        return (
+            may_move
+            and len(evidence.granted - leaf.states.mentioned) <= MOST_DROPPED
+            and not _unsaid(leaf, evidence)
+        )
 
-
-def _fit(leaf: Leaf, text: Statement, granted: frozenset[str]) -> float:
-    title, said = leaf.states, text.mentioned
-    unsaid = _unsaid(title, said | granted)
-    support = _weight(title.mentioned & said) + len(title.denied & text.denied)
-    doubt = UNSAID * _weight(unsaid) + (UNSAID_COMPLICATION - UNSAID) * len(unsaid & title.complications)
-    contradictions = len(title.denied & said) + len(title.said & text.denied)
-    default = UNSPECIFIED * title.unspecified + ENDS_IN_NINE * leaf.key.endswith("9") + OTHER * title.is_other
-    return support - doubt - CONTRADICTED * contradictions + default
+    return sorted(filter(is_near, category.leaves), key=score, reverse=True)
 
 
-def _weight(own: frozenset[str]) -> float:
+def _fit(leaf: Leaf, evidence: Evidence) -> float:
+    title = leaf.states
+    support = _weight(title.mentioned & evidence.said) + len(title.denied & evidence.denied)
+    contradictions = len(title.denied & evidence.said) + len(title.said & evidence.denied)
+    default = UNSPECIFIED * title.unspecified + ENDS_IN_NINE * leaf.key.endswith("9")
+    default += OTHER * (title.is_other != evidence.says_other) * (1 + evidence.says_other)
+    return support - UNSAID * _weight(_unsaid(leaf, evidence)) - CONTRADICTED * contradictions + default
+
+
+def _weight(own: Words) -> float:
     return len(own) + (QUALIFIER_WEIGHT - 1) * len(own & QUALIFIERS)
 
 
-def _unsaid(title: Statement, known: frozenset[str]) -> frozenset[str]:
-    return title.said.difference(known, *(pair for pair in title.alternatives if pair & known))
-
-
-def _ending(leaf: Leaf, endings: list[Code], phrase: str) -> tuple[Code, bool]:
-    """The code with the seventh character that the phrase asks for, and whether it had to be assumed."""
-    text = statement(phrase)
-
-    def meaning(code: Code) -> str:
-        return code.title.removeprefix(leaf.title)
-
-    def score(code: Code) -> tuple[float, bool]:
-        own = statement(meaning(code))
-        stated, unsaid = own.mentioned & text.mentioned - leaf.states.said, own.said - text.mentioned
-        fit = len(stated) + len(own.denied & text.denied) - CONTRADICTED * len(own.denied & text.mentioned)
-        return fit - 0.01 * len(unsaid) * bool(stated), bool(_DEFAULT_ENDING.search(meaning(code)))
-
-    best = max(endings, key=score)
-    telling = stems(meaning(best)) - _IN_MANY_ENDINGS - stems(leaf.title)
-    is_stated = bool(telling & stems(phrase)) or stems(best.title) <= stems(phrase)
-    return best, not is_stated
+def _unsaid(leaf: Leaf, evidence: Evidence) -> Words:
+    unsaid = leaf.states.said - evidence.said - evidence.granted
+    return unsaid.difference(*(pair for pair in leaf.states.alternatives if not pair <= unsaid))

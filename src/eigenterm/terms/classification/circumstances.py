@@ -35,8 +35,10 @@ _CIRCUMSTANCES = (
 
 
 def is_out_of_place(code: Code, name: str, phrase: str) -> bool:
-    """Whether the code needs a circumstance that the phrase lacks. Having all of the name's words will do."""
-    said, described = statement(phrase).mentioned, f"{code.key} {code.title}"
-    return not statement(name).said <= said and any(
+    """Whether the name and the phrase contradict, or the code needs a circumstance that it lacks."""
+    said, named, described = statement(phrase).mentioned, statement(name), f"{code.key} {code.title}"
+    if named.denied & said or named.said & statement(phrase).denied:
+        return True
+    return not named.said <= said and any(
         each.codes.match(described) and said.isdisjoint(each.cues) for each in _CIRCUMSTANCES
     )

@@ -27,6 +27,7 @@ _WORDINGS = {
     ),
     True: ("family history of {}",),
 }
+NARROW = 12  # categories; a history code for no more than these is as good as one that names the condition
 _RANGE = re.compile(r"([A-Z]\d[\dA-Z](?:\.\w+)?)(?:\.?-([A-Z]\d[\dA-Z](?:\.\w+)?))?")
 
 

@@ -1,12 +1,25 @@
 """A classification's rules, as `link` and `annotate` both ask for them."""
 
 from collections.abc import Container
-from functools import lru_cache
+from dataclasses import dataclass
+
+import numpy as np
 
 from eigenterm.terms.classification.categories import Categories, Code, key_of
 from eigenterm.terms.classification.choice import Choice, choose
 from eigenterm.terms.classification.history import HistoryCodes
 from eigenterm.terms.index.concepts import Concepts
+
+
+@dataclass(frozen=True)
+class Barred:
+    """The rows that a veto or a filter rules out."""
+
+    vetoed: Container[int]
+    allowed: np.ndarray | None
+
+    def __contains__(self, row: object) -> bool:
+        return row in self.vetoed or (self.allowed is not None and not self.allowed[row])  # type: ignore[call-overload]
 
 
 class Classification:
@@ -22,14 +35,14 @@ class Classification:
         return self.concepts.table["concept_id"][row].as_py()
 
     def choose(
-        self, concept_id: str, name: str, phrase: str, is_exact: bool, barred: Container[int] = ()
+        self,
+        concept_id: str,
+        name: str,
+        phrase: str,
+        is_exact: bool,
+        barred: Container[int] = (),
+        unknown: tuple[str, ...] = (),
     ) -> Choice | None:
         """The code to assign to a phrase that matched one of a concept's names. None if all are barred."""
-        return choose(
-            self._categories.named(concept_id[:3]), self.code(concept_id), name, phrase, is_exact, barred
-        )
-
-
-@lru_cache(maxsize=8)
-def classification_of(concepts: Concepts) -> Classification:
-    return Classification(concepts)
+        category = self._categories.named(concept_id[:3])
+        return choose(category, self.code(concept_id), name, phrase, is_exact, barred, unknown)

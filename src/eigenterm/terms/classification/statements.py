@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from eigenterm.text.normal import words
 
+Words = frozenset[str]
+
 _ENDING = re.compile(r"(?<=....)(?:ation|ion|ated|ical|ous|ary|ive|ing|ial|ia|ic|al|ar|ed|is|um|us|[aey])$")
 _SAME_SENSE = {
     word: words(group)[0]
@@ -22,12 +24,15 @@ _SAME_SENSE = {
         "hyperglycemia uncontrolled",
         "neoplasm cancer carcinoma tumor",
         "disease disorder",
+        "limb extremity",
+        "poisoning overdose",
     )
     for word in words(group)
 }
 
 
-def stems(text: str) -> frozenset[str]:
+@lru_cache(maxsize=1 << 16)
+def stems(text: str) -> Words:
     """So that "diabetic" meets "diabetes", and "renal" meets "kidney"."""
     return frozenset(_ENDING.sub("", _SAME_SENSE.get(word, word)) for word in words(text))
 
@@ -37,10 +42,11 @@ SIDES = stems("left right bilateral")
 QUALIFIERS = SIDES | stems("acute chronic subacute recurrent")
 # Words that a title may have although nobody said them. A fracture is coded as closed and displaced, and
 # osteoarthritis as primary, unless it is said to be otherwise.
-_ASSUMED = stems("closed displaced primary unilateral uncomplicated native female")
+_ASSUMED = stems("closed displaced primary unilateral uncomplicated native female accidental")
 _EMPTY = stems(
     "unspecified specified other classified elsewhere site part side type organism due both disease as"
 )
+_IMPLIED = {"leg": stems("lower limb"), "arm": stems("upper limb")}
 _OPTIONAL = re.compile(r"\([^()]*\)|\[[^\[\]]*\]|\w+(?= or unspecified)|(?<=unspecified or )\w+")
 _UNKNOWN = re.compile(r"(?:unspecified|not specified) (?:as|whether)\b[^,]*|not elsewhere classified")
 _DENIED = re.compile(r"\b(?:without|not|no|non)\b[ -]((?:(?! with\b)[^,;])*)")
@@ -49,16 +55,16 @@ _ALTERNATIVES = re.compile(r"(\w+),? or (\w+)")
 
 
 class Statement(NamedTuple):
-    said: frozenset[str]
-    optional: frozenset[str]  # in parentheses, or assumed
-    denied: frozenset[str]  # after "without" or "not"
-    complications: frozenset[str]  # those of `said` that follow "with"
-    alternatives: tuple[frozenset[str], ...]  # of "bronchus or lung", one is enough
+    said: Words
+    optional: Words  # in parentheses, assumed or implied
+    denied: Words  # after "without" or "not"
+    complications: Words  # those of `said` that follow "with"
+    alternatives: tuple[Words, ...]  # of "bronchus or lung", one is enough
     unspecified: int  # how many things it leaves open
     is_other: bool
 
     @property
-    def mentioned(self) -> frozenset[str]:
+    def mentioned(self) -> Words:
         return self.said | self.optional
 
 
@@ -70,7 +76,9 @@ def statement(text: str) -> Statement:
     said = stems(affirmed) - _EMPTY
     return Statement(
         said=said - _ASSUMED,
-        optional=(stems(" ".join(_OPTIONAL.findall(text))) - _EMPTY) | (said & _ASSUMED),
+        optional=(stems(" ".join(_OPTIONAL.findall(text))) - _EMPTY)
+        | (said & _ASSUMED)
+        | Words().union(*(_IMPLIED[word] for word in said & _IMPLIED.keys())),
         denied=stems(" ".join(_DENIED.findall(plain))) - _EMPTY - said,
         complications=stems(" ".join(_WITH.findall(affirmed))) & said,
         alternatives=tuple(stems(" ".join(pair)) for pair in _ALTERNATIVES.findall(affirmed)),

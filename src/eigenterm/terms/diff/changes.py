@@ -77,6 +77,20 @@ _REMOVED = """
     SELECT 'removed', concept_id, name, NULL, NULL, false, coalesce(detail, '')
     FROM gone ANTI JOIN successors USING (concept_id) LEFT JOIN listed USING (concept_id)"""
 
+# A classification's code that gains codes under it keeps its id, but can no longer be assigned.
+_DIVIDED = """
+    SELECT concept_id FROM old_details o JOIN new_details n USING (concept_id)
+    WHERE o.assignable AND NOT n.assignable"""
+
+_NO_LONGER_ASSIGNABLE = """
+    SELECT 'removed', divided.concept_id, any_value(o.name), NULL, NULL, false,
+        concat_ws('; ', 'it can no longer be assigned',
+            string_agg('narrower: ' || child.concept_id || ' ' || child.name, '; ' ORDER BY child.concept_id))
+    FROM divided JOIN old_concepts o USING (concept_id)
+    LEFT JOIN new_parents link ON link.related_id = divided.concept_id
+    LEFT JOIN new_concepts child ON child.concept_id = link.concept_id
+    GROUP BY divided.concept_id"""
+
 _ADDED = """
     SELECT 'added', concept_id, name, concept_id, name, false, ''
     FROM new_concepts ANTI JOIN old_concepts USING (concept_id)
@@ -85,7 +99,8 @@ _ADDED = """
 _RENAMED = """
     SELECT 'renamed', concept_id, o.name, concept_id, n.name, false,
         if(lower(o.name) = lower(n.name), 'letter case only', '')
-    FROM old_concepts o JOIN new_concepts n USING (concept_id) WHERE o.name <> n.name"""
+    FROM old_concepts o JOIN new_concepts n USING (concept_id) ANTI JOIN divided USING (concept_id)
+    WHERE o.name <> n.name"""
 
 # A concept has not moved if its parent only merged or changed its id.
 _SHIFTS = """
@@ -96,7 +111,8 @@ _SHIFTS = """
     SELECT DISTINCT * FROM (
         SELECT *, 'no longer under' AS shift FROM before ANTI JOIN after USING (concept_id, parent)
         UNION ALL SELECT *, 'now under' FROM after ANTI JOIN before USING (concept_id, parent))
-    SEMI JOIN old_concepts USING (concept_id) SEMI JOIN new_concepts USING (concept_id)"""
+    SEMI JOIN old_concepts USING (concept_id) SEMI JOIN new_concepts USING (concept_id)
+    ANTI JOIN divided USING (concept_id)"""
 
 _MOVED = """
     WITH listed AS (
@@ -120,10 +136,12 @@ def find_changes(old: Thesaurus, new: Thesaurus, also: Collection[str] = ()) -> 
             database.execute(
                 f"CREATE VIEW {side}_parents AS FROM {side}_relations WHERE relation IN ('parent', 'broader')"
             )
+            database.register(f"{side}_details", thesaurus.read_optional("concept_details"))
         database.execute(_NAME_KEY)
         database.register("also", pa.table({"concept_id": pa.array(set(also), pa.string())}))
         steps = {"gone": _GONE, "stated": _STATED, "leads": _LEADS, "successors": _SUCCESSORS}
-        parts = ["FROM successors", _REMOVED, _ADDED, _RENAMED]
+        steps["divided"] = _DIVIDED
+        parts = ["FROM successors", _REMOVED, _NO_LONGER_ASSIGNABLE, _ADDED, _RENAMED]
         query = "SELECT EXISTS (FROM old_parents) = EXISTS (FROM new_parents)"
         [(comparable,)] = database.sql(query).fetchall()
         if comparable:

@@ -15,7 +15,6 @@ from eigenterm.core.errors import UserError
 from eigenterm.files.arrays import load_array, load_table, pick, view
 from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
 from eigenterm.numeric.ragged import owners_of
-from eigenterm.sources.vocabularies.thesaurus import ICD10CM
 from eigenterm.terms.index.codes import CodeHit, CodeIndex
 from eigenterm.terms.results import Concept, Match, Note
 
@@ -138,11 +137,8 @@ class Concepts(StageFolder[CatalogFacts]):
 
     @cached_property
     def is_classification(self) -> bool:
-        return (
-            self.has_details
-            and not self.table["assignable"].null_count
-            and self.table["vocabulary"][0].as_py() == ICD10CM
-        )
+        """Whether the edition says of every concept if it can be assigned."""
+        return self.has_details and not self.table["assignable"].null_count
 
     @cached_property
     def details_of(self) -> Callable[[str], dict[str, Any]]:

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from eigenterm.files.stage_folder import Stages
-from eigenterm.terms.classification.linking import ClassifiedMethod
-from eigenterm.terms.classification.revision import Revision
 from eigenterm.terms.classification.rules import Classification
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
+from eigenterm.terms.linking.classified_answers import Revision
+from eigenterm.terms.linking.classified_search import ClassifiedMethod
 from eigenterm.terms.linking.method import LONGEST_PHRASE, Method, Query
 from eigenterm.terms.linking.phrase_reading import read_closely, read_plainly
 from eigenterm.terms.linking.typed_codes import answer_to_code

@@ -14,7 +14,7 @@ from eigenterm.files.stage_folder import Facts, StageFolder, Stages, TableFile
 from eigenterm.sources.phrases import Example, read_examples
 from eigenterm.terms.linking.batches import BatchLinker, LinkOptions, in_batches
 from eigenterm.terms.mapping.curation import Rules
-from eigenterm.terms.results import LinkResult
+from eigenterm.terms.results import LinkResult, Match
 from eigenterm.terms.selected import Selection
 from eigenterm.terms.settings import SelfCheckSettings
 
@@ -38,10 +38,17 @@ class TermEvaluation(StageFolder[Facts]):
     term_evaluation = TableFile(TERM_EVALUATION)
 
 
+def _is_gold(match: Match, gold_ids: Collection[str]) -> bool:
+    """A classification never answers with a parent, so any code under a gold one will do."""
+    return match.concept_id in gold_ids or any(
+        step.partition(" ")[0] in gold_ids for step in match.path or ()
+    )
+
+
 def gold_rank(result: LinkResult, gold_ids: Collection[str]) -> int | None:
     """The least k at which each part of the answer has a gold id among its first k, as BioSyn scores."""
     ranks = [
-        next((rank for rank, match in enumerate(part.matches, 1) if match.concept_id in gold_ids), 0)
+        next((rank for rank, match in enumerate(part.matches, 1) if _is_gold(match, gold_ids)), 0)
         for part in result.parts or [result]
     ]
     return max(ranks) if all(ranks) else None
@@ -105,7 +112,7 @@ def _self_check(selection: Selection, settings: SelfCheckSettings) -> dict[str, 
     with connect(selection.folder) as database:
         sample = database.execute(
             """WITH sample AS (
-                SELECT name FROM selected_names WHERE kind <> 'expression'
+                SELECT name FROM selected_names WHERE kind NOT IN ('expression', 'heading')
                 ORDER BY md5(name || $seed) LIMIT $size)
             SELECT names.name, list(concept_id ORDER BY concept_id)
             FROM selected_names names JOIN selected_concepts USING (concept)

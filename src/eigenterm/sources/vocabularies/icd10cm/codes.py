@@ -2,11 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from enum import IntEnum
+from enum import IntEnum, auto
 
 from eigenterm.sources.vocabularies.draft import Draft
 from eigenterm.sources.vocabularies.icd10cm.titles import without_defaults, wordings
-from eigenterm.sources.vocabularies.thesaurus import ICD10CM
 from eigenterm.text.normal import words
 
 SEVEN = 7  # characters of a code that ends in a seventh character; X pads a shorter one up to it
@@ -15,14 +14,16 @@ SEVEN = 7  # characters of a code that ends in a seventh character; X pads a sho
 class Claim(IntEnum):
     """Where a name came from. Of the codes that claim one name, only the strongest claims are kept."""
 
-    TITLE = 0
-    PLAIN_TITLE = 1  # "Anemia" of "Anemia, unspecified"
-    INDEX = 2
-    INCLUSION = 3
-    TABLE = 4  # of neoplasms or drugs
-    OPTIONAL_WORDS = 5
-    SEE = 6
-    SHORT_TITLE = 7
+    TITLE = auto()
+    BARE_TITLE = auto()  # "Anemia" of "Anemia, unspecified"
+    PLAIN_TITLE = auto()  # without its optional words, or what it leaves unspecified
+    INDEX = auto()
+    INCLUSION = auto()
+    TABLE = auto()  # of neoplasms or drugs
+    OPTIONAL_WORDS = auto()
+    SEE = auto()
+    WITHOUT = auto()  # with its "without ..." left out, which is assumed unless the opposite is said
+    SHORT_TITLE = auto()
 
 
 @dataclass
@@ -44,7 +45,8 @@ def dotted(key: str) -> str:
 class CodeList:
     """Codes by key, which is the code without its dot. Chapters and blocks have keys such as A00-A09."""
 
-    def __init__(self) -> None:
+    def __init__(self, vocabulary: str | None = "ICD10CM") -> None:
+        self._vocabulary, self._source = vocabulary, vocabulary or ""
         self.codes: dict[str, Code] = {}
         self._claims: dict[tuple[str, ...], dict[str, tuple[Claim, str]]] = defaultdict(dict)
 
@@ -52,6 +54,8 @@ class CodeList:
         if name_words := tuple(sorted(words(name))):
             claims = self._claims[name_words]
             claims[key] = min((claim, name), claims.get(key, (claim, name)), key=lambda each: each[0])
+        if " without " in name and len(key) <= len("Z8673"):
+            self.claim(key, name.partition(" without ")[0].rstrip(","), Claim.WITHOUT)
 
     def parent_of(self, key: str) -> str | None:
         openings = (key[:length] for length in range(len(key) - 1, 2, -1) if "-" not in key)
@@ -63,13 +67,16 @@ class CodeList:
         """A search finds a code without its seventh character, which is chosen afterwards."""
         for key, code in self.codes.items():
             kind = "heading" if "-" in key or self._has_stem(key) else "preferred"
-            draft.add_name(code.concept_id, code.title, kind, ICD10CM)
+            draft.add_name(code.concept_id, code.title, kind, self._source)
 
     def write_rules(self, draft: Draft) -> None:
         """All but the titles: the hierarchy, which codes can be assigned, and the other names."""
         for key, code in self.codes.items():
             draft.add_row(
-                "concept_details", (code.concept_id, None, None, ICD10CM, None, code.assignable), None, 0
+                "concept_details",
+                (code.concept_id, None, None, self._vocabulary, None, code.assignable),
+                None,
+                0,
             )
             if parent := self.parent_of(key):
                 draft.add_row(
@@ -82,7 +89,7 @@ class CodeList:
             for key, (claim, name) in claims.items():
                 if claim == strongest and name != self.codes[key].title:
                     concept_id = self.codes[key].concept_id
-                    draft.add_name(concept_id, name, "synonym", ICD10CM, term_type=claim.name.lower())
+                    draft.add_name(concept_id, name, "synonym", self._source, term_type=claim.name.lower())
 
     def _has_stem(self, key: str) -> bool:
         return len(key) == SEVEN and key[:-1].rstrip("X") in self.codes
@@ -95,6 +102,7 @@ class CodeList:
         title = code.title.rpartition(", ")[0] if len(key) == SEVEN and ", " in code.title else code.title
         if is_last:
             self.claim(key, code.title, Claim.TITLE)
+            self.claim(key, title.removesuffix(", unspecified"), Claim.BARE_TITLE)
         for wording in wordings(title):
             for name in (wording, without_defaults(wording)):
                 self.claim(key, name, Claim.PLAIN_TITLE if is_last else Claim.INCLUSION)

@@ -18,7 +18,6 @@ _DEFAULTS = re.compile(
     """,
     re.IGNORECASE | re.VERBOSE,
 )
-_BARE = re.compile(r", unspecified$", re.IGNORECASE)
 
 
 def tidy(text: str) -> str:
@@ -33,7 +32,7 @@ def without_defaults(title: str) -> str:
 def wordings(title: str) -> list[str]:
     """The title with and without its optional words, and under its synonym in brackets."""
     plain = _SYNONYM.sub("", title)
-    found = [_BARE.sub("", title), _OPTIONAL.sub("", plain), _OPTIONAL.sub(r" \1", plain)]
+    found = [_OPTIONAL.sub("", plain), _OPTIONAL.sub(r" \1", plain)]
     for optional in _OPTIONAL.finditer(plain):
         found.append(_OPTIONAL.sub("", f"{plain[: optional.start()]} {optional[1]}{plain[optional.end() :]}"))
     if synonym := _SYNONYM.search(title):

@@ -8,18 +8,19 @@ from itertools import pairwise
 import numpy as np
 
 from eigenterm.terms.classification import history
-from eigenterm.terms.classification.linking import Barred, doubt
-from eigenterm.terms.classification.rules import Classification
-from eigenterm.terms.classification.statements import statement
+from eigenterm.terms.classification.rules import Barred, Classification
+from eigenterm.terms.classification.statements import statement, stems
+from eigenterm.terms.linking.classified_search import doubt
 from eigenterm.terms.linking.method import Query
 from eigenterm.terms.linking.phrase_reading import score
 from eigenterm.terms.results import CURATOR, LinkResult, Match
 
 Search = Callable[[Sequence[Query], np.ndarray | None], list[LinkResult]]  # among the concepts of a mask
 
-PART_WORTH, PER_SHARE_OF_WORDS = 0.72, 0.25  # what a part's score counts for, against the whole phrase's
+PART_WORTH, PER_SHARE_OF_WORDS = 0.65, 0.25  # what a part's score counts for, against the whole phrase's
 MOST_PARTS = 5
-GOOD_HISTORY = 0.8  # the score from which a history code's name counts as being about the finding
+GOOD_HISTORY = 0.65  # the score from which a history code's name counts as being about the finding
+_OF_ANY_HISTORY = stems("personal family history status post presence old")
 _CODE = re.compile(r"\s*[A-Z]\d\d(?:\.?\d[\dA-Z]{0,3}|\.[\dA-Z]{0,4})?\s*", re.IGNORECASE)
 _REMARK = re.compile(r"\([^()]*\)")
 _BREAK = re.compile(r"[,;:]\s| - | / |\s(?=(?:due to|secondary to|from|with|without)\s)", re.IGNORECASE)
@@ -33,13 +34,18 @@ class Revision:
         self._classification, self._search, self._top, self._allowed = classification, search, top, allowed
 
     def revise(self, queries: Sequence[Query], results: list[LinkResult]) -> None:
+        for at, result in enumerate(results):
+            if result.parts and _is_narrowing(result.parts):
+                results[at] = result.parts[-1]
         open_to_change = [
             (query._replace(text=part.phrase), part)
             for query, result in zip(queries, results, strict=True)
             for part in result.parts or [result]
             if not (part.best and part.best.source == CURATOR)
         ]
-        self._try_main_parts([(query, result) for query, result in open_to_change if score(result) < 1])
+        self._try_main_parts(
+            [(query, result) for query, result in open_to_change if _leaves_words_out(result)]
+        )
         for of_relative in (False, True):
             histories = (pair for pair in open_to_change if history.is_history(pair[1]))
             self._code_histories(
@@ -62,7 +68,8 @@ class Revision:
         for (query, result), own in zip(pairs, parts, strict=True):
             found = [(part, answer.best) for part in own if (answer := next(answers)).best]
             options = [self._for_whole(match, part, query) for part, match in found]
-            if options and (best := max(options, key=lambda match: match.score)).score > score(result):
+            best = max(options, key=lambda match: match.score, default=None)
+            if best and best.score > score(result):
                 self._put_first(result, best)
                 result.status, result.reason, result.confidence = "uncertain", "", min(best.score, 0.5)
                 doubt(result, "only a part of the phrase is coded")
@@ -86,28 +93,32 @@ class Revision:
             return
         codes = self._classification.history[of_relative]
         allowed = codes.mask if self._allowed is None else codes.mask & self._allowed
+        findings = [result.best and self._classification.code(result.best.concept_id) for _, result in pairs]
         wordings = [history.wordings(query.text, of_relative) for query, _ in pairs]
         asked = [
             query._replace(text=text) for (query, _), own in zip(pairs, wordings, strict=True) for text in own
         ]
         answers = iter(self._search(asked, allowed))
-        for (query, result), own in zip(pairs, wordings, strict=True):
+        for (query, result), finding, own in zip(pairs, findings, wordings, strict=True):
             about = [answer for _ in own if _is_about(answer := next(answers), query.text)]
-            finding = result.best and self._classification.code(result.best.concept_id)
+            named = max(about, key=score, default=None)
+            cover = codes.covering(finding.key) if finding else None
+            cover = cover if cover and allowed[cover.row] else None
+            is_narrow = cover is not None and cover.width <= history.NARROW
             if finding and codes.mask[finding.row]:
                 continue
-            if about:
-                named = max(about, key=score)
+            if named and (score(named) == 1 or not is_narrow):
                 self._put_first(result, named.matches[0])
                 result.status, result.reason, result.confidence = named.status, named.reason, named.confidence
-            elif finding and (cover := codes.covering(finding.key)) and allowed[cover.row]:
+            elif cover:
                 present = result.matches[0]
-                [above] = self._classification.concepts.matches(np.array([cover.row]), [present.score])
-                self._put_first(result, self._completed(above, above.name, query, is_exact=True))
-                doubt(
-                    result,
-                    f"coded as a history of {present.concept_id}, which is the code if it is still present",
-                )
+                above = replace(present, concept_id=self._classification.id_of(cover.row))
+                self._put_first(result, self._completed(above, "", query, is_exact=True))
+                if not is_narrow:
+                    doubt(
+                        result,
+                        f"coded as a history; if it is still present, the code is {present.concept_id}",
+                    )
             elif finding:
                 doubt(result, "no code is for a history of it")
 
@@ -116,6 +127,13 @@ class Revision:
         result.matches = [match, *others][: self._top]
         for above, below in pairwise(result.matches):
             below.score = min(below.score, above.score)
+
+
+def _leaves_words_out(result: LinkResult) -> bool:
+    if not result.best:
+        return True
+    coded = statement(result.best.name).mentioned | statement(result.best.matched_name).mentioned
+    return result.best.score < 1 and not statement(result.phrase).said <= coded
 
 
 def _main_parts(phrase: str) -> list[str]:
@@ -127,10 +145,18 @@ def _main_parts(phrase: str) -> list[str]:
 
 
 def _is_about(answer: LinkResult, finding: str) -> bool:
+    """Whether a history code's name has all of the finding's words, or has only words of the finding's."""
     if not answer.best or answer.best.score < GOOD_HISTORY:
         return False
-    named = statement(answer.best.matched_name).mentioned | statement(answer.best.name).mentioned
-    return answer.best.score == 1 or statement(finding).said <= named
+    named, said = statement(answer.best.matched_name).said - _OF_ANY_HISTORY, statement(finding).said
+    return answer.best.score == 1 or said <= named or (bool(named) and named <= said)
+
+
+def _is_narrowing(parts: list[LinkResult]) -> bool:
+    """Whether a list only names one condition ever more closely: "anemia, iron deficiency anemia"."""
+    return all(
+        statement(wider.phrase).said < statement(closer.phrase).said for wider, closer in pairwise(parts)
+    )
 
 
 def _sum_up(composite: LinkResult, top: int) -> None:
