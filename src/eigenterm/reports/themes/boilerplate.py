@@ -6,7 +6,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from eigenterm.numeric.ragged import owners_of
 from eigenterm.text.tokens import Documents
 
-RUN_WORDS = 10  # "it was reported that the patient died of sepsis" is shorter, and is news each time
+RUN_WORDS = 7  # without stop words. "It was reported that the patient died of sepsis" is news each time.
 LEAST_TEXTS = 5
 LEAST_SHARE = 0.002  # in a large subset, a few texts share a run by chance
 _HASH_WEIGHTS = np.random.default_rng(0).integers(1 << 63, size=RUN_WORDS, dtype=np.uint64)

@@ -18,7 +18,6 @@ from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.text.tokens import Documents
 from eigenterm.text.word_lists import listed_words
 
-EMPTY_WORD_LISTS = ("words/stop_words.txt", "words/paperwork_words.txt")
 LEAST_WORDS = 2
 BATCH_REPORTS = 1 << 14
 
@@ -33,9 +32,9 @@ class ContentReader:
         self._reports, tokens = collection.build.open(ReportTable), collection.build.open(ReportTokens)
         self._rule = read_rule(tokens.folder)
         self.words: pa.Array = tokens.words()["word"].combine_chunks()
-        lists = [path for name in EMPTY_WORD_LISTS for path in conf_layers(name)]
-        self._is_spelt = np.asarray(pc.match_substring_regex(self.words, r"^\pL{2,}$"))
-        self._is_empty = np.asarray(pc.is_in(self.words, pa.array(listed_words(lists, report_words))))
+        is_spelt = np.asarray(pc.match_substring_regex(self.words, r"^\pL{2,}$"))
+        self._is_word = is_spelt & ~self._is_listed("words/stop_words.txt")
+        self._is_paperwork = self._is_listed("words/paperwork_words.txt")
         texts = self._read(sample)
         self._boilerplate = Boilerplate(texts)
         self.sample = self._embed(texts)
@@ -45,14 +44,18 @@ class ContentReader:
         for start in range(0, len(rows), BATCH_REPORTS):
             yield self._embed(self._read(rows[start : start + BATCH_REPORTS]))
 
+    def _is_listed(self, word_list: str) -> np.ndarray:
+        listed = listed_words(conf_layers(word_list), report_words)
+        return np.asarray(pc.is_in(self.words, pa.array(listed, pa.string())))
+
     def _read(self, rows: np.ndarray) -> Documents:
         """Numbers go first, as copies of one sentence differ in their dates and lots."""
         descriptions = self._reports.take(rows, "description")["description"].combine_chunks()
         texts = known_ids(descriptions, self._rule, self.words)
-        return texts.keep((texts.ids >= 0) & self._is_spelt[texts.ids])
+        return texts.keep((texts.ids >= 0) & self._is_word[texts.ids])
 
     def _embed(self, texts: Documents) -> Vectors:
         texts = self._boilerplate.remove(texts)
-        vectors = self._space.embed(word_counts(texts.keep(~self._is_empty[texts.ids]), len(self.words)))
+        vectors = self._space.embed(word_counts(texts.keep(~self._is_paperwork[texts.ids]), len(self.words)))
         says_enough = np.diff(vectors.words.indptr) >= LEAST_WORDS
         return replace(vectors, latent=vectors.latent * says_enough[:, None])
