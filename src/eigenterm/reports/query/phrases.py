@@ -1,7 +1,6 @@
 """The words that a term asks for, whatever their case, accents and punctuation, and where they stand."""
 
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -64,13 +63,10 @@ def sought_phrases(query: Node) -> list[Phrase]:
 
 def places_of(phrases: list[Phrase], text: str) -> list[tuple[int, int]]:
     """The start and end of each occurrence, in order."""
-    words = (
-        [(word, piece) for piece in WORD.finditer(text) for word in plain_words(piece[0])] if phrases else []
-    )
-    places = []
+    if not text.isascii():  # one plain letter for each, so that places stay the same
+        text = text.translate({ord(each): (plain_words(each) or [" "])[0][0] for each in set(text)})
+    text, places = text.lower().replace("_", " "), []
     for phrase in phrases:
-        starts: Iterable[int] = range(len(words) - len(phrase) + 1)
-        for step, sought in enumerate(phrase):
-            starts = [start for start in starts if sought.matches(words[start + step][0])]
-        places += [(words[start][1].start(), words[start + len(phrase) - 1][1].end()) for start in starts]
+        pattern = r"\W+".join(re.escape(word) + r"\w*" * is_prefix for word, is_prefix in phrase)
+        places += [found.span() for found in re.finditer(rf"\b{pattern}\b", text)]
     return sorted(places)

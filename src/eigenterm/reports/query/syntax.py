@@ -114,7 +114,7 @@ def terms_of(node: Node, negated: bool = False) -> Iterator[tuple[Term, bool]]:
 def all_of(*queries: str | None) -> str:
     """A query for the reports that match each of these."""
     given = [query.strip() for query in queries if query and query.strip()]
-    grouped = (f"({query})" if isinstance(parse(query), AnyOf) else query for query in given)
+    grouped = (f"({query})" if _has_outer_or(query) else query for query in given)
     return " AND ".join(grouped) if len(given) > 1 else "".join(given)
 
 
@@ -126,6 +126,10 @@ def any_value(field: str, values: Iterable[str] | None) -> str:
 
 def no_value(field: str) -> str:
     return f"-{_quoted(field)}:*"
+
+
+def _has_outer_or(query: str) -> bool:
+    return ("OR" in query or "|" in query) and isinstance(parse(query), AnyOf)
 
 
 def _quoted(text: str) -> str:

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+from numba import njit, uint64
 
 from eigenterm.reports.query.phrases import Phrase
 from eigenterm.reports.query.postings import Postings
@@ -54,8 +55,7 @@ class FieldValues:
         """For each value of each of these reports: the report's place among the rows, and the value."""
         if self._is_single:
             return slice(None), self.by_report.ids[rows]
-        codes, offsets = self.by_report.take(rows)
-        return np.repeat(np.arange(len(rows)), np.diff(offsets)), codes
+        return _spread(rows, *self.by_report)
 
     @property
     def filled(self) -> np.ndarray:
@@ -95,3 +95,17 @@ class FieldValues:
     @cached_property
     def _postings(self) -> Postings:
         return Postings.of(self.names)
+
+
+@njit(cache=True, nogil=True)
+def _spread(rows: np.ndarray, codes: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    total = 0
+    for row in rows:
+        total += offsets[row + 1] - offsets[row]
+    places, found = np.empty(total, np.int64), np.empty(total, np.int32)
+    written = uint64(0)
+    for place, row in enumerate(rows):
+        for at in range(uint64(offsets[row]), uint64(offsets[row + 1])):
+            places[written], found[written] = place, codes[at]
+            written += uint64(1)
+    return places, found
