@@ -42,7 +42,7 @@ def test_topics_are_found_though_half_the_reports_share_a_disclaimer(pumps, tmp_
     for topic, theme in by_topic.items():
         assert all(report_id.startswith(topic) for report_id in theme.report_ids)
         assert theme.size <= 20
-        assert all(any(word.startswith(told[:2]) for word in TOPICS[topic].split()) for told in theme.words)
+        assert sorted(theme.words) == sorted(TOPICS[topic].split())
 
     options = ["--collection", "pumps", "--count", "3", "--output", str(tmp_path / "themes.csv")]
     assert CliRunner().invoke(app, ["themes", *options]).exit_code == 0

@@ -24,6 +24,7 @@ SAMPLE = 10_000  # descriptions that the clusters are fitted to; the others join
 STARTS = 5
 TELLING_WORDS = 8
 TYPICAL_REPORTS = 3
+SPELLING_REPORTS = 100
 
 
 class TooFewDescriptions(UserError):
@@ -74,7 +75,7 @@ def find_themes(matches: Matches, count: int | None = None) -> list[Theme]:
             size=len(np.unique(features.groups[members])),
             reports=len(members),
             events=count_events(collection, members),
-            words=content.words.take(_telling_words(points.words, inside)).to_pylist(),
+            words=content.as_written(_telling_words(points.words, inside), typical[:SPELLING_REPORTS]),
             typical_ids=features.ids.take(typical[:TYPICAL_REPORTS]).to_pylist(),
             report_ids=features.ids.take(members).to_pylist(),
         )

@@ -9,13 +9,15 @@ import pyarrow.compute as pc
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import conf_layers
+from eigenterm.numeric.ragged import owners_of
 from eigenterm.reports.collection import Collection
 from eigenterm.reports.folders import ReportTokens
+from eigenterm.reports.settings import TokenSettings
 from eigenterm.reports.themes.boilerplate import Boilerplate
 from eigenterm.reports.vectors.space import Vectors
-from eigenterm.reports.vectors.tokens import known_ids, read_rule, report_words, word_counts
+from eigenterm.reports.vectors.tokens import known_ids, read_rule, report_words, word_counts, word_rule
 from eigenterm.sources.reports.report_table import ReportTable
-from eigenterm.text.tokens import Documents
+from eigenterm.text.tokens import Documents, tokenise
 from eigenterm.text.word_lists import listed_words
 
 LEAST_WORDS = 2
@@ -44,14 +46,26 @@ class ContentReader:
         for start in range(0, len(rows), BATCH_REPORTS):
             yield self._embed(self._read(rows[start : start + BATCH_REPORTS]))
 
+    def as_written(self, word_ids: np.ndarray, rows: np.ndarray) -> list[str]:
+        """Each word in the form that these reports use most: "expired" for the lemma "expire"."""
+        written, texts = tokenise(self._descriptions(rows), word_rule(TokenSettings()))
+        commonest_first = written.take(np.argsort(-np.bincount(texts.ids), kind="stable"))
+        stems = known_ids(commonest_first, self._rule, self.words)
+        forms = dict(zip(stems.ids[::-1], owners_of(stems.offsets)[::-1], strict=True))
+        return [
+            (commonest_first[forms[word]] if word in forms else self.words[word]).as_py() for word in word_ids
+        ]
+
+    def _descriptions(self, rows: np.ndarray) -> pa.Array:
+        return self._reports.take(rows, "description")["description"].combine_chunks()
+
     def _is_listed(self, word_list: str) -> np.ndarray:
         listed = listed_words(conf_layers(word_list), report_words)
         return np.asarray(pc.is_in(self.words, pa.array(listed, pa.string())))
 
     def _read(self, rows: np.ndarray) -> Documents:
         """Numbers go first, as copies of one sentence differ in their dates and lots."""
-        descriptions = self._reports.take(rows, "description")["description"].combine_chunks()
-        texts = known_ids(descriptions, self._rule, self.words)
+        texts = known_ids(self._descriptions(rows), self._rule, self.words)
         return texts.keep((texts.ids >= 0) & self._is_word[texts.ids])
 
     def _embed(self, texts: Documents) -> Vectors:

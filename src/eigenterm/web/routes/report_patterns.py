@@ -8,6 +8,7 @@ from eigenterm.reports.search.results import Matches
 from eigenterm.reports.themes.clusters import TooFewDescriptions, find_themes
 
 PAGE_LINKS = 10
+MOST_LISTED = 2000  # a theme is opened by a query of its ids
 
 
 def themes_tab(matches: Matches) -> dict[str, Any]:
@@ -16,7 +17,8 @@ def themes_tab(matches: Matches) -> dict[str, Any]:
     except TooFewDescriptions as refusal:
         return {"themes": [], "refusal": str(refusal)}
     typical = [report_id for theme in themes for report_id in theme.typical_ids]
-    return {"themes": themes, "refusal": None, "reports": _records_by_id(matches, typical)}
+    reports = _records_by_id(matches, typical)
+    return {"themes": themes, "refusal": None, "reports": reports, "most_listed": MOST_LISTED}
 
 
 def links_tab(matches: Matches, start: int) -> dict[str, Any]:

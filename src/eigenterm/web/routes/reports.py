@@ -62,8 +62,8 @@ class Asked:
         terms = (any_value(name, [value]) if value else no_value(name) for name, value in values.items())
         return {"query": all_of(self.query, *terms), "view": "list"}
 
-    def only(self, report_id: str) -> dict[str, str]:
-        return {"query": any_value("id", [report_id]), "like": "", "about": ""}
+    def only(self, report_ids: list[str], view: str) -> dict[str, str]:
+        return {"query": any_value("id", report_ids), "like": "", "about": "", "view": view}
 
     def with_word(self, word: str) -> dict[str, str]:
         return {"query": all_of(self.query, f'"{word}"'), "view": "list"}
