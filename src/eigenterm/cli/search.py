@@ -49,13 +49,15 @@ def search(
     matches = eigenterm.search(
         name, query, like=like, about=about, question=question, experiment=experiment, **kept
     )
+    is_read = format is Format.table and not (by or output)  # by a person, and not a program
     if by:
         counts = matches.count_by(*by, top=top)
         _deliver(counts.column_names, counts.to_pylist(), output, format)
-    elif output or format is not Format.table:
+    elif not is_read:
         _deliver(*matches[:top].table(), output, format)
     else:
         _print_page(matches[: top or TABLE_ROWS])
+    if is_read or not matches:
         _suggest(matches)
     say(f"Matching reports: {len(matches):,}. Events: {matches.events:,}.")
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 import pyarrow as pa
+from numba import njit
 
 from eigenterm.core.errors import UserError
 from eigenterm.reports.collection import Collection
@@ -47,8 +48,7 @@ def count_by(
         places, codes = columns[1].pairs(rows)
         rows, both = rows[places], groups[places].astype(np.int64) * len(columns[1].names) + codes
         keys, groups = np.unique(both, return_inverse=True)
-    reports = np.bincount(groups, minlength=len(keys))
-    events = np.bincount(groups, event_weights(collection, rows, groups), len(keys)).astype(np.int64)
+    reports, events = _tally(groups, event_weights(collection, rows, groups), len(keys))
     found = np.flatnonzero(reports)
     if top and len(found) > top and names[0] not in IN_TIME_ORDER:
         found = found[events[found] >= np.partition(events[found], -top)[-top]]
@@ -67,3 +67,13 @@ def _name_of(collection: Collection, field: str) -> str:
     raise UserError(
         f"There is no such field to count by. Choose from {', '.join(NAMES)}, or a table's own column."
     )
+
+
+@njit(cache=True, nogil=True)
+def _tally(groups: np.ndarray, weights: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Two `bincount`s in one pass, with no copies in wider types. Facets spend most of their time here."""
+    reports, events = np.zeros(size, np.int64), np.zeros(size, np.int64)
+    for at, group in enumerate(groups):
+        reports[group] += 1
+        events[group] += weights[at]
+    return reports, events

@@ -25,6 +25,7 @@ NAMING_FIELDS = ("maker", "brand")
 CANDIDATES = 400
 FEWEST_USES = 3
 FEWEST_SHARED_NEIGHBOURS = 3
+LEAST_SCORE = 0.055  # below this, offers for real death reports were mostly noise
 FIXED_PAIR_SHARE = 0.6  # "passed" is offered as "passed away" if the pair has this share of each word's uses
 
 
@@ -136,10 +137,9 @@ def _related(collection: Collection, phrase: Phrase, sought: list[Phrase]) -> li
     own_neighbours = around[[0]].toarray().ravel()
     shared = around[1:].sign() @ np.sign(own_neighbours)
     likeness = np.where(shared >= FEWEST_SHARED_NEIGHBOURS, around[1:] @ own_neighbours, 0)
-    scores = dict(
-        zip(candidates, likeness * np.array([each[0] for each in candidates.values()]), strict=True)
-    )
-    return sorted((text for text in scores if scores[text] > 0), key=lambda text: -scores[text])
+    scores = likeness * [near for near, *_ in candidates.values()]
+    best_first = sorted(zip(scores, candidates, strict=True), reverse=True)
+    return [text for score, text in best_first if score >= LEAST_SCORE]
 
 
 def _unit_vectors(collection: Collection, words: pa.Array) -> np.ndarray:

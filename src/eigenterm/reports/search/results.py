@@ -105,7 +105,7 @@ def search(
         order = searched.matcher.fields.newest_first
         return Matches(searched, query, question, order[chosen[order]])
     similarities = _similarities(searched, like, about)
-    rows = np.flatnonzero(chosen & (similarities > 0))
+    rows = np.flatnonzero(chosen & ~np.isnan(similarities))
     rows = rows[np.argsort(-similarities[rows], kind="stable")[:similar]]
     return Matches(searched, query, question, rows, similarities[rows])
 
@@ -121,7 +121,7 @@ def opened(collection: str | Collection, experiment: str | None = None) -> Colle
 
 
 def _similarities(collection: Collection, like: str | None, about: str | None) -> np.ndarray:
-    """The ranker's own mix of two cosines: of words, and of word vectors. A report is not like itself."""
+    """The ranker's mix of the cosines of words and of word vectors. NaN for the example and blank reports."""
     if like and about:
         raise UserError(f"Give {option('like')} or {option('about')}, not both.")
     if len(about or "") > MAX_ABOUT_CHARACTERS:
@@ -139,7 +139,7 @@ def _similarities(collection: Collection, like: str | None, about: str | None) -
         )
     latent_share = collection.settings.ranker.latent_share if vectors.latent.shape[1] else 0
     similarities = vectors.similarities(example, latent_share).ravel().astype(np.float64).round(4)
-    similarities[own_row] = 0
+    similarities[own_row] = similarities[~vectors.has_words] = np.nan
     return similarities
 
 
