@@ -25,6 +25,11 @@ from eigenterm.store.catalog import KINDS
 
 LOOPBACK = "127.0.0.1"
 STOP_SECONDS = 15
+# The `dagster-daemon` command, whose module is private and whose script may not be on PATH.
+DAGSTER_DAEMON = (
+    "from importlib.metadata import entry_points;"
+    "entry_points(group='console_scripts')['dagster-daemon'].load()()"
+)
 WORKSPACE = """load_from:
   - python_module:
       module_name: eigenterm.pipelines.definitions
@@ -80,7 +85,7 @@ def _services(dagster_port: int | None, mlflow_port: int | None) -> list[Service
     workspace.write_text(WORKSPACE)
     location = ["--workspace", str(workspace)]
     services = [
-        Service("daemon", ["-m", "dagster._daemon", "run", *location]),
+        Service("daemon", ["-c", DAGSTER_DAEMON, "run", *location]),
         Service("dagster", ["-m", "dagster_webserver", *location, *_address(dagster_port)], dagster_port),
     ]
     if site.has_tracking_server:

@@ -19,6 +19,7 @@ def home(tmp_path, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def default_spelling_of_options(monkeypatch):
+def messages(monkeypatch):
+    monkeypatch.setenv("EIGENTERM_DEBUG", "1")
     monkeypatch.setenv(SPELLING, "")  # so that the test's own choice is undone
     monkeypatch.delenv(SPELLING)

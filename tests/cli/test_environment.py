@@ -4,6 +4,7 @@ import json
 import os
 import stat
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,13 @@ def test_databases_stay_in_a_home_whose_path_looks_like_a_url(tmp_path, monkeypa
     monkeypatch.setenv("EIGENTERM_HOME", str(home := tmp_path / "a%20b?c"))
     create_engine(f"sqlite:///{home_for_urls()}/runs.db", poolclass=NullPool).connect().close()
     assert (home / "runs.db").exists()
+
+
+def test_a_fault_of_ours_reaches_a_log_without_its_message(monkeypatch):
+    monkeypatch.delenv("EIGENTERM_DEBUG")
+    script = "from eigenterm.cli import main; main.app = lambda **_: int('Quill' + 'feather'); main.main()"
+    log = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True).stderr
+    assert "ValueError" in log and "Quillfeather" not in log
 
 
 def test_duckdb_gets_no_more_threads_than_its_memory_can_feed(monkeypatch):

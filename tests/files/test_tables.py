@@ -61,6 +61,7 @@ SAVED = {
     "tabs.txt": "text\tnote\treport-id\nMénière’s, 38°\t\t007\nNA\tx\t12",
     "title.csv": "Pump reports,\n,\n" + PLAIN.replace("\n12", "\n\n12"),
     "spaces.csv": 'report_id, text\n007, "Me\u0301nie\u0300re’s,\xa038°"\n 12 , NA\n',
+    "total.csv": PLAIN + "Total:,19\n",
     "fenced.csv": f"```csv\n{PLAIN}```\n",
     "t.csv.gz": gzip.compress(PLAIN.encode()),
     "unpacked.csv.gz": PLAIN,

@@ -3,6 +3,7 @@
 import io
 import os
 import sys
+import traceback
 from collections.abc import Callable
 from typing import Annotated
 
@@ -110,5 +111,8 @@ def main() -> None:
     except Exception as error:
         message = explain(error)
         if message is None:
-            raise
+            if sys.stderr.isatty() or os.environ.get("EIGENTERM_DEBUG"):
+                raise
+            traceback.print_tb(error.__traceback__)  # this may be a log, and the message may quote a cell
+            message = f"eigenterm failed with {type(error).__name__}. EIGENTERM_DEBUG=1 shows its message."
         sys.exit(f"Error: {printable(message)}")

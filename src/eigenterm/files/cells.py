@@ -37,7 +37,7 @@ def unguarded(cell: str) -> str:
 def as_id(cell: str, may_be_dotted: bool = False) -> str:
     """An id that a program took for a number, as it was: `1234.0`, `1,234` and `1.234E+03` give `1234`."""
     if cell.isdecimal():
-        return cell
+        return unicodedata.normalize("NFKC", cell)  # full-width digits
     if cell.lower() in MISSING:
         return ""
     if number := _EXPONENT.fullmatch(cell):
@@ -63,6 +63,14 @@ def are_codes(cells: list[str]) -> bool:
     """Whether most of a column is like `J45.909` or `22298006`, and not like `asthma` or `T2DM`."""
     codes = sum(bool(re.fullmatch(r"([A-Za-z]+[:_]|[A-Za-z]{0,2})\d[\d.-][\w.-]*", cell)) for cell in cells)
     return 2 * codes > sum(map(bool, cells))
+
+
+def is_total(cells: list[str]) -> bool:
+    """Whether a row is a spreadsheet's sums, such as `Total,,1248`."""
+    if cells[0][:16].strip(" :").lower() not in ("total", "totals", "grand total", "subtotal"):
+        return False
+    others = "".join(cells[1:])
+    return any(map(str.isdigit, others)) and not any(map(str.isalpha, others))
 
 
 def yes_or_no(cell: str) -> bool | None:

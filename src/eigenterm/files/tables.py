@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from eigenterm.core.errors import UserError
 from eigenterm.core.progress import say
 from eigenterm.files.archives import SourceFile, expand, source_file
-from eigenterm.files.cells import Rounded, are_codes, are_whole_numbers, as_id, clean
+from eigenterm.files.cells import Rounded, are_codes, are_whole_numbers, as_id, clean, is_total
 from eigenterm.files.cells import listed as listed
 from eigenterm.files.cells import unguarded as unguarded
 from eigenterm.files.cells import yes_or_no as yes_or_no
@@ -87,6 +87,12 @@ class Table:
             ):
                 if ledger and line:
                     ledger.add(self.label, "filtered_out", "header or title", first_line=line)
+            elif not is_blank and is_total(cells):
+                tell(f"Line {line:,} of {self.label} holds totals, and is left out.")
+                if ledger:
+                    ledger.add(self.label, "filtered_out", "row of totals", first_line=line)
+                elif keep_blank:
+                    blank_lines.append(line)
             elif is_blank and not (keep_blank and (self.grid.keyed or cells == [""])):  # CSV spells it ""
                 if keep_blank and (cells or is_list):
                     blank_lines.append(line)

@@ -26,7 +26,7 @@ def ingest_thesaurus(out: Path, sources: Sequence[Path]) -> ThesaurusFacts:
     tables = Thesaurus.schemas().keys() - {"accounting"}
     counts = {table: pq.read_metadata(getattr(draft.out, table)).num_rows for table in tables}
     if not counts["concepts"]:
-        raise UserError(" ".join([f"Found no concepts in {where}.", *accounts["notes"][:1]]))
+        raise UserError(" ".join([f"Found no concepts in {where}.", *accounts["notes"][-1:]]))
     facts = ThesaurusFacts(format.name, **counts, **graph, **accounts, address=draft.address)
     facts.notes.extend(draft.notes)
     if facts.dangling_relations:

@@ -1,6 +1,7 @@
 """The large tables of Athena and RF2: a header, then one record a line, with tabs between the fields."""
 
 import csv
+import re
 from collections.abc import Iterator
 from itertools import chain
 
@@ -28,8 +29,8 @@ def header_of(line: str) -> tuple[list[str], str]:
 def read_tabbed(file: SourceFile, wanted: str, ledger: Ledger) -> Iterator[RowBatch]:
     """The wanted columns, as text. Lines that are not yielded are accounted for here."""
     blocks = text_blocks(file)
-    header, _, first = next(blocks, "").partition("\n")
-    (names, separator), columns = header_of(header.strip("\r")), wanted.split()
+    header, first = re.split(r"\r\n?|\n", next(blocks, "\n"), maxsplit=1)
+    (names, separator), columns = header_of(header), wanted.split()
     if missing := [column for column in columns if column.lower() not in names]:
         raise UserError(f"{file.label} has no column {missing[0]}. Use the file as it was published.")
     ledger.add(file.label, "filtered_out", "header or title", first_line=1)

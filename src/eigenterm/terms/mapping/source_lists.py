@@ -7,7 +7,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.core.progress import say
 from eigenterm.files.archives import SourceFile
-from eigenterm.files.cells import clean
+from eigenterm.files.cells import Rounded, as_id, clean
 from eigenterm.files.headers import Column, header_key
 from eigenterm.files.tables import NoSuchColumns, read_table, table_file
 from eigenterm.sources.phrases import read_phrases
@@ -72,8 +72,8 @@ def _read_plain_table(file: SourceFile, given: ListColumns) -> tuple[list[Source
     ):
         if code_column and not "".join(cells.values()).strip():
             continue
-        code = (clean(cells[code_column]) or f"row-{number}") if code_column else str(number)
         where = f"Row {number:,} of {file.label}"
+        code = (_code(cells[code_column], where) or f"row-{number}") if code_column else str(number)
         frequency = parse_frequency(cells[frequency_column], where) if frequency_column else None
         rows.append(SourceRow(code, phrase, context, frequency, cells))
     for name, found in (("codes", code_column), ("frequencies", frequency_column)):
@@ -81,6 +81,17 @@ def _read_plain_table(file: SourceFile, given: ListColumns) -> tuple[list[Source
     if table.contexts is not None:
         context_column = _find(file, table.columns, Column(("context",)), context_column, "context_column")
     return rows, Layout(table.columns, table.column, code_column, frequency_column, context_column)
+
+
+def _code(cell: str, where: str) -> str:
+    """A local code may be a word such as NA, so only what looks like a number is mended."""
+    code = clean(cell)
+    try:
+        return as_id(code, may_be_dotted=True) if code[:1].isdigit() else code
+    except Rounded:
+        raise UserError(
+            f"{where} has a code that a spreadsheet rounded. Export the column as text."
+        ) from None
 
 
 def _find(file: SourceFile, header: list[str], wanted: Column, chosen: str | None, name: str) -> str | None:
