@@ -75,7 +75,7 @@ def _ids(prefix: str, numbers: np.ndarray, digits: int = 7) -> pa.Array:
     )
 
 
-def _uniform(keys: np.ndarray, seed: int) -> np.ndarray:
+def uniform_hash(keys: np.ndarray, seed: int) -> np.ndarray:
     """A hash in (0, 1], so that any chunk can work out the words of a parent in another."""
     mixed = (keys.astype(np.uint64) + np.uint64(seed << 40) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
     for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
@@ -83,12 +83,12 @@ def _uniform(keys: np.ndarray, seed: int) -> np.ndarray:
     return ((mixed >> np.uint64(11)) + np.uint64(1)) / 2**53
 
 
-def _zipf(uniform: np.ndarray) -> np.ndarray:
+def zipf_ranks(uniform: np.ndarray) -> np.ndarray:
     """Word ranks with P(r) falling as (r + 30)^-1.3: about 1.5 million distinct words in a full edition."""
     return (np.minimum(30 * uniform ** (-1 / 0.3), 2.0**50).astype(np.int64) - 30) % len(SYLLABLES) ** 5
 
 
-def _words(ranks: np.ndarray) -> pa.Array:
+def made_up_words(ranks: np.ndarray) -> pa.Array:
     distinct, where = np.unique(ranks, return_inverse=True)
     base, parts = len(SYLLABLES), []
     for place in range(5):
@@ -105,13 +105,13 @@ def _names(chunk: np.ndarray, concepts: int, random: np.random.Generator, seed: 
     # A concept's first word is its parent's second, and a synonym swaps some words or the order of two.
     keys = concept[:, None] * 8 + np.arange(SLOTS)
     keys[:, 0] = concept // FAN_OUT * 8 + 1
-    ranks = _zipf(_uniform(keys, seed))
+    ranks = zipf_ranks(uniform_hash(keys, seed))
     swapped = (random.random(ranks.shape) < 0.2) & ~first[:, None]
-    ranks[swapped] = _zipf(1 - random.random(swapped.sum()))
+    ranks[swapped] = zipf_ranks(1 - random.random(swapped.sum()))
     turned = (random.random(count) < 0.3) & ~first
     ranks[turned, :2] = ranks[turned, 1::-1]
-    length = 2 + (_uniform(concept * 8 + 7, seed) * (SLOTS - 1)).astype(int).clip(max=SLOTS - 2)
-    words = _words(ranks[np.arange(SLOTS) < length[:, None]])
+    length = 2 + (uniform_hash(concept * 8 + 7, seed) * (SLOTS - 1)).astype(int).clip(max=SLOTS - 2)
+    words = made_up_words(ranks[np.arange(SLOTS) < length[:, None]])
     text = pc.binary_join(pa.ListArray.from_arrays(np.r_[0, length.cumsum()].astype(np.int32), words), " ")
     language = np.where(first | (random.random(count) < 0.5), 0, random.integers(1, len(LANGUAGES), count))
     text = pc.binary_join_element_wise(text, pc.take(FOREIGN_ENDINGS, language), "")
@@ -134,7 +134,7 @@ def _relations(chunk: np.ndarray, concepts: int, random: np.random.Generator, se
     # Sources mostly agree on the parent; a parent's number is lower, so there are no cycles.
     parent = concept // FAN_OUT - (random.random(len(concept)) < 0.25) * random.integers(1, 9, len(concept))
     anywhere = (
-        _uniform(concept * 8 + random.integers(3, size=len(concept)), seed + 1) * (concepts - 1)
+        uniform_hash(concept * 8 + random.integers(3, size=len(concept)), seed + 1) * (concepts - 1)
     ).astype(int)
     other = np.select([link < 2, link == 3], [parent.clip(0), concept], anywhere)
     first, second = np.r_[concept, other], np.r_[other, concept]

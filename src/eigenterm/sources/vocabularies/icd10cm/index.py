@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import islice, product
 
 from lxml import etree
@@ -38,6 +39,7 @@ _CONNECTIVE = (
     "|affecting|involving|causing|resulting in|associated with|type|stage|grade)"
 )
 _FOLLOWS, _LEADS_IN = re.compile(rf"{_CONNECTIVE}\b(?!-)"), re.compile(rf"\b{_CONNECTIVE}$")
+_OPTIONAL = re.compile(r"\s*\(((?:[^()]|\([^()]*\))*)\)")
 _OTHER = re.compile(r"^specified(?: \w+)?(?: NEC)?$")
 _SAME_THING = (
     {"heart", "cardiac"},
@@ -70,7 +72,7 @@ def read_index(file: SourceFile, codes: CodeList, draft: Draft) -> None:
             columns[element.get("col")] = next((_COLUMNS[word] for word in _COLUMNS if word in heading), ())
             continue
         for entry, path in _entries(element, root, []):
-            cells = [(columns.get(cell.get("col"), ()), _key(cell)) for cell in entry.iterfind("cell")]
+            cells = [(columns.get(cell.get("col"), ()), _key(cell)) for cell in entry.iterchildren("cell")]
             if path[-1].key in codes.codes:
                 _claim(path, path[-1].key, Claim.INDEX, codes)
             elif any(key in codes.codes for _, key in cells):
@@ -94,17 +96,19 @@ def _key(element: etree._Element | None) -> str:
 def _entries(
     element: etree._Element, above: Term, path: list[Term]
 ) -> Iterator[tuple[etree._Element, list[Term]]]:
-    title = " ".join(element.xpath("title/text()"))
-    optional = re.findall(r"\(([^()]+)\)", " ".join(element.xpath("title/nemod/text()")))
-    see = text_of(element.find("see")) or text_of(element.find("seeAlso"))
-    term = Term(_spellings(title), optional, _key(element.find("code")) or _key(element.find("subcat")), see)
+    parts = {part.tag: part for part in element.iterchildren("title", "code", "subcat", "see", "seeAlso")}
+    whole_title = text_of(parts.get("title"))  # its optional words are in parentheses
+    title, optional = _OPTIONAL.sub("", whole_title), _OPTIONAL.findall(whole_title)
+    key, see = _key(parts.get("code", parts.get("subcat"))), text_of(parts.get("see", parts.get("seeAlso")))
+    term = Term(_spellings(title), optional, key, see)
     for spelling in (*term.spellings, title.partition(",")[0].strip()):
         above.subterms.setdefault(spelling.lower(), term)
     yield element, [*path, term]
-    for subterm in element.iterfind("term"):
+    for subterm in element.iterchildren("term"):
         yield from _entries(subterm, term, [*path, term])
 
 
+@lru_cache(maxsize=1 << 14)
 def _spellings(title: str) -> list[str]:
     """Commas part spellings of a term ("abdomen, abdominal"), or narrow it ("ear, middle")."""
     title = tidy(re.split(r" - |\(|, except ", title)[0])
