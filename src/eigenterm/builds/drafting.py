@@ -109,6 +109,9 @@ def draft_reports(
     stored, paths = ReportsRecipe.find(name), list(dict.fromkeys(map(_existing, sources)))
     if not (stored or paths):
         raise UserError(f"There is no collection named {name} to rebuild. Give its SOURCE files.")
+    for other in () if stored else catalog.names("collection"):
+        if other.lower() == name.lower():
+            raise UserError(f"There is a collection named {other}. Spell it so, or choose another name.")
     if edition and not catalog.is_edition_or_family(edition):
         raise UserError(
             f"There is no edition or family named {edition}. Build it with `eigenterm build terms`."

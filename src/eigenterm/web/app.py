@@ -32,6 +32,7 @@ from eigenterm.web.routes.api import screening, search, terms
 
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    app.state.jobs.resume()
     Thread(target=warm_up, daemon=True).start()
     yield
     app.state.jobs.stop()

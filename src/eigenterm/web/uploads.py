@@ -12,7 +12,8 @@ from eigenterm.core.home import make_home
 from eigenterm.files.json_files import name_from, valid_name
 
 
-def keep_upload(collection: str, files: Sequence[UploadFile]) -> Path:
+def keep_upload(collection: str, files: Sequence[UploadFile]) -> list[Path]:
+    """The files' paths within the home folder. They are in a folder of their own."""
     names = [_file_name(file.filename or "") for file in files]
     if len(set(names)) < len(names):
         raise UserError("Two of the files have one name. Rename one, or upload them one at a time.")
@@ -26,7 +27,7 @@ def keep_upload(collection: str, files: Sequence[UploadFile]) -> Path:
     except OSError:
         shutil.rmtree(folder)
         raise
-    return folder
+    return [(folder / name).relative_to(make_home()) for name in names]
 
 
 def _file_name(given: str) -> str:

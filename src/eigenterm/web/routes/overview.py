@@ -4,13 +4,15 @@ import base64
 import hashlib
 import re
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, Form, HTTPException, Request, Response
 from fastapi.responses import FileResponse, HTMLResponse
 
 from eigenterm.builds.editions import promote
-from eigenterm.builds.status import BuildStatus, status
+from eigenterm.builds.inbox import dismiss_drop
+from eigenterm.builds.outcomes import record_problem
+from eigenterm.builds.status import BuildStatus, status, unattended_status
 from eigenterm.builds.summaries import accounting_summary, main_table
 from eigenterm.core.errors import UserError
 from eigenterm.core.site_settings import site_settings
@@ -18,6 +20,7 @@ from eigenterm.files.json_files import valid_name
 from eigenterm.store import catalog
 from eigenterm.store.catalog import Kind
 from eigenterm.store.families import families
+from eigenterm.store.fingerprints import digest
 from eigenterm.store.outputs import stage_folder
 from eigenterm.store.repairs import without_repairs
 from eigenterm.terms.diff.edition_diff import EditionDiff
@@ -31,7 +34,7 @@ router = APIRouter()
 def overview(request: Request) -> Response:
     named: dict[Kind, dict[str, list[dict[str, Any]]]] = {kind: {} for kind in catalog.KINDS}
     for entry in status():
-        if entry.kind != "sensor":
+        if entry.kind != "sensor" and not entry.drop:
             named[entry.kind].setdefault(entry.name, []).append(_summary(entry))
     return render(
         "overview/page.html",
@@ -39,9 +42,30 @@ def overview(request: Request) -> Response:
         collections=named["collection"],
         families=families(),
         changes=list(MEANINGS),
-        jobs=request.app.state.jobs.all,
+        jobs=request.app.state.jobs.shown(),
+        **_unattended(),
         site=site_settings(),
     )
+
+
+@router.get("/unattended")
+def unattended(seen: str = "") -> Response:
+    values = _unattended()
+    if seen == values["unattended_state"]:
+        return Response(status_code=204)
+    return render("overview/unattended.html", 200, {"HX-Trigger": "built"}, **values)
+
+
+@router.post("/unattended/dismiss")
+def dismiss_failed_drop(place: Annotated[str, Form()]) -> Response:
+    dismiss_drop(place)
+    return unattended()
+
+
+@router.post("/problems/{kind}/{name}/{experiment}/dismiss")
+def dismiss_problem(kind: Kind, name: str, experiment: str) -> Response:
+    record_problem(kind, name, valid_name(experiment, "an experiment"), None)
+    return Response(status_code=204, headers={"HX-Trigger": "built"})
 
 
 @router.get("/results/{kind}/{name}/{experiment}")
@@ -76,8 +100,8 @@ def changes(name: str, experiment: str) -> Response:
     report = build.open(EditionDiff).report.read_text(encoding="utf-8")
     # The report stands alone, with its own style sheet. The policy allows that sheet and nothing else.
     style = "".join(re.findall(r"<style>(.*?)</style>", report, re.DOTALL)[:1])
-    digest = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
-    policy = f"default-src 'none'; style-src 'sha256-{digest}'; base-uri 'none'; frame-ancestors 'none'"
+    style_hash = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
+    policy = f"default-src 'none'; style-src 'sha256-{style_hash}'; base-uri 'none'; frame-ancestors 'none'"
     return HTMLResponse(report, headers={"Content-Security-Policy": policy})
 
 
@@ -85,6 +109,11 @@ def changes(name: str, experiment: str) -> Response:
 def make_current(name: str) -> Response:
     promote(name)
     return Response(status_code=204, headers={"HX-Refresh": "true"})
+
+
+def _unattended() -> dict[str, Any]:
+    entries = unattended_status()
+    return {"unattended": entries, "unattended_state": digest(entries)}
 
 
 def _summary(entry: BuildStatus) -> dict[str, Any]:
