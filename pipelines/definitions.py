@@ -4,7 +4,7 @@ import dagster as dg
 
 from eigenterm.core.privacy import switch_off_telemetry
 from eigenterm.pipelines.drops import build_inbox
-from eigenterm.pipelines.graphs import JOBS, graph
+from eigenterm.pipelines.graphs import JOBS, all_assets
 from eigenterm.pipelines.schedules import follow_maude, follow_umls
 from eigenterm.pipelines.sensors import inbox, leftovers, newer_concepts
 from eigenterm.resources.compute import Compute
@@ -16,7 +16,7 @@ from eigenterm.resources.tracker import Tracker
 def definitions() -> dg.Definitions:
     switch_off_telemetry()
     return dg.Definitions(
-        assets=[*graph("edition"), *graph("collection")],
+        assets=all_assets(),
         jobs=[*JOBS.values(), build_inbox],
         sensors=[inbox, newer_concepts, leftovers],
         schedules=[follow_umls, follow_maude],

@@ -7,6 +7,7 @@ from functools import cache
 import dagster as dg
 
 from eigenterm import assets
+from eigenterm.assets.mappings import project_reviewer
 from eigenterm.assets.partitions import PARTITIONS
 from eigenterm.assets.publishing import collection_publisher, edition_publisher
 from eigenterm.assets.wiring import GROUPS, assets_in
@@ -40,8 +41,18 @@ def graph(kind: Kind) -> list[dg.AssetsDefinition]:
     return [*stages, PUBLISHERS[kind](stages)]
 
 
+@cache
+def after_publishing(kind: Kind) -> list[dg.AssetsDefinition]:
+    return [project_reviewer(graph(kind)[-1])] if kind == "edition" else []
+
+
+def all_assets() -> list[dg.AssetsDefinition]:
+    return [asset for kind in KINDS for asset in (*graph(kind), *after_publishing(kind))]
+
+
 def needed_keys(kind: Kind, method: str, publish: bool = True) -> list[dg.AssetKey]:
-    return [asset.key for asset in graph(kind)[: None if publish else -1] if STAGES[asset.key].serves(method)]
+    needed = [*graph(kind), *after_publishing(kind)] if publish else graph(kind)[:-1]
+    return [asset.key for asset in needed if STAGES[asset.key].serves(method)]
 
 
 def in_build_order(recipe: Recipe) -> list[str]:

@@ -7,7 +7,7 @@ import dagster as dg
 from eigenterm.assets.partitions import add_partition, partition_key
 from eigenterm.builds.recipes import Recipe
 from eigenterm.core import progress
-from eigenterm.pipelines.graphs import JOBS, QUIET, graph, in_build_order, needed_keys
+from eigenterm.pipelines.graphs import JOBS, QUIET, all_assets, in_build_order, needed_keys
 from eigenterm.pipelines.instance import open_instance
 from eigenterm.resources.compute import Compute
 from eigenterm.resources.store import Run, Store
@@ -40,8 +40,9 @@ def materialize(
     kind, run = recipe.kind, Run(recipe, experiment, Compute())  # type: ignore[type-var]
     store = Store(run, note_problems)
     resources = {"store": store, "tracker": Tracker(parent_run_id=sweep_run_id), "compute": Compute()}
-    assets = [*graph("edition"), *graph("collection")]
-    job = dg.Definitions(assets, jobs=[JOBS[kind]], resources=resources).resolve_job_def(JOBS[kind].name)
+    job = dg.Definitions(all_assets(), jobs=[JOBS[kind]], resources=resources).resolve_job_def(
+        JOBS[kind].name
+    )
     needed = needed_keys(kind, run.experiment.method, publish=not sweep_run_id)
     with open_instance() as instance:
         add_partition(instance, kind, recipe.name, experiment)

@@ -5,11 +5,16 @@ import pytest
 
 @pytest.fixture
 def without_dagster(monkeypatch):
+    skip_dagster(monkeypatch)
+
+
+def skip_dagster(monkeypatch):
     """Builds call the same assets, but make no Dagster run, which takes seconds."""
     from eigenterm.pipelines import launch
     from eigenterm.resources.store import STAGES
 
     def materialize(recipe, experiment, note_problems):
-        launch.Run(recipe, experiment, launch.Compute()).output(STAGES[launch.graph(recipe.kind)[-1].key])
+        run = launch.Run(recipe, experiment, launch.Compute())
+        run.output(STAGES[launch.needed_keys(recipe.kind, run.experiment.method)[-1]])
 
     monkeypatch.setattr(launch, "materialize", materialize)

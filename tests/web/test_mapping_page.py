@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 import eigenterm
 from benchmarks.support.workbench import SIGNED_IN, running_workbench
+from tests.quick_builds import skip_dagster
 from tests.terms.linking.editions import NO_BACKGROUND, write_umls
 from tests.terms.mapping.lists import listed
 from tests.web.browsing import csv_rows, upload
@@ -77,6 +78,7 @@ def test_two_reviewers_take_a_list_from_upload_to_export(
     monkeypatch.setenv("EIGENTERM_HOME", str(home := tmp_path / "home"))
     (quick := tmp_path / "quick.yaml").write_text(json.dumps({"extends": "default", "hybrid": NO_BACKGROUND}))
     (source := tmp_path / "source").mkdir()
+    skip_dagster(monkeypatch)
     eigenterm.build_terms(write(source), experiments=[quick])
 
     with running_workbench(home, tmp_path / "log") as address:

@@ -11,6 +11,7 @@ from eigenterm.files.json_files import now
 from eigenterm.store import catalog
 from eigenterm.store.catalog import Build
 from eigenterm.store.families import Family, find_family
+from eigenterm.terms.mapping.following import review_projects
 
 
 def promotion_lock() -> FileLock:
@@ -65,4 +66,6 @@ def promote(edition: str) -> Family:
         if not builds:
             known = ", ".join(catalog.names("edition")) or "none"
             raise UserError(f"There is no edition named {edition}. These are built: {known}.")
-        return make_current(builds[-1])
+        family = make_current(builds[-1])
+    review_projects(family.name)
+    return family

@@ -5,7 +5,10 @@ from collections.abc import Callable
 
 SPELLING = "EIGENTERM_OPTION_SPELLING"
 # The options that the workbench has a field for, under the label that `as_field` gives.
-FIELDS = {"column", "context_column", "date_order", "id_column", "narrative_column", "sheet", "text_column"}
+FIELDS = {
+    "column", "code_column", "context_column", "date_order", "frequency_column", "id_column",
+    "narrative_column", "sheet", "source_vocabulary", "text_column",
+}  # fmt: skip
 
 
 def as_argument(name: str) -> str:

@@ -20,7 +20,8 @@ DATABASE = "mapping"
 MIGRATIONS = (
     """CREATE TABLE mapping_projects (
         id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, family TEXT NOT NULL,
-        edition TEXT NOT NULL, experiment TEXT NOT NULL, layout TEXT NOT NULL, created_at TEXT NOT NULL);
+        edition TEXT NOT NULL, experiment TEXT NOT NULL, layout TEXT NOT NULL, created_at TEXT NOT NULL,
+        current_when_chosen TEXT NOT NULL);
     CREATE TABLE mapping_rows (
         id INTEGER PRIMARY KEY AUTOINCREMENT, project_id INTEGER NOT NULL, number INTEGER NOT NULL,
         rank INTEGER NOT NULL, code TEXT NOT NULL, phrase TEXT NOT NULL, phrase_key TEXT NOT NULL,
@@ -134,6 +135,7 @@ class ProjectRecord(NamedTuple):
     experiment: str
     layout: Layout
     created_at: str
+    current_when_chosen: str  # the family's current edition when the project was put on its own
 
 
 class Step(NamedTuple):

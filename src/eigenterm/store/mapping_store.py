@@ -11,6 +11,7 @@ from typing import Any
 from eigenterm.core.errors import UserError
 from eigenterm.store.catalog import Build
 from eigenterm.store.database import database_exists, now, open_database
+from eigenterm.store.families import find_family
 from eigenterm.store.mapping_records import (
     DATABASE,
     MIGRATIONS,
@@ -66,6 +67,11 @@ def find_project(name: str) -> ProjectRecord:
     return records[name]
 
 
+def _current(build: Build) -> str:
+    family = find_family(build.family or build.name)
+    return family.current if family else build.name
+
+
 def _record(row: sqlite3.Row) -> ProjectRecord:
     return ProjectRecord(*row)._replace(layout=Layout(**json.loads(row["layout"])))
 
@@ -77,7 +83,8 @@ def creating(name: str, build: Build, layout: Layout) -> Iterator["ProjectTables
         values = name, build.family or build.name, build.name, build.experiment, json.dumps(asdict(layout))
         try:
             added = database.execute(
-                "INSERT INTO mapping_projects VALUES (NULL, ?, ?, ?, ?, ?, ?)", (*values, now())
+                "INSERT INTO mapping_projects VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                (*values, now(), _current(build)),
             )
         except sqlite3.IntegrityError:
             raise UserError(f"There is already a mapping project named {name}.") from None
@@ -174,8 +181,11 @@ class ProjectTables:
         self._database.executemany("REPLACE INTO mapping_cells VALUES (?, ?, ?)", cells)
 
     def set_edition(self, build: Build) -> None:
-        query = "UPDATE mapping_projects SET family = ?2, edition = ?3, experiment = ?4 WHERE id = ?1"
-        self._run(query, build.family or build.name, build.name, build.experiment)
+        self._run(
+            "UPDATE mapping_projects SET (family, edition, experiment, current_when_chosen) = (?2, ?3, ?4, ?5)"
+            " WHERE id = ?1",
+            *(build.family or build.name, build.name, build.experiment, _current(build)),
+        )
 
     def save_links(self, links: Mapping[int, RowLinks]) -> None:
         """By row id. A row whose links are as they were is not written, so that most views write nothing."""

@@ -8,7 +8,6 @@ from fastapi.responses import JSONResponse
 from starlette.exceptions import HTTPException
 
 from eigenterm.core.errors import UserError, explain
-from eigenterm.core.options import as_field
 from eigenterm.core.progress import say
 from eigenterm.terms.mapping.deciding import Conflict
 from eigenterm.web.rendering import render
@@ -37,7 +36,7 @@ def failure(request: Request, error: Exception) -> Response:
 
 def _in_page_words(error: RequestValidationError) -> str:
     fault = error.errors()[0]
-    field = as_field(str(fault["loc"][-1])[:100])
+    field = f"“{str(fault['loc'][-1])[:100].replace('_', ' ').capitalize()}”"
     if fault["type"] == "missing":
         return f"{field} is empty, and it is needed."
     if fault["type"] == "string_too_long":

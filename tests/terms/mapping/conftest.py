@@ -4,6 +4,7 @@ import shutil
 import pytest
 
 import eigenterm
+from tests.quick_builds import skip_dagster
 from tests.terms.linking.conftest import build_edition, edition, linker  # noqa: F401
 from tests.terms.linking.editions import NO_BACKGROUND
 from tests.terms.mapping.lists import write_athena, write_older_and_newer
@@ -16,6 +17,7 @@ def built_editions(tmp_path_factory):
     (quick := folder / "quick.yaml").write_text(json.dumps({"extends": "default", "hybrid": NO_BACKGROUND}))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EIGENTERM_HOME", str(folder / "home"))
+        skip_dagster(patch)
         for name, source in zip(("older", "newer"), write_older_and_newer(folder), strict=True):
             eigenterm.build_terms(source, edition=name, family="umls", experiments=[quick])
         eigenterm.promote("older")

@@ -1,6 +1,7 @@
 import pytest
 
-from tests.terms.mapping.lists import WARD, listed, mapping
+import eigenterm
+from tests.terms.mapping.lists import WARD, listed, mapping, write_older_and_newer
 
 
 @pytest.fixture
@@ -33,6 +34,20 @@ def test_a_new_edition_queues_only_what_needs_a_person(decided):
     assert (rows[0]["reviewer"], rows[4]["names"]) == ("A", ["Cerebrovascular accident"])
     decided.update("newer")
     assert listed(decided) == rows
+
+
+def test_a_promotion_takes_the_familys_projects_along(decided, start, tmp_path, capsys):
+    _, newer = write_older_and_newer(tmp_path)
+    (newer / "MRSTY.RRF").write_text((newer / "MRSTY.RRF").read_text().replace("Drug", "Substance"))
+    stranger = start(WARD, "other", edition="athena")
+    eigenterm.build_terms(newer, edition="newest", family="umls")  # a whole run of Dagster
+    assert "ward is now on newest. Rows: 2 kept, 1 carried, 4 queued." in capsys.readouterr().err
+    assert (decided.progress().last_move["queued"], stranger.record.edition) == (4, "athena")
+    eigenterm.promote("older")
+    assert (decided.record.edition, decided.progress().done) == ("older", 7)
+    decided.update("newer")
+    eigenterm.promote("older")  # it is current already, and the project was moved on purpose
+    assert decided.record.edition == "newer"
 
 
 def test_going_back_brings_back_what_stood(decided):
