@@ -182,8 +182,8 @@ class ProjectTables:
 
     def set_edition(self, build: Build) -> None:
         self._run(
-            "UPDATE mapping_projects SET (family, edition, experiment, current_when_chosen) = (?2, ?3, ?4, ?5)"
-            " WHERE id = ?1",
+            "UPDATE mapping_projects SET (family, edition, experiment, current_when_chosen)"
+            " = (?2, ?3, ?4, ?5) WHERE id = ?1",
             *(build.family or build.name, build.name, build.experiment, _current(build)),
         )
 
