@@ -25,6 +25,7 @@ from eigenterm.store.outputs import stage_folder
 from eigenterm.store.repairs import without_repairs
 from eigenterm.terms.diff.edition_diff import EditionDiff
 from eigenterm.terms.diff.kinds import MEANINGS
+from eigenterm.terms.mapping.progress import list_projects
 from eigenterm.web.rendering import render
 
 router = APIRouter()
@@ -41,6 +42,7 @@ def overview(request: Request) -> Response:
         editions=named["edition"],
         collections=named["collection"],
         families=families(),
+        projects=list_projects(),
         changes=list(MEANINGS),
         jobs=request.app.state.jobs.shown(),
         **_unattended(),
