@@ -1,6 +1,6 @@
 """The Chicago report's n-gram language models, for experiments with a `language_model` section."""
 
-from eigenterm.assets.ranking import evaluation_labels, given_labels, report_groups
+from eigenterm.assets.ranking import default_labels, evaluation_labels, given_labels, report_groups
 from eigenterm.assets.reports import reports
 from eigenterm.assets.wiring import reports_asset
 from eigenterm.ngrams.vocabulary import TokenForm
@@ -19,7 +19,7 @@ def ngram_counts(run: ReportsRun) -> Output | None:
     if (settings := run.experiment.language_model) is None:
         return None
     counting = TokenForm.of(settings), settings.order, settings.max_unlabelled, settings.seed
-    return run.stage(count_report_ngrams, run.inputs(TEXTS), evaluation_labels(run), *counting)
+    return run.stage(count_report_ngrams, run.inputs(TEXTS), default_labels(run), *counting)
 
 
 @reports_asset(deps=[ngram_counts], kinds=KINDS)

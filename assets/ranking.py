@@ -14,12 +14,13 @@ from eigenterm.reports.folders import (
 )
 from eigenterm.reports.given_labels import keep_labels
 from eigenterm.reports.groups.grouping import group_reports, word_files
-from eigenterm.reports.rankers.evaluation import evaluate_ranking
+from eigenterm.reports.rankers.evaluation import FEWEST_PER_CLASS, evaluate_ranking, rarer_kind
 from eigenterm.reports.vectors.association import associate
 from eigenterm.reports.vectors.report_vectors import embed_reports
 from eigenterm.reports.vectors.word_vectors import decompose
 from eigenterm.resources.store import ReportsRun
 from eigenterm.store.checks import RESIDUAL
+from eigenterm.store.label_database import DEFAULT_QUESTION, questions
 from eigenterm.store.labels import LabelLog
 from eigenterm.store.outputs import Output
 
@@ -69,11 +70,28 @@ def given_labels(run: ReportsRun) -> Output | None:
     return None
 
 
-def evaluation_labels(run: ReportsRun) -> dict[str, str]:
+def default_labels(run: ReportsRun) -> dict[str, str]:
     """The recipe's labels, else the stored ones. An asset that calls this depends on `given_labels`."""
     for folder in run.inputs([given_labels]).values():
         return GivenLabels(folder).read()
-    return {report_id: kept.label for report_id, kept in LabelLog(run.recipe.name).read().labels.items()}
+    return _stored_labels(run, DEFAULT_QUESTION)
+
+
+def evaluation_labels(run: ReportsRun) -> dict[str, str]:
+    """The default labels, unless they are too few to evaluate and another question has more."""
+    best = labels = default_labels(run)
+    if rarer_kind(labels) < FEWEST_PER_CLASS:
+        stored = (_stored_labels(run, question) for question in questions(run.recipe.name))
+        best = max([labels, *stored], key=lambda each: (rarer_kind(each), len(each)))
+    if best is not labels:
+        progress.say(
+            f"    Evaluating on the {len(best):,} labels of the question that has most of both kinds."
+        )
+    return best
+
+
+def _stored_labels(run: ReportsRun, question: str) -> dict[str, str]:
+    return {id: kept.label for id, kept in LabelLog(run.recipe.name, question).read().labels.items()}
 
 
 FEATURES = [reports, report_tokens, report_vectors, report_groups]

@@ -5,7 +5,6 @@ Options: `--only pages|crowd`; `--home FOLDER` keeps the builds for the next run
 
 import argparse
 import html
-import json
 import os
 import re
 import statistics
@@ -74,9 +73,9 @@ def _pages(address: str, chosen: dict[str, str]) -> dict:
         return response
 
     def label(turn: int) -> httpx.Response:
-        offered = re.search(r"hx-post=\"/screen/label\"\s+hx-vals='([^']*)'", page)
+        offered = re.search(r'data-report="([^"]*)" data-how="(\w+)"', page)
         require(offered is not None, "the page offered no card")
-        card = json.loads(html.unescape(offered[1] if offered else ""))
+        card = {"report_id": html.unescape(offered[1]), "how": offered[2]} if offered else {}
         return desk("label", **card | {"label": "uninteresting" if turn % 2 else "interesting"})
 
     def models(view: str, **form: str) -> Callable[[int], httpx.Response]:
@@ -91,10 +90,10 @@ def _pages(address: str, chosen: dict[str, str]) -> dict:
         "screen_start": (lambda turn: desk("start", sentence=f"{words[turn]} and bleeding"), 5),
         "screen_label": (label, LABELS),
         "screen_page": (lambda _: client.get("/screen", params=chosen), 10),
-        "screen_filter": (lambda turn: desk("next", filter_since=f"201{turn}-01-01"), 5),
-        "screen_search": (lambda turn: desk("next", filter_search=words[turn]), 5),
+        "screen_filter": (lambda turn: desk("next", query=f"since:201{turn}"), 5),
+        "screen_search": (lambda turn: desk("next", query=words[turn]), 5),
         "screen_concept": (
-            lambda turn: desk("next", filter_concepts=PHRASES[0], filter_until=f"202{turn}-01-01"),
+            lambda turn: desk("next", query=f'concept:"{PHRASES[0]}" until:202{turn}'),
             5,
         ),
         "history": (lambda _: client.get("/screen/history", params=chosen), 10),
@@ -125,7 +124,7 @@ def _pages(address: str, chosen: dict[str, str]) -> dict:
 def _crowd(address: str, chosen: dict[str, str]) -> dict:
     before = load_collection(COLLECTION)
     # One report of each group, so that no client's label rightly replaces another's.
-    rows = np.random.default_rng(0).permutation(np.unique(before.features.groups, return_index=True)[1])
+    rows = np.random.default_rng(0).permutation(np.unique(before.features.cards, return_index=True)[1])
     ids = before.features.ids.take(rows[: CLIENTS * 500]).to_pylist()
     arrivals = "".join(f"{chosen['question']}-{n},The pump alarmed {n} times.\n" for n in range(100))
     with connect(address) as client, ThreadPoolExecutor(1) as follower:

@@ -7,8 +7,8 @@ import pytest
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import make_home
 from eigenterm.store.label_database import questions
-from eigenterm.store.label_views import label_view
 from eigenterm.store.labels import SETTLED, LabelLog, NewLabel
+from eigenterm.store.query import sql
 from eigenterm.store.remarks import Remark
 
 FROZEN = Path(__file__).with_name("home_915f70e")
@@ -79,5 +79,6 @@ def test_only_its_reviewer_takes_a_decision_back_and_its_remarks_go_with_it():
 def test_names_that_differ_in_case_are_one_question_and_sql_has_what_stands():
     vote(LabelLog("pumps", "Ärger"), "A", "uninteresting", "1")
     vote(LabelLog("pumps", "ärger"), "A", "interesting", "1")
-    (row,) = label_view("labels").to_pylist()
+    (row,) = sql("SELECT * FROM labels").to_pylist()
     assert list(row.values())[:5] == ["pumps", "Ärger", "1", "interesting", "A"]
+    assert len(sql("SELECT * FROM label_log JOIN label_decisions ON decision = id")) == 2

@@ -1,10 +1,10 @@
 """The labels, tags and notes that stand, as tables for SQL."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 
 import pyarrow as pa
 
-from eigenterm.store.label_database import all_questions
+from eigenterm.store.label_database import DEFAULT_QUESTION, all_questions
 from eigenterm.store.labels import LabelLog, Snapshot
 
 TEXT = pa.string()
@@ -32,8 +32,13 @@ VIEWS: dict[str, tuple[dict[str, pa.DataType], Callable[[Snapshot], Iterator[tup
 }
 
 
-def label_view(name: str) -> pa.Table:
+def label_view(name: str, given: Mapping[str, pa.Table]) -> pa.Table:
+    """`given` has, by collection, the labels that it was built with. Stored labels lie over them."""
     columns, rows_of = VIEWS[name]
     schema = pa.schema(dict.fromkeys(("collection", "question", "report_id"), TEXT) | columns)
     rows = [(*key, *row) for key in all_questions() for row in rows_of(LabelLog(*key).read())]
+    for collection, table in given.items() if name == "labels" else ():
+        stored = LabelLog(collection).read().labels
+        unreplaced = (row for row in table.to_pylist() if row["report_id"] not in stored)
+        rows += [(collection, DEFAULT_QUESTION, *row.values(), None, None, False, None) for row in unreplaced]
     return pa.Table.from_pylist([dict(zip(schema.names, row, strict=True)) for row in rows], schema)

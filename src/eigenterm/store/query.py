@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 
 import duckdb
 import pyarrow as pa
+import pyarrow.parquet as pq
 
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
@@ -17,6 +18,8 @@ from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.store import catalog
 from eigenterm.store.catalog import Build
+from eigenterm.store.label_database import all_questions
+from eigenterm.store.label_views import VIEWS, label_view
 
 # These do not depend on the experiment, so their views show each edition or collection once.
 INGESTS = {
@@ -34,6 +37,7 @@ STAGES = pa.schema(
         ("peak_mb", pa.int64()),
     ]
 )
+GIVEN_LABELS = "given_labels"
 _LISTS_VIEWS = re.compile(r"\b(show|describe|information_schema|duckdb_\w+|sqlite_master)\b", re.IGNORECASE)
 
 
@@ -52,6 +56,8 @@ def stream(query: str) -> Iterator[pa.RecordBatchReader]:
         # Creating a view opens its files, so only those that the query can mean are created.
         words = set(re.findall(r"\w+", query.lower()))
         everything = bool(_LISTS_VIEWS.search(query))
+        if "labels" in words:
+            words.add(GIVEN_LABELS)
         builds = _builds_for(None if everything or "stages" in words else words)
         published = _parquet_selects(builds)
         for key, schemas in INGESTS.values():
@@ -62,6 +68,8 @@ def stream(query: str) -> Iterator[pa.RecordBatchReader]:
                 database.execute(f"CREATE VIEW {view} AS {' UNION ALL BY NAME '.join(selects)}")
         if everything or "stages" in words:
             database.register("stages", _stages(builds))
+        for view in VIEWS.keys() if everything else VIEWS.keys() & words:
+            database.register(view, label_view(view, _given_labels(builds)))
         for view, table in _stored_tables(None if everything else words):
             database.register(view, table)
         try:
@@ -99,6 +107,13 @@ def _parquet_selects(builds: list[Build]) -> dict[str, list[str]]:
     return {view: list(by_key.values()) for view, by_key in selects.items()}
 
 
+def _given_labels(builds: list[Build]) -> dict[str, pa.Table]:
+    outputs = ((build.name, output) for build in builds for output in build.outputs())
+    return {
+        name: pq.read_table(each.table(GIVEN_LABELS)) for name, each in outputs if each.stage == GIVEN_LABELS
+    }
+
+
 def _literal(value: object) -> str:
     return "'" + str(value).replace("'", "''") + "'"
 
@@ -114,6 +129,8 @@ def _stages(builds: list[Build]) -> pa.Table:
 
 def _stored_tables(wanted: set[str] | None) -> Iterator[tuple[str, pa.Table]]:
     """Copies of the tables of labels and curators' decisions, so that no query can change them."""
+    if wanted is None or any(word.startswith("label_") for word in wanted):
+        all_questions()  # which migrates an old file, whose tables had other names
     for file in home().glob("*.sqlite"):
         with closing(sqlite3.connect(file)) as stored:
             listing = (

@@ -1,5 +1,6 @@
 """Stage `report_evaluation`: accuracy and AUC against the number of labels, over repeated random splits."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
@@ -36,8 +37,10 @@ def evaluate_ranking(
     found, total = int(examples.interesting.sum()), len(examples.rows)
     if min(found, total - found) < FEWEST_PER_CLASS:
         pq.write_table(pa.Table.from_pylist([], schema), file)
-        have = f"{found} interesting and {total - found} uninteresting" if labels else "no"
-        note = f"The ranking is not evaluated with {have} labels. It needs {FEWEST_PER_CLASS} of each kind."
+        have = f"{found} interesting and {total - found} uninteresting" if labels else "none"
+        note = (
+            f"The ranking is not evaluated: it needs {FEWEST_PER_CLASS} labels of each kind, and has {have}."
+        )
         return EvaluationFacts(total, found, notes=[note])
 
     own: Key = (method, experiment.ranker.k if method in ("glsa", "tf") else None)
@@ -61,6 +64,11 @@ def evaluate_ranking(
         metrics |= {f"{name}_at_{size}": value for size, value in zip(sizes, curves[own], strict=True)}
         metrics |= {f"{name}_{kind}_k{k}": curve.mean() for (kind, k), curve in curves.items() if k}
     return EvaluationFacts(total, found, metrics={name: round(float(x), 4) for name, x in metrics.items()})
+
+
+def rarer_kind(labels: Mapping[str, str]) -> int:
+    counts = Counter(labels.values())
+    return min(counts["interesting"], counts["uninteresting"])
 
 
 def one_per_group(features: Features, examples: Examples) -> Examples:

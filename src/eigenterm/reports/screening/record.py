@@ -90,6 +90,7 @@ def make_record(state: State, question: str, progress: Progress) -> ScreeningRec
 
 def _flow(state: State, progress: Progress) -> dict[str, dict[str, int]]:
     facts, features = state.collection.build.open(ReportTable).facts, state.features
+    kept_lines = facts.lines - facts.lines_filtered_out - facts.lines_set_aside
     labelled = progress.interesting + progress.uninteresting + progress.unsure
     read_itself = sum(map(state.was_read, state.row_of))
     shown = [made for made in state.cards_read if made.report_id in state.row_of]
@@ -98,6 +99,7 @@ def _flow(state: State, progress: Progress) -> dict[str, dict[str, int]]:
         "Filtered": {
             "lines left out: headers, and reports outside the build's filters": facts.lines_filtered_out,
             "lines that could not be read": facts.lines_set_aside,
+            "further lines of the same reports": max(kept_lines - progress.reports, 0),
             "reports in the collection": progress.reports,
             "reports with no text, which are never offered": progress.without_text,
         },

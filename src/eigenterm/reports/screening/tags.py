@@ -12,7 +12,7 @@ from eigenterm.store.votes import name_key
 
 MAX_TAG_CHARACTERS, MAX_NOTE_CHARACTERS = 200, 10_000
 FEWEST_EXAMPLES = 3  # of a tag, before it is suggested
-VOTERS = 3
+VOTERS, LEAST_SIMILARITY = 3, 0.2
 MOST_COMPARED = 2000
 
 
@@ -55,7 +55,7 @@ def suggested_tags(state: State, row: int) -> list[str]:
     rows = rows[:MOST_COMPARED]
     block = next(similarity_blocks(features.descriptions, [row], rows, state.collection.trainer.latent_share))
     columns, similarities = nearest(block, VOTERS)
-    voters = rows[columns[similarities > 0]].tolist()
+    voters = rows[columns[similarities > LEAST_SIMILARITY]].tolist()
     votes = Counter(tag for place in voters for tag in tags_by_row.get(place, ()))
     likely = (tag for tag, count in votes.items() if 2 * count > VOTERS and examples[tag] >= FEWEST_EXAMPLES)
     return [tag for tag in likely if tag not in tags_by_row.get(row, ())]

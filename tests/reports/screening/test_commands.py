@@ -45,6 +45,57 @@ def test_the_terminal_loop_labels_undoes_and_keeps_text_inert(build, topics, tmp
     assert collection.labels("copy") == {}
 
 
+def jsonl(*arguments):
+    return [json.loads(line) for line in run(*arguments, "--format", "jsonl").splitlines()]
+
+
+def test_two_reviewers_work_in_the_terminal(build, tmp_path):
+    collection = build()
+    run("label", "--reviewer", "A", "--for", "bubble", typed="t\nair, line\nc\nSeen.\n-\nkeypad\ny\ny\nq\n")
+    assert collection.screen().marked_words() == {"bubble": 1, "keypad": -1}
+    run("label", "--reviewer", "B", "--double", typed="n\ny\nq\n")
+    (conflict,) = jsonl("label", "--conflicts")
+    assert conflict["votes"] == {"A": "interesting", "B": "uninteresting"}
+    assert jsonl("label", "--status")[0]["agreement"][0]["agreed"] == 1
+
+    run("label", "--reviewer", "C", "--settle", typed="n\n")
+    run("label", "--export", tmp_path / "out.jsonl", "--record", tmp_path / "record.html")
+    row = json.loads((tmp_path / "out.jsonl").read_text().splitlines()[0])
+    assert [row[name] for name in ("label", "reviewer", "tags", "note")] == [
+        "uninteresting",
+        "C",
+        ["air", "line"],
+        "Seen.",
+    ]
+    assert (
+        "bubble" in row["description"] and "A and B agree on 1 of" in (tmp_path / "record.html").read_text()
+    )
+    assert [made["replaced"] for made in jsonl("label", "--history")] == [False, False, True, False, True]
+
+
+def test_an_estimate_is_read_and_replayed(build, topics, table):
+    build()
+    assert "About 0 reports" in run("label", "--sample", 30, typed="n\n" * 30)
+    labels = table("labels.csv", ["report_id", "label"], [(id, id.startswith("air")) for id in topics()])
+    runs = jsonl("simulate", "--labels", labels, "--estimate", 30, "--after", 10, "--runs", 3)
+    assert [one["low"] <= 30 <= one["high"] and one["reads"] == 40 for one in runs] == [True] * 3
+
+
+@pytest.mark.usefixtures("without_dagster")
+def test_a_named_question_is_evaluated_and_sql_has_its_labels(topics, table):
+    labels = table("labels.csv", ["report_id", "label"], [("air-00", "yes"), ("air-01", "yes")])
+    eigenterm.build_reports(
+        table("reports.csv", ["id", "text"], topics().items()), collection="pumps", labels=labels
+    )
+    collection = eigenterm.load_collection("pumps")
+    collection.screen().label("air-00", "no")
+    collection.screen("air").import_labels({id: id.startswith("air") for id in topics(5)})
+    eigenterm.build_reports(collection="pumps")
+    assert eigenterm.sql("SELECT max(labels) FROM report_evaluation")[0][0].as_py() == 10
+    standing = eigenterm.sql("SELECT label FROM labels WHERE question = 'default' ORDER BY report_id")
+    assert standing[0].to_pylist() == ["uninteresting", "interesting"]
+
+
 def test_a_long_narrative_is_cut_until_asked_for(build, topics):
     build(topics() | {"odd": ("The gizmo broke.", "", "Records were reviewed. " * 50 + "Conclusion.")})
     assert "Conclusion" not in run("label", "--start", "gizmo", typed="q\n")

@@ -77,3 +77,8 @@ def test_reads_that_were_not_offered_by_relevance_are_no_evidence(build, topics)
 def test_a_simulation_needs_every_label(build):
     with pytest.raises(UserError, match="118 of 120 have none"):
         simulate(build(experiment="tf"), {"air-00": "interesting", "screen-00": "uninteresting"})
+
+
+def test_a_stop_without_a_find_claims_that_none_is_left():
+    stopping = StoppingRule().judge(0, 3, chance_of_escape(range(100, 3, -1)))
+    assert stopping.can_stop and "nothing interesting is left" in stopping.message

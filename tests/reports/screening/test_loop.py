@@ -57,6 +57,64 @@ def test_a_word_that_every_report_holds_is_no_reason(build, topics):
     assert "air" in words and "voluntary" not in words
 
 
+def test_evidence_is_whole_words_as_the_report_spells_them(build, topics):
+    texts = dict.fromkeys(("odd-1", "odd-2"), "(B)(4) re-used; she developed rashes at 3 L")
+    screening = build(topics() | texts).screen()
+    screening.label("odd-1", "yes", duplicates=False)
+    assert {word.word for word in screening.card("odd-2").words} == {"used", "developed", "rashes"}
+
+
+@pytest.mark.parametrize("experiment", ["default", "tf"])
+def test_a_marked_word_counts_at_once(build, experiment):
+    screening = build(experiment=experiment).screen()
+    screening.import_labels({"air-00": 1, "screen-00": 0})
+    screening.mark("Voltage")
+    screening.mark("air", -1)
+    card = screening.next_card()
+    assert "voltage" in card.report["description"] and card.words[0].word == "voltage"
+    assert screening.collection.rank(top=1)["report_id"][0].as_py() == card.report_id
+    screening.mark("voltage", 0)
+    assert screening.marked_words() == {"air": -1} and topic(screening.next_card()) != "battery"
+    with pytest.raises(UserError, match="no report uses it"):
+        screening.mark("xyzzy")
+
+
+def test_a_marked_words_neighbours_and_synonyms_count_too(build, topics):
+    deaths = {"end-1": "pump ward the patient passed away", "end-2": "pump night the patient expired"}
+    collection = build(topics() | deaths)
+    collection.screen().mark("voltage")
+    first = collection.rank(top=30)["report_id"].to_pylist()
+    assert (
+        all(id.startswith("battery") for id in first) and sum("voltage" in topics()[id] for id in first) < 20
+    )
+    collection.screen("deaths").start_from("The patient died")
+    assert set(collection.rank(question="deaths", top=2)["report_id"].to_pylist()) == set(deaths)
+
+
+@pytest.mark.parametrize("experiment", ["default", "tf", "ngram"])
+def test_a_report_with_only_a_narrative_is_ranked_and_offered(build, topics, experiment):
+    told = {"told": ("", "", topics()["air-00"]), "blank": ""}
+    screening = build(topics() | told, experiment).screen()
+    screening.import_labels({"air-00": 1, "screen-00": 0})
+    assert "told" in [card.report_id for card in screening.next_cards(3)]
+    assert screening.progress().without_text == 1
+
+
+def test_a_card_shows_what_else_differs(build, table):
+    rows = [
+        (n, f"The casing melted. Lot {n}77.", f"2024-01-0{n}", ward) for n, ward in ((1, "ICU"), (2, "ER"))
+    ]
+    collection = build(
+        experiment="tf", source=table("a.csv", ["report_id", "description", "event_date", "Ward"], rows)
+    )
+    card = collection.screen().card("1")
+    assert [(each.field, each.examples) for each in card.differences] == [
+        ("event date", ["2024-01-02"]),
+        ("Ward", ["ER"]),
+    ]
+    assert (card.duplicates, card.variants) == (["2"], ["277"])
+
+
 def test_a_maude_report_links_to_fda(build, tmp_path):
     source = tmp_path / "foitext.txt"
     header = "MDR_REPORT_KEY|MDR_TEXT_KEY|TEXT_TYPE_CODE|PATIENT_SEQUENCE_NUMBER|DATE_REPORT|FOI_TEXT\n"

@@ -9,6 +9,8 @@ import pytest
 
 from eigenterm.builds.experiments import parameters_of, resolve
 from eigenterm.core.home import conf_layers
+from eigenterm.files.json_files import write_json
+from eigenterm.files.stage_folder import MANIFEST
 from eigenterm.reports.given_labels import keep_labels
 from eigenterm.reports.groups.grouping import group_reports, word_files
 from eigenterm.reports.query.index import index_reports
@@ -73,7 +75,9 @@ def build(table):
         def stage(name, function, *arguments, **keywords):
             stages[name] = stage_folder(name, fingerprint)
             stages[name].mkdir(parents=True)
-            function(stages[name], *arguments, **keywords)
+            write_json(
+                stages[name] / MANIFEST, {"facts": vars(function(stages[name], *arguments, **keywords))}
+            )
             return stages[name]
 
         ingested = stage("reports", ingest_reports, [source or table("reports.csv", header, rows)])

@@ -1,0 +1,1 @@
+from tests.reports.small_collections import build, table, topics  # noqa: F401
