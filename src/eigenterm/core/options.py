@@ -5,10 +5,9 @@ from collections.abc import Callable
 
 SPELLING = "EIGENTERM_OPTION_SPELLING"
 # The options that the workbench has a field for, under the label that `as_field` gives.
-FIELDS = {
-    "column", "code_column", "context_column", "date_order", "frequency_column", "id_column",
-    "narrative_column", "sheet", "source_vocabulary", "text_column",
-}  # fmt: skip
+FIELDS = {"sheet", "column", "date_order", "source_vocabulary"} | {
+    f"{name}_column" for name in ("code", "context", "frequency", "id", "narrative", "text")
+}
 
 
 def as_argument(name: str) -> str:

@@ -12,9 +12,6 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.progress import say
 from eigenterm.files.archives import SourceFile, expand, source_file
 from eigenterm.files.cells import Rounded, are_codes, are_whole_numbers, as_id, clean, is_total
-from eigenterm.files.cells import listed as listed
-from eigenterm.files.cells import unguarded as unguarded
-from eigenterm.files.cells import yes_or_no as yes_or_no
 from eigenterm.files.grids import MAX_COLUMNS, Grid, Row, grids_of, within_limits
 from eigenterm.files.headers import Column, Header, filled, find_header, header_key, is_decoration, named_in
 

@@ -6,8 +6,9 @@ from pathlib import PurePosixPath
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import SourceFile
+from eigenterm.files.cells import listed, yes_or_no
 from eigenterm.files.grids import grids_of
-from eigenterm.files.tables import Column, Table, header_key, listed, read_table, yes_or_no
+from eigenterm.files.tables import Column, Table, header_key, read_table
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 from eigenterm.sources.vocabularies.foreign import refuse_foreign
 from eigenterm.sources.vocabularies.icd10cm.own_table import add_rules_if_icd

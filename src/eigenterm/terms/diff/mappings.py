@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.files.archives import SourceFile
-from eigenterm.files.tables import listed, read_table, unguarded
+from eigenterm.files.cells import listed, unguarded
+from eigenterm.files.tables import read_table
 from eigenterm.sources.phrases import CONCEPT_IDS, PHRASE
 from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.store.catalog import Build
