@@ -80,6 +80,13 @@ def test_a_table_reads_the_same_however_it_was_saved(name):
     assert read(SAVED[name], name) == ROWS
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-32"])
+def test_a_long_file_of_wide_characters_is_not_cut_inside_one(encoding):
+    assert (
+        read(("id,text\n" + "1,a 上下上下上\n" * 20_000).encode(encoding)) == [["1", "a 上下上下上"]] * 20_000
+    )
+
+
 def test_the_encoding_is_found_when_the_first_accent_comes_late():
     content = "id,text\n" + "1,plain text\n" * 50_000 + "2,Sjögren\n"
     assert read(content.encode("cp1252"))[-1] == ["2", "Sjögren"]

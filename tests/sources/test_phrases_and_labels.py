@@ -49,6 +49,11 @@ def test_the_column_of_words_is_found(content):
     assert read_phrases(file(content)).phrases == ["asthma", "gout"]
 
 
+def test_a_title_is_not_taken_for_the_header_of_the_first_column():
+    with pytest.raises(UserError, match="no column phrase"):
+        read_phrases(file("Diagnosis,\nPatient,Finding\nA,flu\nB,gout\n"))
+
+
 def test_a_header_word_in_a_list_is_a_phrase(capsys):
     assert read_phrases(file("asthma\nphrase\nacne\n", "f.txt")).phrases == ["asthma", "phrase", "acne"]
     assert "list with no header" in capsys.readouterr().err

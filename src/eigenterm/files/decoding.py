@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import BLOCK_BYTES, MAX_LINE_BYTES, SourceFile, line_too_long
 
+MAX_UTF_16_BYTES = 1 << 29
 # What English-language tools save. Offered every code page, the detector reads "Ménière" as Czech.
 _ENCODINGS = ("utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
@@ -23,13 +24,14 @@ def decode(content: bytes, file: SourceFile) -> str:
 
 def text_blocks(file: SourceFile, size: int = BLOCK_BYTES) -> Iterator[str]:
     """A file of any length, in blocks of whole lines. Each block ends in LF."""
+    if 10 * (head := file.head()).count(0) > len(head):  # in UTF-16, the byte LF need not end a line
+        yield decode(file.read(MAX_UTF_16_BYTES), file).removesuffix("\n") + "\n"
+        return
     with file.open() as stream:
         while block := stream.read(size):
             block += stream.readline(MAX_LINE_BYTES)
             if len(block) - block.rfind(b"\n", 0, -1) > MAX_LINE_BYTES:
                 raise line_too_long(file)
-            if len(block) % 2 and b"\0" in block[-8:]:
-                block += stream.read(1)  # UTF-16 spells LF in two bytes
             yield decode(block, file).removesuffix("\n") + "\n"
 
 

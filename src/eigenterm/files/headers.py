@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
+from eigenterm.files.delimited import SEPARATORS, WHOLE_LINE
 from eigenterm.files.grids import Grid
 
 _LONGEST_NAME = 200
@@ -74,6 +75,8 @@ def find_header(grid: Grid, columns: Collection[Column]) -> Header | None:
     needed = [column for column in columns if column.needed]
     candidates = []
     for index, (cells, below) in enumerate(zip_longest(rows, rows[1:], fillvalue=[])):
+        if grid.separator == WHOLE_LINE and set(SEPARATORS) & set("".join(cells)):
+            continue  # names ignore punctuation, so the row `Diagnosis,,` would pass for a list's header
         stacked = _stacked(cells, below, columns)
         header = Header(index, 2, stacked) if stacked else Header(index, 1, cells)
         count = named_in(header.cells, columns) if named_in(header.cells, needed) == len(needed) else 0
@@ -109,5 +112,8 @@ def _is_shaped_like_header(rows: list[list[str]], index: int) -> bool:
     below = [len(cells) > 1 for cells in rows[index + 1 :] if filled(cells)]
     if len(rows[index]) > 1 and below and 2 * sum(below) <= len(below):
         return False
+    is_alone = len(rows[index]) > 1 and not filled(rows[index][1:])
+    if is_alone and 2 * sum(filled(cells) > 1 for cells in rows) > len(rows):
+        return False  # alone in the first of several columns, it is a title
     is_under_title = len(above) <= _LONGEST_TITLE and (filled(rows[index]) > 1 or not filled(rows[index - 1]))
     return filled(rows[index]) > max(above, default=0) or is_under_title

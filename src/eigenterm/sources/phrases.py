@@ -9,7 +9,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.core.progress import say
 from eigenterm.files.archives import SourceFile
-from eigenterm.files.cells import clean, listed, unguarded
+from eigenterm.files.cells import are_codes, clean, listed, unguarded
 from eigenterm.files.delimited import WHOLE_LINE
 from eigenterm.files.grids import Grid, grids_of
 from eigenterm.files.headers import Column, filled
@@ -96,6 +96,8 @@ def read_phrases(
     broken = [line for line, cells in numbered if "\n" in cells[at].strip()]
     if broken and kind == "phrase" and table.grid.separator:
         say(f"The phrase on line {broken[0]:,} runs over several lines. If those are rows, remove its quote.")
+    if not column and are_codes(table.sample(at)):
+        say(f"That column seems to hold codes. If another holds words, choose it with {option('column')}.")
     if blank := [line for line, cells in numbered if filled(cells) and not cells[at].strip()]:
         say(f"Rows with no {kind}: {len(blank):,} (first at line {blank[0]:,}).")
     shown = {
