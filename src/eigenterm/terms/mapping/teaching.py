@@ -12,7 +12,7 @@ import zlib
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -24,17 +24,20 @@ from eigenterm.text.normal import words
 
 Answer = tuple[str, ...]  # concept ids, sorted; none for "no concept"
 
-MOST_COMPARED = 20_000  # lessons, the latest
+# How many of the latest lessons a phrase is compared with. Those in which the linker was sure and right are
+# counted apart, so that approving them all at once does not push out the others.
+MOST_COMPARED = 7500
 NEIGHBOURS = 20
 LEAST_SIMILARITY = 0.1
-LEAST_SIMILARITY_UNAIDED = 0.3  # for an answer that is none of the linker's candidates
+LEAST_SIMILARITY_UNAIDED = 0.2  # for an answer that is none of the linker's candidates
 GRAM_BUCKETS = 1 << 16
 PHRASES_AT_ONCE = 256
 
 # The evidence of the linker's own list.
-RECIPROCAL_RANK, IS_FIRST, CONFIDENCE_IF_FIRST, IS_A_NAME = 5.3, -2.6, 4.1, 1.4
+RECIPROCAL_RANK, IS_FIRST, CONFIDENCE_IF_FIRST, IS_A_NAME = 5.5, -3.3, 4.1, 1.1
+LEAST_CONFIDENCE = 0.15  # below this, the first answer would lose to the second with no lesson at all
 # The evidence of the lessons.
-SIMILARITY, SIMILARITY_CUBED, SIMILARITY_TO_CORRECTION, TURNED_DOWN_IF_FIRST = 1.4, 1.7, 3.0, -1.8
+SIMILARITY_IF_UNSURE, SIMILARITY_CUBED, SIMILARITY_TO_CORRECTION, TURNED_DOWN_IF_FIRST = 3.1, 1.9, 3.0, -1.8
 
 
 class Lesson(NamedTuple):
@@ -66,8 +69,8 @@ class Teacher:
     def __init__(self) -> None:
         self._lessons: dict[int, Lesson] = {}  # by row id
         self._by_phrase: dict[tuple[str, str], dict[int, Lesson]] = {}
-        # Where the linker was sure and right, a lesson has little to add. A long list has mostly those.
-        self._compared: dict[int, Lesson] = {}
+        self._routine: dict[int, Lesson] = {}
+        self._telling: dict[int, Lesson] = {}
         self._offered: Counter[Answer] = Counter()
         self._turned_down: Counter[Answer] = Counter()
         self._index: _LessonIndex | None = None
@@ -76,15 +79,18 @@ class Teacher:
         """Replace the row's lesson. None forgets it."""
         if old := self._lessons.pop(row_id, None):
             del self._by_phrase[old.phrase_key, old.read_as][row_id]
-            self._compared.pop(row_id, None)
+            self._pool_of(old).pop(row_id, None)
             self._count(old, -1)
         if lesson:
             self._lessons[row_id] = lesson
             self._by_phrase.setdefault((lesson.phrase_key, lesson.read_as), {})[row_id] = lesson
-            if lesson.answer and (lesson.is_correction or not lesson.was_matched):
-                self._compared[row_id] = lesson
+            if lesson.answer:
+                self._pool_of(lesson)[row_id] = lesson
             self._count(lesson, 1)
         self._index = None
+
+    def _pool_of(self, lesson: Lesson) -> dict[int, Lesson]:
+        return self._routine if lesson.was_matched and not lesson.is_correction else self._telling
 
     def _count(self, lesson: Lesson, change: int) -> None:
         self._offered[lesson.linked] += change
@@ -99,7 +105,10 @@ class Teacher:
     def rank(self, results: Sequence[LinkResult]) -> list[list[Ranked]]:
         """Each result's answers, the linker's and the lessons', from the best down."""
         if self._index is None:
-            self._index = _LessonIndex(list(islice(reversed(self._compared.values()), MOST_COMPARED)))
+            latest = (
+                islice(reversed(pool.values()), MOST_COMPARED) for pool in (self._routine, self._telling)
+            )
+            self._index = _LessonIndex(list(chain(*latest)))
         neighbours = self._index.neighbours([result.read_as or result.phrase for result in results])
         return [self._rank(result, similar) for result, similar in zip(results, neighbours, strict=True)]
 
@@ -113,9 +122,8 @@ class Teacher:
                 continue
             if answer not in nearest:
                 nearest[answer] = lesson
-                scores[answer] = (
-                    scores.get(answer, 0) + SIMILARITY * similarity + SIMILARITY_CUBED * similarity**3
-                )
+                gain = SIMILARITY_IF_UNSURE * (1 - _confidence(result)) * similarity
+                scores[answer] = scores.get(answer, 0) + gain + SIMILARITY_CUBED * similarity**3
             if lesson.is_correction and answer not in corrected:
                 corrected.add(answer)
                 scores[answer] += SIMILARITY_TO_CORRECTION * similarity
@@ -132,10 +140,15 @@ class Teacher:
             answer: RECIPROCAL_RANK / rank + IS_A_NAME * exact
             for rank, (answer, exact) in enumerate(listed.items(), start=1)
         }
-        confidence = 0.5 if result.confidence is None else result.confidence  # LSI gives none
         turned_down = self._turned_down[first] / (self._offered[first] + 1)
-        scores[first] += IS_FIRST + CONFIDENCE_IF_FIRST * confidence + TURNED_DOWN_IF_FIRST * turned_down
+        scores[first] += IS_FIRST + CONFIDENCE_IF_FIRST * _confidence(result)
+        scores[first] += TURNED_DOWN_IF_FIRST * turned_down
         return scores
+
+
+def _confidence(result: LinkResult) -> float:
+    without_estimate = 0.5 if result.matches else 0.0  # LSI gives none
+    return max(without_estimate if result.confidence is None else result.confidence, LEAST_CONFIDENCE)
 
 
 class _LessonIndex:
@@ -172,7 +185,7 @@ def _gram_matrix(phrases: Sequence[str]) -> sparse.csr_array:
     return sparse.csr_array((np.ones(len(grams), np.float32), grams, offsets), (len(rows), GRAM_BUCKETS))
 
 
-@lru_cache(maxsize=2 * MOST_COMPARED)
+@lru_cache(maxsize=4 * MOST_COMPARED)
 def _grams(phrase: str) -> np.ndarray:
     grams = {f" {word} "[at : at + 3] for word in words(phrase) for at in range(len(word))}
     return np.array(sorted({zlib.crc32(gram.encode()) % GRAM_BUCKETS for gram in grams}), np.int32)
