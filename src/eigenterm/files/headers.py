@@ -8,7 +8,7 @@ from functools import cached_property, lru_cache
 from itertools import zip_longest
 from typing import Literal, NamedTuple
 
-from eigenterm.files.delimited import SEPARATORS, WHOLE_LINE
+from eigenterm.files.delimited import SEPARATORS
 from eigenterm.files.grids import Grid
 
 _LONGEST_NAME = 200
@@ -75,7 +75,7 @@ def find_header(grid: Grid, columns: Collection[Column]) -> Header | None:
     needed = [column for column in columns if column.needed]
     candidates = []
     for index, (cells, below) in enumerate(zip_longest(rows, rows[1:], fillvalue=[])):
-        if grid.separator == WHOLE_LINE and set(SEPARATORS) & set("".join(cells)):
+        if grid.separator and len(cells) == 1 and set(SEPARATORS) & set(cells[0]):
             continue  # names ignore punctuation, so the row `Diagnosis,,` would pass for a list's header
         stacked = _stacked(cells, below, columns)
         header = Header(index, 2, stacked) if stacked else Header(index, 1, cells)
