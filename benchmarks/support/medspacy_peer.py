@@ -4,8 +4,10 @@ import json
 import sys
 
 import medspacy
+from loguru import logger
 from spacy.tokens import Span
 
+logger.remove()  # its sentence splitter logs every token
 nlp = medspacy.load(medspacy_enable=["medspacy_tokenizer", "medspacy_pyrush"])
 context = nlp.add_pipe("medspacy_context")
 sections = nlp.add_pipe("medspacy_sectionizer")

@@ -17,6 +17,9 @@ from .ngrams.api import train_corpus_model as train_corpus_model
 from .ngrams.api import train_model as train_model
 from .ngrams.settings import LmSettings as LmSettings
 from .ngrams.settings import ModelSettings as ModelSettings
+from .reports.brief.monthly import brief as brief
+from .reports.brief.monthly import load_briefs as load_briefs
+from .reports.brief.ratios import reporting_ratios as reporting_ratios
 from .reports.language_models.explorer import load_report_models as load_report_models
 from .reports.screening.opening import load_collection as load_collection
 from .reports.screening.simulation import simulate as simulate

@@ -12,6 +12,7 @@ from eigenterm.store.families import DEMO_FAMILY
 
 EDITION = "mondo"
 COLLECTION = "demo"
+RISING_REPORTS = 12
 
 
 def build_demo() -> None:
@@ -23,7 +24,7 @@ def build_demo() -> None:
         raise _name_taken(f"collection {COLLECTION}")
     if not folder.exists():
         with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
-            write_demo_reports(draft := Path(scratch) / "demo")
+            write_demo_reports(draft := Path(scratch) / "demo", rising=RISING_REPORTS)
             draft.rename(folder)
     build_terms(CONF / "vocabularies" / "mondo", edition=EDITION, family=DEMO_FAMILY)
     build_reports(folder / "reports", collection=COLLECTION, labels=folder / "labels.csv", add=True)

@@ -26,10 +26,11 @@ class _Report:
     device: tuple[str, str]
 
 
-def write_demo_reports(folder: Path, count: int = 600, seed: int = 0) -> None:
+def write_demo_reports(folder: Path, count: int = 600, seed: int = 0, rising: int = 0) -> None:
     """Write FDA-style files into `folder/reports`, and `folder/labels.csv`.
 
-    A labelled report is interesting if its story harmed the patient.
+    A labelled report is interesting if its story harmed the patient. `rising` of the last reports tell of a
+    new problem in one pump, for the brief to find.
     """
     chance = random.Random(seed)
     reports: list[_Report] = []
@@ -39,6 +40,8 @@ def write_demo_reports(folder: Path, count: int = 600, seed: int = 0) -> None:
         report = chance.choice(reports[:10]) if twin else _invent(chance)
         lot = f" LOT {chance.randrange(10_000, 99_999)}." if twin else ""
         reports.append(replace(report, description=report.description + lot))
+    for place in range(count - 2 * rising, count, 2):
+        reports[place] = replace(_invent(chance, stories.RISING), device=stories.DEVICES[1])
     keyed = dict(enumerate(reports, start=FIRST_KEY))
     (folder / "reports").mkdir(parents=True, exist_ok=True)
     for name, lines in _fda_lines(keyed, chance).items():
@@ -46,8 +49,8 @@ def write_demo_reports(folder: Path, count: int = 600, seed: int = 0) -> None:
     (folder / "labels.csv").write_text("\n".join(_label_lines(keyed, chance)) + "\n", encoding="utf-8")
 
 
-def _invent(chance: random.Random) -> _Report:
-    story = chance.choices(stories.STORIES, [story.weight for story in stories.STORIES])[0]
+def _invent(chance: random.Random, story: stories.Story | None = None) -> _Report:
+    story = story or chance.choices(stories.STORIES, [story.weight for story in stories.STORIES])[0]
     harmed = chance.random() < story.harm
     died = harmed and chance.random() < 0.12
     on_bench = not harmed and story.harm < 0.1 and chance.random() < 0.5

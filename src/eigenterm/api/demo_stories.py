@@ -139,3 +139,12 @@ STORIES = (
         ("visual inspection confirmed damage from (impact|cleaning agents). the part was replaced.",),
     ),
 )  # fmt: skip
+
+RISING = Story(
+    "Overheating of Device", 0, 0.3,
+    ("the (power adapter|charger|charging dock) of {pump} overheated and (smoked|gave off smoke|began to melt).",
+     "(staff|a visitor) saw smoke from the (power adapter|charger), which had (overheated|melted and overheated)."),
+    ("{pump} was unplugged at once.", "the adapter was from a new lot.", "the wall outlet tested normal."),
+    ("(examination|testing) found a failed capacitor in the adapter.",),
+    ("a skin burn", "cough"),
+)  # fmt: skip

@@ -11,6 +11,7 @@ import typer
 
 from eigenterm.cli import (
     annotate,
+    brief,
     build,
     collection,
     concepts,
@@ -53,6 +54,8 @@ PANELS: dict[str, dict[str, Callable[..., None] | typer.Typer]] = {
         "rank": screen.rank,
         "label": screen.label,
         "simulate": screen.simulate,
+        "brief": brief.brief,
+        "ratios": brief.ratios,
         "concepts": concepts.concepts,
         "lm": lm.app,
     },

@@ -15,6 +15,7 @@ from eigenterm.web.jobs import Jobs
 from eigenterm.web.library import warm_up
 from eigenterm.web.limits import REQUEST_BYTES
 from eigenterm.web.routes import (
+    brief,
     builds,
     lookup,
     mapping,
@@ -26,6 +27,7 @@ from eigenterm.web.routes import (
     screen_history,
     sign_in,
 )
+from eigenterm.web.routes.api import brief as brief_api
 from eigenterm.web.routes.api import mapping as mapping_api
 from eigenterm.web.routes.api import screening, search, terms
 
@@ -55,10 +57,11 @@ def create_app(access: Access | None = None) -> FastAPI:
     app.add_middleware(SizeLimit)
     app.add_middleware(Guard, access=app.state.access)
     app.mount("/static", StaticFiles(packages=[("eigenterm.web", "static")]))
-    for subject in (terms, mapping_api, screening, search):
+    for subject in (terms, mapping_api, screening, search, brief_api):
         app.include_router(subject.router)
     for page in (
         overview,
+        brief,
         builds,
         lookup,
         mapping,

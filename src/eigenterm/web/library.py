@@ -8,7 +8,7 @@ from typing import TypeVar
 from cachetools import LRUCache, cached
 
 from eigenterm.core.errors import UserError
-from eigenterm.reports.concepts.mentions import edition_of
+from eigenterm.reports.concepts.vocabulary import ReportAnnotator, built_vocabulary
 from eigenterm.reports.language_models.explorer import ReportModels
 from eigenterm.reports.screening.loop import Screening
 from eigenterm.reports.screening.opening import ScreenedCollection
@@ -35,6 +35,7 @@ def kept_open(open_build: Callable[..., T], capacity: int = 4) -> Callable[..., 
 
 _linkers = kept_open(Linker)
 _annotators = kept_open(Annotator)
+_report_annotators = kept_open(ReportAnnotator)
 _collections = kept_open(ScreenedCollection)
 _report_models = kept_open(lambda build: ReportModels(_collections(build)), capacity=2)
 _projects = kept_open(lambda project_id: MappingProject(project_id, linker))
@@ -66,11 +67,11 @@ def screening(
     return collection(name, experiment).screen(question, reviewer)
 
 
-def annotator_of(collection: Build) -> Annotator | None:
-    """That of the edition which a collection was built with, if any."""
+def annotator_of(collection: Build) -> ReportAnnotator | None:
+    """That of the collection's edition, or of the bundled harms."""
     with suppress(UserError):  # the edition may have been removed since, and screening can do without
-        if edition := edition_of(collection):
-            return _annotators(edition)
+        if vocabulary := built_vocabulary(collection):
+            return _report_annotators(vocabulary)
     return None
 
 

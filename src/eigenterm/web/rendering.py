@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from fastapi import Response
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
 from eigenterm.builds.status import readable_size
 from eigenterm.files.export import Row, write_csv, write_xlsx
@@ -18,7 +18,7 @@ FileFormat = Literal["csv", "xlsx"]
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 
 TEMPLATES = Environment(
-    loader=PackageLoader("eigenterm.web"),
+    loader=ChoiceLoader([PackageLoader("eigenterm.web"), PackageLoader("eigenterm.reports.brief", ".")]),
     autoescape=True,
     undefined=StrictUndefined,
     trim_blocks=True,

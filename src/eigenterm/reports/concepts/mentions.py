@@ -17,17 +17,11 @@ from eigenterm.files.stage_folder import Stages
 from eigenterm.reports.concepts.folder import ANCESTOR, FIELDS, MENTION, MentionFacts, ReportConcepts
 from eigenterm.reports.concepts.vocabulary import ReportAnnotator, ReportVocabulary
 from eigenterm.sources.reports.report_table import ReportTable
-from eigenterm.store import catalog
 from eigenterm.store.catalog import Build
 from eigenterm.terms.annotation.known_words import KnownWords
 from eigenterm.terms.index.concepts import Concepts
 
 SHARD_REPORTS = 4096
-
-
-def edition_of(collection: Build) -> Build | None:
-    name = collection.recipe.get("edition")
-    return catalog.open_edition(ReportVocabulary.of_edition(name).name) if name else None
 
 
 def edition_changed(collection: Build) -> bool:

@@ -44,7 +44,8 @@ FALSE_CUES = (
         history of [the] present(?:ing)? illness|complaint, history and physical, prior to, as|even if,
         hour|hours|day|days|week|weeks history|hx of, year|years|yr|yrs|month|months|day|days|week|weeks old,
         year-old|years-old|yr-old|month-old|day-old|week-old, as soon|much as possible, likely to,
-        mother|father of, device|lot|complaint|event|alarm|service|natural history
+        mother|father of, device|lot|complaint|event|alarm|service|natural history, old world|age,
+        culture|cultures|triple|receptor|coagulase negative(?!_for)
     """),
     CueKind("", WORD, "no", followed_by=r"\.?\s*\d"),  # "lot no. 12"
     CueKind("", WORD, "clinical|patient history", followed_by=HEADING_END),  # why a scan was ordered

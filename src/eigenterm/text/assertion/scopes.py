@@ -91,10 +91,10 @@ WORDS_BEFORE, WORDS_BEFORE_PLURAL = 4, 10
 LOOK_AHEAD, LOOK_BEHIND = 600, 100
 
 
-def assertions(text: str, findings: Sequence[Place]) -> list[Assertion]:
+def assertions(text: str, findings: Sequence[Place], in_reports: bool = False) -> list[Assertion]:
     """What the text asserts about each finding. They are in order, and do not overlap."""
     asserted = [Assertion() for _ in findings]
-    mark_findings(text, findings, asserted)
+    mark_findings(text, findings, asserted, in_reports)
     return asserted
 
 
