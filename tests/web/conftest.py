@@ -49,7 +49,11 @@ def pumps(built_home):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EIGENTERM_HOME", str(built_home))
         write_demo_reports(folder, count=200)
-        odd = write_table(folder / "odd.csv", ["report_id", "description"], ODD_REPORTS.items())
+        rows = [
+            (id, text, *(("2025-03-04", "L7042") if "zebra" in text else ("", "")))
+            for id, text in ODD_REPORTS.items()
+        ]
+        odd = write_table(folder / "odd.csv", ["report_id", "description", "event_date", "lot"], rows)
         sources = [folder / "reports", odd]
         eigenterm.build_reports(sources, collection="pumps", labels=folder / "labels.csv", edition="clinic")
 

@@ -15,7 +15,7 @@ def test_no_page_scrolls_sideways(page, width):
         "/screen?report=markup",
         "/screen/history?collection=pumps",
     ]
-    for path in [*pages, "/models", "/mapping"]:
+    for path in [*pages, "/reports", "/models", "/mapping"]:
         page.goto(path)
         expect(page.locator(".htmx-request")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path

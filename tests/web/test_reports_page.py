@@ -64,6 +64,19 @@ def test_search_narrow_read_and_export(page):
     expect(page.locator(".card")).to_contain_text("zebra")
 
 
+def test_themes_and_one_event(page):
+    page.goto("/reports?collection=pumps")
+    page.get_by_label("Themes").check()
+    expect(page.locator(".theme")).to_have_count(len(eigenterm.find_themes(eigenterm.search("pumps"))))
+    page.get_by_label("Query", exact=True).fill("zebra")
+    page.get_by_label("Same event").check()
+    counts = page.locator("#report-results h2").first
+    page.locator(".event-link").get_by_role("button", name="One event").click()
+    expect(counts).to_have_text("2 reports, 1 event")
+    page.get_by_role("button", name="Withdraw").click()
+    expect(counts).to_have_text("2 reports, 2 events")
+
+
 def test_the_counts_of_the_page_and_the_api_agree(client):
     asked = {"collection": "pumps", "query": "air"}
     answer = client.post("/api/search", json=asked | {"by": ["event"]}).json()

@@ -120,6 +120,7 @@ def test_what_cannot_be_read_is_refused_with_its_place(matcher):
         "fire - burn": "character 6: a term needs",
         '"air line"~3': "character 11",
         "(" * 5000: "at most 300 terms",
+        "description:" + "a," * 5000 + "a": "at most 1,000 words",
         "NOT " * 5000 + "a": "at most 300 terms",
     }
     for query, cause in causes.items():

@@ -93,7 +93,7 @@ def _gather(spellings: list[str]) -> dict[str, _Gathered]:
     for spelling, stem in stems.items():
         beginnings = ("".join(stem[:length]) for length in range(2, len(stem)))
         members[next((key for key in beginnings if key in keys), "".join(stem))].append(spelling)
-    gathered = {}
+    gathered: dict[str, _Gathered] = {}
     for key, group in members.items():
         # The name is the words that all the spellings begin with, as the shortest writes them.
         name = shortest = min(group, key=lambda each: (len(words[each]), each))

@@ -4,7 +4,7 @@ import operator
 import re
 from collections.abc import Callable
 from datetime import date
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 import pyarrow.compute as pc
@@ -87,7 +87,8 @@ class Matcher:
     def _term(self, term: Term, marks: Marks) -> np.ndarray:
         if term.field in TEXT_FIELDS:
             texts = {"description": [0], "narrative": [1]}.get(term.field, [0, 1])
-            return np.any([self._in_texts(value, term)[texts].any(axis=0) for value in term.values], axis=0)
+            found = reduce(np.logical_or, (self._in_texts(value, term) for value in term.values))
+            return found[texts].any(axis=0)
         if term.field == "concept":
             return self._with_concepts(tuple(value.text for value in term.values)).copy()
         name = self._name_of(term)

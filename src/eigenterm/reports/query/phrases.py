@@ -10,7 +10,6 @@ from eigenterm.reports.query.syntax import TEXT_FIELDS, Node, Term, Value, refus
 from eigenterm.text.folding import fold_words
 
 WORD = re.compile(r"[^\W_]+(?:[\xad\u0300-\u036f]+[^\W_]*)*")
-MAX_PHRASE_WORDS = 1000
 # `50%` must not find 500, nor `patient's` "patient suffered".
 _CLOSED_END = re.compile(r"(?:[\W_]|['’¿]\w+)$")
 _MISPLACED_STAR = re.compile(r"(?<![^\W_])\*|\*[^\W_]")
@@ -46,8 +45,8 @@ def phrase_of(value: Value, term: Term) -> Phrase:
     *starred, rest = map(plain_words, text.split("*"))
     words = [SoughtWord(word, at == len(part)) for part in starred for at, word in enumerate(part, start=1)]
     words += [SoughtWord(word, False) for word in rest]
-    if not 0 < len(words) <= MAX_PHRASE_WORDS:
-        raise refusal(term.place, f"a term needs from 1 to {MAX_PHRASE_WORDS:,} words or numbers")
+    if not words:
+        raise refusal(term.place, "a term needs a letter or a digit")
     return tuple(words)
 
 

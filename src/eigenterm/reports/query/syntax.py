@@ -13,6 +13,7 @@ from eigenterm.core.errors import UserError
 
 MAX_CHARACTERS = 100_000  # room for a pasted list of ids
 MAX_TERMS = 300
+MAX_WORDS = 1000  # to look for in the texts
 TEXT_FIELDS = ("", "text", "description", "narrative")
 
 _GRAMMAR = r"""
@@ -90,7 +91,7 @@ def parse(query: str) -> Node:
                 raise UserError(
                     f"A query may have at most {MAX_TERMS} terms. A list such as id:1,2,3 is one."
                 )
-        return reader.feed_eof()
+        tree = reader.feed_eof()
     except UnexpectedToken as error:
         if error.token.type == "$END":
             lacking = "a closing parenthesis" if "RPAR" in error.expected else "a term"
@@ -98,6 +99,10 @@ def parse(query: str) -> Node:
         raise _unexpected(query, error.token.start_pos or 0) from None
     except UnexpectedCharacters as error:
         raise _unexpected(query, error.pos_in_stream or 0) from None
+    texts = (text for term, _ in terms_of(tree) if term.field in TEXT_FIELDS for text, _ in term.values)
+    if sum(len(re.findall(r"[^\W_]+|\*", text)) for text in texts) > MAX_WORDS:
+        raise UserError(f"A query may look for at most {MAX_WORDS:,} words.")
+    return tree
 
 
 def terms_of(node: Node, negated: bool = False) -> Iterator[tuple[Term, bool]]:

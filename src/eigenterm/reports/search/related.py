@@ -90,7 +90,7 @@ def named_in_fields(collection: Collection, query: str) -> dict[str, list[str]]:
         unfound = ~matcher.index.holding(phrase).any(axis=0)
         value = written if written.isalnum() else f'"{written}"'
         terms = [f"{field}:{value}" for field in NAMING_FIELDS]
-        if more := [term for term in terms if (matcher.mask(term) & unfound).any()]:
+        if more := [term for term in terms if term not in query and (matcher.mask(term) & unfound).any()]:
             found[written] = more
     return found
 

@@ -67,7 +67,8 @@ class Matches:
 
     def makers(self) -> pa.Table:
         """`maker`, `spelling`, `reports` and `events`, for each name that was filed. Large makers lead."""
-        names, by_maker = self.collection.matcher.fields.maker_names(), {}
+        names = self.collection.matcher.fields.maker_names()
+        by_maker: dict[str, list[dict[str, Any]]] = {}
         for row in self.count_by("manufacturer").to_pylist():
             if maker := names.get((spelling := row.pop("manufacturer") or "").lower()):
                 by_maker.setdefault(maker.lower(), []).append({"maker": maker, "spelling": spelling, **row})

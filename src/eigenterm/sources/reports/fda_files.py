@@ -81,7 +81,7 @@ def _fields(records: PipeRecords, layout: Layout) -> dict[str, Any]:
 
     written = {name: _one_line(records.field(place), records) for name, place in layout.positions.items()}
     item = {"item": _numbers(written.pop("item"))} if "item" in written else {}
-    parsers = {**values.PARSERS, "date_received": read_date, "date_of_event": read_date}
+    parsers: values.Parsers = values.PARSERS | {"date_received": read_date, "date_of_event": read_date}
     for name in written.keys() & {"problem_codes", "patient_problem_codes"}:
         written[name], parsers[name] = values.whole_numbers(written[name]), problem
     return values.read_fields(written, parsers, blanks=("", "*")) | item

@@ -75,7 +75,7 @@ def _entries(rows: pa.RecordBatch, ids: pa.Array, table: Table, dates: TableDate
         is_fda_key = pc.and_(pc.equal(ids, _keys(rows["fda_key"])), pc.ascii_is_decimal(ids))
     columns = {"line": rows["line"], "report_id": ids, "origin": pc.if_else(is_fda_key, "maude", "table")}
     written = {name: rows[name] for name in table.positions if name in REPORT.names}
-    parsers = {**values.PARSERS, **{name: partial(dates.read, name) for name in DATE_FIELDS}}
+    parsers: values.Parsers = values.PARSERS | {name: partial(dates.read, name) for name in DATE_FIELDS}
     return values.read_fields(written, parsers) | columns | _texts(rows) | own_columns(rows)
 
 

@@ -97,7 +97,7 @@ def without_caption(text: str) -> str:
     return _CAPTION.sub("", text)
 
 
-Parsers = Mapping[str, Callable[[str], Any]]
+Parsers = dict[str, Callable[[str], Any]]
 PARSERS: Parsers = {
     "event_type": event_type,
     "product_codes": product_codes,

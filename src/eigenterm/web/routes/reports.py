@@ -109,10 +109,12 @@ def _counts(asked: Asked, matches: Matches) -> dict[str, Any]:
 
 
 def _makers(asked: Asked, matches: Matches) -> dict[str, Any]:
-    spellings, makers = matches.makers(), {}
+    spellings = matches.makers()
+    makers: dict[str, list[dict[str, Any]]] = {
+        name: [] for name in spellings["maker"].to_pylist()[:MOST_SPELLINGS]
+    }
     for row in spellings.to_pylist():
-        if row["maker"] in makers or sum(map(len, makers.values())) < MOST_SPELLINGS:
-            makers.setdefault(row["maker"], []).append(row)
+        makers.get(row["maker"], []).append(row)
     return {"makers": makers, "maker_count": len(spellings["maker"].unique())}
 
 
@@ -177,12 +179,7 @@ def related(asked: Posted) -> Response:
     terms = named_in_fields(collection, query)
     for word, others in related_words(collection, query).items():
         terms.setdefault(word, []).extend(f'"{other}"' for other in others)
-    offers = {
-        word: {
-            term.strip('"') if term[0] == '"' else term: with_alternative(query, word, term) for term in found
-        }
-        for word, found in terms.items()
-    }
+    offers = {word: {term: with_alternative(query, word, term) for term in terms[word]} for word in terms}
     return render("reports/related.html", offers=offers)
 
 
