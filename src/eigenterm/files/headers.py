@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
-from itertools import zip_longest
+from itertools import pairwise, zip_longest
 from typing import Literal, NamedTuple
 
 from eigenterm.files.delimited import SEPARATORS
@@ -74,7 +74,7 @@ def find_header(grid: Grid, columns: Collection[Column]) -> Header | None:
     rows = [cells for _, cells in grid.head[: 1 if grid.keyed else None]]
     needed = [column for column in columns if column.needed]
     candidates = []
-    for index, (cells, below) in enumerate(zip_longest(rows, rows[1:], fillvalue=[])):
+    for index, (cells, below) in enumerate(pairwise([*rows, []])):
         if grid.separator and len(cells) == 1 and set(SEPARATORS) & set(cells[0]):
             continue  # names ignore punctuation, so the row `Diagnosis,,` would pass for a list's header
         stacked = _stacked(cells, below, columns)

@@ -47,7 +47,8 @@ class Workbook:
         sheet, formats = self.sheets[name], self._formats[name]
         if sheet.end is None:
             return
-        for row, values in enumerate(sheet.iter_rows()):
+        for row, cells in enumerate(sheet.iter_rows()):
+            values: list[Any] = cells
             first_column = sheet.end[1] + 1 - len(values)  # empty columns on the left are not given
             yield [
                 formats.get((row, column), general)(value) if type(value) in (int, float) else value
