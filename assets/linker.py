@@ -10,6 +10,7 @@ from eigenterm.terms.index.concept_catalog import catalog_concepts
 from eigenterm.terms.index.latent import train_space
 from eigenterm.terms.index.names import split_names
 from eigenterm.terms.index.pairs import mine_pairs
+from eigenterm.terms.linking.encoder import fetch_encoder, model_folder
 from eigenterm.terms.linking.ranker import fit_ranker
 
 HYBRID = {"hybrid"}
@@ -53,3 +54,10 @@ def name_ranker(run: TermsRun) -> Output:
     """One row per kind of evidence, with its weight. Beside it is the ranker, if the examples earned one."""
     inputs = map(run.input, (concept_catalog, latent_space, name_index))
     return run.stage(fit_ranker, *inputs, run.recipe.examples, run.experiment.hybrid.scoring)
+
+
+@terms_asset(kinds={"onnx", "parquet"}, methods=HYBRID)
+def name_encoder(run: TermsRun) -> Output | None:
+    """One row that describes the experiment's pretrained encoder, if it has one. Beside it is the model."""
+    encoder = run.experiment.hybrid.encoder
+    return run.stage(fetch_encoder, encoder, model_folder(encoder)) if encoder else None

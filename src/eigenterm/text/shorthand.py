@@ -5,7 +5,7 @@ the meanings in `clinical_shorthand.txt` are pooled with those counted in real n
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -19,6 +19,7 @@ LISTED = CONF / "words" / "clinical_shorthand.txt"
 INVENTORY = CONF / "words" / "clinical_abbreviations.tsv"
 LIST_WEIGHT = 0.7  # against the inventory, which comes from one hospital
 NEXT_MEANING = 0.5  # each meaning on a line is taken to be half as common as the one before it
+UNLISTED_MEANINGS = {2: 0.2, 3: 0.05}  # by letters: the weight left for what other hospitals mean by it
 ABSENT_FROM_EDITION = 0.3  # scales the chance of a meaning that the edition has no name for
 CONTEXT_BONUS = 30  # scales the chance of a meaning whose words are all in the context
 CLEAR_CHANCE = 0.8  # below this, the likeliest meaning has competition
@@ -80,7 +81,8 @@ class Shorthand:
         if key not in self.keys:
             return ()
         if key not in self._merged:
-            self._merged[key] = _merge(self.settled.get(key) or self.pooled[key])
+            unlisted = 0 if key in self.settled else UNLISTED_MEANINGS.get(len(key), 0)
+            self._merged[key] = _merge(self.settled.get(key) or self.pooled[key], unlisted)
         return self._merged[key]
 
     def find(self, text: str) -> list[ShortForm]:
@@ -171,9 +173,9 @@ def _pooled() -> dict[str, list[Meaning]]:
     return pool(inventory_rows())
 
 
-def _merge(meanings: Sequence[Meaning]) -> tuple[Meaning, ...]:
-    """One entry for each wording, the commonest first, with shares that add up to 1."""
-    total = sum(each.share for each in meanings)
+def _merge(meanings: Sequence[Meaning], unlisted: float) -> tuple[Meaning, ...]:
+    """One entry for each wording, the commonest first, with shares that leave room for unlisted meanings."""
+    total = sum(each.share for each in meanings) + unlisted
     merged: dict[str, Meaning] = {}
     for text, share in meanings:
         earlier = merged.get(key := phrase_key(text), Meaning(text, 0))
@@ -200,7 +202,7 @@ def support(meaning: str, context: Collection[str]) -> float:
     """The factor by which a context, given as words in normal form, raises a meaning's chance."""
     own = words(meaning) if context else []
     present = sum(word in context for word in own) / max(len(own), 1)
-    return 1 + CONTEXT_BONUS * present**4
+    return 1 + CONTEXT_BONUS * present**8  # steep: meanings often share all but one word
 
 
 def chances(meanings: Sequence[Meaning], in_edition: Sequence[bool], context: Collection[str]) -> list[float]:
@@ -219,3 +221,16 @@ def acronym_needs_support(acronym: str, preferred_name: str) -> bool:
     """
     letters = sum(map(str.isalpha, acronym.removesuffix("s")))
     return letters <= LONGEST_COLLIDING_ACRONYM and phrase_key(acronym) != phrase_key(preferred_name)
+
+
+def abbreviates(word: str, names: Sequence[str]) -> bool:
+    """Whether a short word in lower case, which one of a concept's names spells, is really an acronym.
+
+    Case does not always tell: Mondo has "cold" for a chronic obstructive lung disease, and "Oa".
+    """
+    if word in _pooled() and word not in PLAIN_WORDS:
+        return True
+    if any(name.lower() == word and name not in (word, word.upper(), word.title()) for name in names):
+        return True  # "SSc"
+    initials = (Counter(piece[0] for piece in PIECE.findall(name.lower())) for name in names)
+    return len(word) > 1 and any(Counter(word) <= each for each in initials)

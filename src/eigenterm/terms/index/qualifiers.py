@@ -60,6 +60,9 @@ class Qualifiers:
 
     def __init__(self, index: NameIndex) -> None:
         self._index = index
+        # By concept, filled in as they are asked for.
+        self._masks = np.zeros(len(index.preferred_names), np.uint8)
+        self._is_known = np.zeros(len(self._masks), bool)
 
     def unstated(self, text: str, concept: int, context: str = "") -> str:
         """What a concept says that a text which names it does not, such as "in pregnancy"; or nothing.
@@ -74,9 +77,12 @@ class Qualifiers:
 
     def of_concepts(self, concepts: np.ndarray) -> np.ndarray:
         """The qualifiers of each concept's preferred name."""
-        names = self._index.names
-        offsets, places = take_rows(names.offsets, self._index.preferred_names[concepts])
-        return _unions(offsets, self._by_word[names.words[places]])
+        if missing := np.unique(concepts[~self._is_known[concepts]]).tolist():
+            names = self._index.names
+            offsets, places = take_rows(names.offsets, self._index.preferred_names[missing])
+            self._masks[missing] = _unions(offsets, self._by_word[names.words[places]])
+            self._is_known[missing] = True
+        return self._masks[concepts]
 
     @cached_property
     def _by_word(self) -> np.ndarray:

@@ -55,6 +55,9 @@ class EvidenceWeights(Parameters):
     descendants: float = 0.02
     concept_examples: float = 0.04
     context: float = 0.05
+    unstated: float = -0.055
+    words_missed: float = -0.04
+    longer: float = -0.06
 
 
 class ScoringSettings(Parameters):
@@ -64,9 +67,19 @@ class ScoringSettings(Parameters):
     seed: int = 0
 
 
+class EncoderSettings(Parameters):
+    model: str = Field(min_length=1)  # a name on the Hugging Face hub, or a folder
+    file: str = "model.onnx"  # within it; tokenizer.json must be at its top
+    revision: str = "main"
+    pooling: Literal["mean", "cls"] = "mean"
+    weight: float = Field(0.5, ge=0)  # of the cosine, beside the score
+    candidates: int = Field(16, ge=2, le=200)  # concepts that it reorders
+
+
 class HybridSettings(Parameters):
     background: BackgroundSettings = BackgroundSettings()
     pairs: PairSettings = PairSettings()
     latent: LatentSettings = LatentSettings()
     index: IndexSettings = IndexSettings()
     scoring: ScoringSettings = ScoringSettings()
+    encoder: EncoderSettings | None = None

@@ -19,6 +19,7 @@ from eigenterm.terms.index import hashing
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.layout import PairArrays
 from eigenterm.terms.index.lookup import NameIndex, describe_words
+from eigenterm.terms.index.qualifiers import Qualifiers, implied
 from eigenterm.terms.index.vectors import LatentSpace
 from eigenterm.terms.linking import evidence
 from eigenterm.terms.linking.context import context_support
@@ -74,6 +75,7 @@ class Candidates(NamedTuple):
 class Retriever:
     def __init__(self, index: NameIndex, space: LatentSpace, concepts: Concepts, scoring: Scoring) -> None:
         self.index = index
+        self.qualifiers = Qualifiers(index)
         self._space = space
         self._weights = scoring.vector
         self._parents = concepts.links("parents")
@@ -100,6 +102,11 @@ class Retriever:
         best, features = best[:, :width], features[:, :width]
         concepts = np.where(best >= 0, index.names.concepts[best], -1)
         self._add_concept_evidence(concepts, features)
+        stated = np.array([implied(wording.words) for wording in wordings], np.uint8)
+        features[..., Feature.UNSTATED] = self.qualifiers.of_concepts(concepts) & ~stated[:, None] > 0
+        # Words that every candidate misses say nothing for one of them.
+        missed = features[..., Feature.WORDS_MISSED]
+        missed -= missed.min(axis=1, where=concepts >= 0, initial=evidence.MOST_WORDS * 2, keepdims=True)
         features[..., Feature.CONTEXT] = context_support(
             index, [wording.context for wording in wordings], concepts
         )

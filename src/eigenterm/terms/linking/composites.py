@@ -13,10 +13,10 @@ from eigenterm.text.coordination import completions, conjuncts, entries, has_con
 
 SHARED_WORD_BONUS = 0.04  # "breast cancer" and not "breast", where both are names
 SPLIT_MARGIN = 0.15
-GOOD_PART = 0.78  # the score from which a piece counts as linked, or may take words from its neighbours
+GOOD_PART = 0.75  # the score from which a piece counts as linked, or may take words from its neighbours
 LEAST_CONFIDENCE = 0.25  # a piece below this is reported as not linked
 # A list is not "matched" while one concept scores more than this for the whole of it.
-RIVAL_TO_CONJUNCTION, RIVAL_TO_COMMAS = 0.85, 0.7
+RIVAL_TO_CONJUNCTION, RIVAL_TO_COMMAS = 0.8, 0.7
 WORST_FIRST: tuple[Status, ...] = ("no_match", "uncertain", "ambiguous", "matched")
 
 
@@ -99,6 +99,9 @@ def _concepts(parts: Sequence[LinkResult]) -> set[str]:
 
 def _beats_the_whole(split: Split, whole: LinkResult) -> bool:
     phrase, parts = split
+    # A piece with a cue of its own is a finding of its own, as in "pneumonia, r/o sepsis".
+    if len({tuple(part.flags) for part in parts}) > 1 and any(part.cues for part in parts[1:]):
+        return all(map(_is_linked, parts))
     if not has_conjunction(phrase):
         # A comma or "with" more often brings a qualifier ("pneumonia, bacterial") than another concept.
         are_names = all(score(part) == 1 for part in parts) and len(_concepts(parts)) > 1
@@ -109,7 +112,7 @@ def _beats_the_whole(split: Split, whole: LinkResult) -> bool:
         return weakest == 1 and _whole_score(whole) + SPLIT_MARGIN < 1
     # The whole of "hepatitis B and C" scores well, but only as hepatitis B.
     covers_one_part = any(score(part) == 1 and _concepts([part]) == _concepts([whole]) for part in parts)
-    needed = min(1, _whole_score(whole) + (0 if covers_one_part else SPLIT_MARGIN))
+    needed = GOOD_PART if covers_one_part else min(1, _whole_score(whole) + SPLIT_MARGIN)
     return len(_concepts(parts)) > 1 and weakest >= needed
 
 

@@ -19,6 +19,7 @@ SAME_WORDS, SAME_LETTERS = 1, 2  # the two ways in which a name is exact
 CHANCE = 0.2  # the overlap of trigrams, or the cosine, that unrelated words reach
 SHORTEST_STEM, LONGEST_ENDING = 4, 2  # letters
 STEM_LIKENESS = 0.8  # below `status.ALIKE`: prednisone and prednisolone share a stem too
+RARE_WORD_IDF = 10
 EVEN_BITS = 0x1555555555555555
 
 # The steps allocate nothing. Counting references to their many arrays would cost more than their work.
@@ -130,8 +131,9 @@ def _compare(
         my_poles, their_poles = _poles(mine, phrases.own), _poles(theirs, words)
         conflicting = lost & extra & ~(1 << DENIAL) != 0
         contradiction = reordered or conflicting or _opposed(my_poles & ~their_poles, their_poles & ~my_poles)
-    weakest, strongest = 1.0, 0.0
+    weakest, strongest, missed = 1.0, 0.0, 0.0
     for i, word in enumerate(mine):
+        missed += phrases.own.idf[word] * (1 - work.covered[i]) / RARE_WORD_IDF
         weakest = min(weakest, work.covered[i])
         if same or not phrases.own.markers[word]:
             strongest = max(strongest, work.covered[i])
@@ -142,6 +144,8 @@ def _compare(
     evidence[Feature.CONTRADICTION] = contradiction
     evidence[Feature.EXTRA_DETAIL] = extra != 0 and not same
     evidence[Feature.LOST_DETAIL] = lost != 0 and not same
+    evidence[Feature.WORDS_MISSED] = missed
+    evidence[Feature.LONGER] = 0 if same else max(0, np.log((len(theirs) + 1) / (len(mine) + 1)))
     evidence[Feature.WEAKEST_WORD], evidence[Feature.STRONGEST_WORD] = weakest, strongest
 
 

@@ -11,3 +11,5 @@ class Feature(IntEnum):
     CONCEPT_COVERED, CHILDREN, DESCENDANTS, CONCEPT_EXAMPLES, CONTEXT = range(13, 18)
     # For the status and a fitted ranker only
     WEAKEST_WORD, STRONGEST_WORD, IS_EXAMPLE, SYNONYMS = range(18, 22)
+    # What the name or the concept says that the phrase does not, and the other way round
+    UNSTATED, LONGER, WORDS_MISSED = range(22, 25)

@@ -12,7 +12,7 @@ from eigenterm.text.assertion.phrases import without_cues
 from eigenterm.text.normal import words
 
 LONG_FORM_HANDICAP = 0.35  # how much better a short form must score than its definition, to be preferred
-LACKS = frozenset({"absence", "absent", "unable", "inability", "lack"})
+LACKS = frozenset({"absence", "absent", "unable", "inability", "lack", "aplasia", "agenesis", "missing"})
 # A reading set off from the phrase, such as ", 38°", is no part of its meaning.
 VITAL_SIGN = re.compile(r"[,;(] ?\d{2,3}(?:[./]\d+)? ?(?:[°º] ?[CF]?|mmHg|bpm)\)? ?$", re.IGNORECASE)
 

@@ -66,5 +66,6 @@ class RankerFacts(Facts):
 
 class NameRanker(StageFolder[RankerFacts]):
     stage = "name_ranker"
+    format = 2
     facts_type = RankerFacts
     name_ranker = TableFile()  # the weights

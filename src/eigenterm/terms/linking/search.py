@@ -12,16 +12,17 @@ from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.contractions import Contractions
 from eigenterm.terms.index.layout import ACRONYM
 from eigenterm.terms.index.lookup import NameIndex
-from eigenterm.terms.index.qualifiers import Qualifiers
 from eigenterm.terms.index.vectors import LatentSpace
 from eigenterm.terms.linking.candidates import Completions, Retriever, Wording, first_of_each_pair, wording_of
+from eigenterm.terms.linking.encoder import NameEncoder
 from eigenterm.terms.linking.features import Feature
-from eigenterm.terms.linking.method import Query
-from eigenterm.terms.linking.rewording import OddWords
+from eigenterm.terms.linking.method import Query, score
+from eigenterm.terms.linking.rewording import NAMES_CONSULTED, OddWords
 from eigenterm.terms.linking.scoring import NameRanker, Scoring
 from eigenterm.terms.linking.status import Leaders, doubt_narrower_concepts, judge
 from eigenterm.terms.results import LinkResult, Match
 from eigenterm.text.normal import TOKEN, normal_form
+from eigenterm.text.shorthand import LONGEST_COLLIDING_ACRONYM, abbreviates
 
 REWORDING_DISCOUNT = 0.9
 BELOW_EXACT = 0.99
@@ -36,6 +37,7 @@ class RankedCandidates(NamedTuple):
     order: np.ndarray  # the scores with a ranker's correction
     features: np.ndarray
     reworded: np.ndarray  # whether the name was found through another wording of the phrase
+    cosines: np.ndarray  # the encoder's, or 0 where it was not asked
 
 
 class HybridMethod:
@@ -46,7 +48,7 @@ class HybridMethod:
         self._concepts = concepts
         self.scoring = Scoring.load(stages.open(NameRanker).folder)
         self.index = stages.open(NameIndex)
-        self._qualifiers = Qualifiers(self.index)
+        self._encoder = stages.open(NameEncoder) if stages.has(NameEncoder) else None
         self._contractions = Contractions(self.index)
         self.retriever = Retriever(self.index, stages.open(LatentSpace), concepts, self.scoring)
 
@@ -55,38 +57,89 @@ class HybridMethod:
     ) -> list[LinkResult]:
         wordings = [wording_of(query.text, query.context) for query in queries]
         allowed = None if allowed is None else allowed[self.index.names.concepts]
-        vetoes, depth = [query.vetoed for query in queries], max(top, 3)
         odd = OddWords(self.index, self._contractions, wordings)
+        ranked = self._rank_with_guesses(queries, wordings, odd, max(top, NAMES_CONSULTED), allowed)
+        results = self._answers(queries, wordings, odd.unknown, ranked, top, explain)
+        if self._encoder is None:
+            return results
+        # The encoder's opinion is asked only where no name is exact and no near match is sure.
+        unsure = [at for at, each in enumerate(results) if each.status != "matched" and score(each) < 1]
+        if unsure:
+            queries, wordings = [queries[at] for at in unsure], [wordings[at] for at in unsure]
+            depth = max(top, self._encoder.description["candidates"])
+            ranked = self._rank_with_guesses(queries, wordings, odd, depth, allowed)
+            ranked = self._reorder_by_encoder(self._encoder, queries, ranked)
+            answers = self._answers(queries, wordings, odd.unknown, ranked, top, explain)
+            for at, answer in zip(unsure, answers, strict=True):
+                results[at] = answer
+        return results
+
+    def _rank_with_guesses(
+        self,
+        queries: Sequence[Query],
+        wordings: Sequence[Wording],
+        odd: OddWords,
+        depth: int,
+        allowed: np.ndarray | None,
+    ) -> RankedCandidates:
+        """Rank each phrase as it stands, and one that is no name also as it may have been meant."""
+        vetoes = [query.vetoed for query in queries]
         ranked = self._rank(wordings, vetoes, depth, allowed, odd.completions)
-
         inexact = np.flatnonzero(ranked.features[:, 0, Feature.EXACT] == 0).tolist()
-        unknown = odd.unknown
-        if rewordings := list(
-            odd.rewordings(wordings, inexact, np.where(ranked.concepts >= 0, ranked.names, -1))
-        ):
-            owners, others = zip(*rewordings, strict=True)
-            further = self._rank(
-                others, [vetoes[owner] for owner in owners], depth, allowed, odd.completions, reworded=True
-            )
-            ranked = _merge(ranked, further, np.array(owners))
+        found_names = np.where(ranked.concepts >= 0, ranked.names, -1)
+        if not (rewordings := list(odd.rewordings(wordings, inexact, found_names))):
+            return ranked
+        owners, others = zip(*rewordings, strict=True)
+        vetoes = [vetoes[owner] for owner in owners]
+        further = self._rank(others, vetoes, depth, allowed, odd.completions, reworded=True)
+        return _merge(ranked, further, np.array(owners))
 
+    def _reorder_by_encoder(
+        self, encoder: NameEncoder, queries: Sequence[Query], ranked: RankedCandidates
+    ) -> RankedCandidates:
+        """Add the mean of each phrase's cosines with the matched name and with the preferred name."""
+        rows, slots = np.nonzero(ranked.concepts >= 0)
+        if not len(rows):
+            return ranked
+        both = np.stack((ranked.names[rows, slots], self.index.preferred_names[ranked.concepts[rows, slots]]))
+        names, places = np.unique(both, return_inverse=True)
+        name_vectors = encoder.name_vectors(pick(self.index.name_texts["name"], names))
+        phrase_vectors = encoder.phrase_vectors([query.text for query in queries])[rows]
+        for own in places.reshape(both.shape):
+            ranked.cosines[rows, slots] += np.einsum("nd,nd->n", phrase_vectors, name_vectors[own]) / 2
+        order = (ranked.order + encoder.description["weight"] * ranked.cosines).round(6)
+        best = np.arange(len(order))[:, None], np.lexsort((ranked.concepts, -order))
+        return RankedCandidates(*(array[best] for array in ranked))
+
+    def _answers(
+        self,
+        queries: Sequence[Query],
+        wordings: Sequence[Wording],
+        unknown: set[str],
+        ranked: RankedCandidates,
+        top: int,
+        explain: bool,
+    ) -> list[LinkResult]:
         matches = self._matches(ranked, top, explain)
         results = [
             LinkResult(query.text, "matched", "", own) for query, own in zip(queries, matches, strict=True)
         ]
         unknown_share = np.zeros(len(queries))
-        for at in inexact:
-            if not unknown.isdisjoint(own := wordings[at].words):
-                missing = unknown.intersection(own)
+        acronym = self.index.names.flags[ranked.names[:, 0]] & ACRONYM > 0
+        is_exact = ranked.features[:, 0, Feature.EXACT] > 0
+        for at, (wording, exact) in enumerate(zip(wordings, is_exact.tolist(), strict=True)):
+            own = wording.words
+            if exact and len(own) == 1 and len(own[0]) <= LONGEST_COLLIDING_ACRONYM:
+                (names,) = self._concepts.values("names", ranked.concepts[at, :1])
+                acronym[at] |= abbreviates(own[0], names)
+            elif not exact and (missing := unknown.intersection(own)):
                 typed = (token for token in TOKEN.findall(queries[at].text) if normal_form(token) in missing)
                 results[at].unknown_words = list(dict.fromkeys(typed))
                 unknown_share[at] = sum(word in unknown for word in own) / len(own)
-        acronym = self.index.names.flags[ranked.names[:, 0]] & ACRONYM > 0
-        leaders = Leaders(
-            ranked.scores[:, :2], ranked.features[:, :2], ranked.reworded[:, 0], acronym, unknown_share
-        )
+        best = ranked.reworded[:, 0], acronym, unknown_share, ranked.cosines[:, 0]
+        leaders = Leaders(ranked.scores[:, :2], ranked.features[:, :2], *best)
         judge(results, leaders)
-        doubt_narrower_concepts(results, leaders, ranked.concepts[:, 0], self._qualifiers)
+        doubt_narrower_concepts(results, leaders, ranked.concepts[:, 0], self.retriever.qualifiers)
         return results
 
     def _rank(
@@ -123,6 +176,7 @@ class HybridMethod:
             order[best],
             found.features[best] * present[..., None],
             np.full(present.shape, reworded),
+            np.zeros(present.shape),
         )
 
     def _matches(self, ranked: RankedCandidates, top: int, explain: bool) -> list[list[Match]]:
@@ -143,8 +197,11 @@ class HybridMethod:
             )
         )
         if explain:
-            for match, features in zip(matches, ranked.features[present].tolist(), strict=True):
+            evidence = ranked.features[present].tolist(), ranked.cosines[present].tolist()
+            for match, features, cosine in zip(matches, *evidence, strict=True):
                 match.explanation = self.scoring.explain(features)
+                if cosine:
+                    match.explanation["encoder_cosine"] = round(cosine, 3)
         ends = np.cumsum(present.sum(axis=1)).tolist()
         return [matches[start:stop] for start, stop in zip([0, *ends], ends, strict=False)]
 

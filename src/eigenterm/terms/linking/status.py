@@ -21,6 +21,7 @@ LOWEST_SCORE = 0.28
 LOWEST_SCORE_WITH_SHARED_WORD = 0.2
 LOWEST_SCORE_WITH_UNKNOWN_WORD = 0.35
 LOWEST_SCORE_BY_SPELLING_ALONE = 0.55
+CLOSE_BY_ENCODER = 0.6  # the cosine that makes up for a low score
 ALIKE = 0.85  # the likeness from which two words count as the same
 CLEAR_MAJORITY = np.log(4)  # of one concept's examples over another's
 WHOLE_NAME = 0.99  # the share of a concept's name that a context must hold, to vouch for it
@@ -36,6 +37,7 @@ class Leaders(NamedTuple):
     reworded: np.ndarray  # whether the best came through a corrected spelling
     acronym: np.ndarray  # whether the best name is an acronym
     unknown_share: np.ndarray  # of the phrase's words
+    cosines: np.ndarray  # the encoder's for the best, or 0
 
 
 def _has_rival(best: np.ndarray, second: np.ndarray) -> np.ndarray:
@@ -67,12 +69,12 @@ def judge(results: Sequence[LinkResult], leaders: Leaders) -> None:
     floor = np.where(unknown, LOWEST_SCORE_WITH_UNKNOWN_WORD, LOWEST_SCORE)
     floor[(best[Feature.STRONGEST_WORD] == 1) & ~leaders.reworded] = LOWEST_SCORE_WITH_SHARED_WORD
     floor[(leaders.unknown_share == 1) & ~leaders.reworded] = LOWEST_SCORE_BY_SPELLING_ALONE
+    floor[leaders.cosines >= CLOSE_BY_ENCODER] = -np.inf
     word_for_word = (
         np.minimum(best[Feature.WEAKEST_WORD], best[Feature.NAME_COVERED]) >= ALIKE
     ) & ~leaders.reworded
-    is_sure = (
-        (confidence >= MATCHED_CONFIDENCE) & (best[Feature.SECONDARY] == 0) & (second[Feature.EXACT] == 0)
-    )
+    is_unrivalled = (best[Feature.SECONDARY] == 0) & (second[Feature.EXACT] == 0)
+    is_sure = is_unrivalled & (confidence >= MATCHED_CONFIDENCE) & (leaders.cosines == 0)
     one_sided = best[Feature.EXTRA_DETAIL] + best[Feature.LOST_DETAIL] > 0
     # The first rule that holds gives a phrase its status and reason.
     rules: list[tuple[np.ndarray, Status, str]] = [
@@ -118,7 +120,7 @@ def doubt_narrower_concepts(
     """Take `matched` from a concept that says more than its phrase, unless an example or the context does."""
     best = leaders.features[:, 0].T
     is_supported = (best[Feature.IS_EXAMPLE] > 0) | (best[Feature.CONTEXT] > WHOLE_NAME) | leaders.acronym
-    for at in np.flatnonzero((qualifiers.of_concepts(concepts) > 0) & ~is_supported).tolist():
+    for at in np.flatnonzero((best[Feature.UNSTATED] > 0) & ~is_supported).tolist():
         result = results[at]
         if result.status == "matched" and (extra := qualifiers.unstated(result.phrase, concepts[at])):
             result.status, result.reason = "uncertain", f"the concept says more than the phrase: {extra}"

@@ -12,7 +12,7 @@ from eigenterm.terms.linking.method import BARE_ACRONYM, Query, Search, score
 from eigenterm.terms.mapping.curation import Rules
 from eigenterm.terms.results import CURATOR, LinkResult, Match
 from eigenterm.text.normal import words
-from eigenterm.text.shorthand import ABSENT_FROM_EDITION, CLEAR_CHANCE, Meaning, ShortForm, Shorthand, support
+from eigenterm.text.shorthand import CLEAR_CHANCE, Meaning, ShortForm, Shorthand, support
 
 LONGEST_ALIAS = 2  # words, of one that is written out inside other phrases
 MOST_EXPANSIONS = 6
@@ -119,31 +119,28 @@ def _choose(
         if _is_bare(plain):
             plain.reason += f"; it usually stands for {forms[0].meanings[0].text}"
         return plain
-    _weigh_rivals(chosen, options, is_alone, top)
+    unlisted = 1 - sum(each.share for each in forms[0].meanings) if is_alone else 0
+    _weigh_rivals(chosen, options, is_alone, unlisted, top)
     if score(plain) == 1:
         _offer(chosen, plain.matches[:1], top)
     return chosen
 
 
 def _weigh_rivals(
-    chosen: LinkResult, options: list[tuple[LinkResult, float]], is_alone: bool, top: int
+    chosen: LinkResult, options: list[tuple[LinkResult, float]], is_alone: bool, unlisted: float, top: int
 ) -> None:
     """Lower the status if other meanings compete. In a longer phrase, only those that fit it can."""
     own = sum(weight for result, weight in options if _concept(result) == _concept(chosen))
-    unfit = ABSENT_FROM_EDITION if is_alone else 0
-    rivals = [
-        (result, weight * (1 if score(result) >= GOOD_FIT else unfit))
-        for result, weight in options
-        if _concept(result) != _concept(chosen)
-    ]
-    chance = own / (own + sum(weight for _, weight in rivals))
-    rivals.sort(key=lambda rival: -rival[1])
+    others = (option for option in options if _concept(option[0]) != _concept(chosen))
+    rivals = [(result, weight) for result, weight in others if is_alone or score(result) >= GOOD_FIT]
+    chance = own / (own + sum(weight for _, weight in rivals) + unlisted)
     fitting = [result for result, _ in rivals if score(result) >= GOOD_FIT]
     _offer(chosen, [result.matches[0] for result in fitting], top)
     if chance < CLEAR_CHANCE and chosen.matches:
         competing = bool(fitting) and score(chosen) >= GOOD_FIT
         chosen.status = "ambiguous" if competing else "uncertain"
-        chosen.reason = f"it may also stand for {(fitting[0] if competing else rivals[0][0]).phrase}"
+        meanings = [result.phrase for result in (fitting if competing else [each for each, _ in rivals])]
+        chosen.reason = f"it may also stand for {meanings[0] if meanings else 'something else'}"
         chosen.confidence = round((chosen.confidence or 0) * chance, 2)
 
 
