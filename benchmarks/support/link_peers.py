@@ -1,4 +1,7 @@
-"""Other linkers. Each gives the concept of every phrase, or "" where it has none."""
+"""Other linkers. Each gives the concept of every phrase, or "" where it has none.
+
+The caller gives them our reading of each phrase and our index's names, so that only the search differs.
+"""
 
 import hashlib
 import inspect
@@ -11,6 +14,7 @@ import numpy as np
 
 from benchmarks.support.peers import PEERS, peer_python
 from benchmarks.support.quickumls_runs import PeerRun, run_quickumls
+from eigenterm.text.normal import phrase_key
 
 Names = Sequence[tuple[str, str, bool]]
 Peer = Callable[[Names, list[str]], list[str]]
@@ -22,11 +26,13 @@ def _concept_by_name(names: Names) -> dict[str, str]:
 
 
 def trigrams(names: Names, phrases: list[str]) -> list[str]:
-    """The nearest name by tf-idf of character 3-grams, which is scispaCy's method."""
+    """The nearest name by tf-idf of character 3-grams, which is scispaCy's method, over our normal forms."""
     from sklearn.feature_extraction.text import TfidfVectorizer
 
     concepts = _concept_by_name(names)
-    vectoriser = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 3), dtype=np.float32)
+    vectoriser = TfidfVectorizer(
+        analyzer="char_wb", ngram_range=(3, 3), preprocessor=phrase_key, dtype=np.float32
+    )
     columns = vectoriser.fit_transform(concepts).T.tocsr()
     ids = list(concepts.values())
     batches = (vectoriser.transform(phrases[start : start + 256]) for start in range(0, len(phrases), 256))

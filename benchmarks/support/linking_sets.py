@@ -6,12 +6,12 @@ import json
 import random
 import shutil
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from eigenterm.core.home import CONF
-from eigenterm.text.abbreviations import expand, long_forms
 from eigenterm.text.normal import words
 
 HELD_OUT = "mondo_held_out"
@@ -23,11 +23,6 @@ class Mention(NamedTuple):
     gold_ids: tuple[str, ...]
     document_id: str
     context: str
-
-    @property
-    def expanded(self) -> str:
-        """What the peers are given: the phrase with its document's abbreviations written out."""
-        return expand(self.phrase, long_forms(self.context))
 
 
 @dataclass(frozen=True)
@@ -60,15 +55,21 @@ class LinkingSet:
         return file
 
 
-def hold_out_synonyms(folder: Path, split: str, count: int = 2000) -> LinkingSet:
-    """The bundled Mondo, less one synonym each of some concepts. Those synonyms are the mentions.
-
-    Names with the same words go too. An acronym, or a name of several concepts, is never chosen.
-    """
+def hold_out_of_mondo(folder: Path, split: str) -> LinkingSet:
     mondo = LinkingSet(CONF / "vocabularies" / "mondo")
     names: dict[str, list[str]] = defaultdict(list)
     for concept, name, _ in sorted(mondo.names(), key=lambda row: not row[2]):
         names[concept].append(name)
+    held_out = hold_out_synonyms(folder, names, split)
+    shutil.copy(mondo.folder / "relations.tsv.gz", folder)
+    return held_out
+
+
+def hold_out_synonyms(folder: Path, names: dict[str, list[str]], split: str, count: int = 2000) -> LinkingSet:
+    """A vocabulary, less one synonym each of some concepts. Those synonyms are the mentions.
+
+    Names with the same words go too. An acronym, or a name of several concepts, is never chosen.
+    """
     all_bags = {concept: {name: tuple(sorted(words(name))) for name in own} for concept, own in names.items()}
     holders = Counter(bag for bags in all_bags.values() for bag in set(bags.values()))
     chance = random.Random(split)
@@ -79,18 +80,24 @@ def hold_out_synonyms(folder: Path, split: str, count: int = 2000) -> LinkingSet
         others = [name for name in others if holders[bags[name]] == 1]
         if others and len(mentions) < count:
             held = chance.choice(others)
-            mentions.append((split, "", held, concept))
+            mentions.append((held, concept))
             names[concept] = [name for name in bags if bags[name] != bags[held]]
+    return write_set(folder, names, split, mentions)
+
+
+def write_set(
+    folder: Path, names: Mapping[str, list[str]], split: str, mentions: Iterable[tuple[str, ...]]
+) -> LinkingSet:
+    """Each concept's preferred name comes first. A mention is a phrase and its `|`-joined gold ids."""
     kept = (
         (concept, name, str(int(not place))) for concept in names for place, name in enumerate(names[concept])
     )
     tables = {
         "concepts": [("id", "name", "is_preferred"), *kept],
-        "mentions": [("split", "doc_id", "mention", "gold_ids"), *mentions],
+        "mentions": [("split", "doc_id", "mention", "gold_ids"), *((split, "", *each) for each in mentions)],
         "documents": [("doc_id", "text")],
     }
-    folder.mkdir()
-    shutil.copy(mondo.folder / "relations.tsv.gz", folder)
+    folder.mkdir(parents=True)
     for table, rows in tables.items():
         with gzip.open(folder / f"{table}.tsv.gz", "wt", encoding="utf-8") as lines:
             lines.writelines("\t".join(row) + "\n" for row in rows)
