@@ -71,7 +71,9 @@ def test_the_encoder_reorders_only_what_is_not_matched(model, tmp_path):
     assert first(plain, "loin abscess") == ("uncertain", "A")
     (result,) = encoded.link("loin abscess", explain=True)
     assert (result.status, result.best.concept_id) == ("uncertain", "B")
-    assert [match.explanation["encoder_cosine"] for match in result.matches] == pytest.approx([1, 0.5], abs=0.01)
+    assert [match.explanation["encoder_cosine"] for match in result.matches] == pytest.approx(
+        [1, 0.5], abs=0.01
+    )
     assert encoded.link("lung abscess", explain=True) == plain.link("lung abscess", explain=True)
     (cache,) = (home() / "encoder_cache").iterdir()
     assert sqlite3.connect(cache).execute("SELECT count(*) FROM vectors").fetchone() == (2,)  # no phrase
