@@ -1,17 +1,18 @@
 """Seconds from a label to the next card and its stopping estimate, on every report, narratives included."""
 
+import argparse
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.support.measure import measure
 from benchmarks.support.report_collections import build_task
-from benchmarks.support.report_tasks import all_reports
-from eigenterm.reports.screening.offers import STRATEGIES
+from benchmarks.support.report_tasks import Task, all_reports
 from eigenterm.reports.screening.opening import ScreenedCollection
 
 LABEL_COUNTS = (20, 1000, 5000)
 CARDS = 15
+STRATEGIES = ("relevance", "uncertainty", "nearest")
 
 
 def latencies(collection: ScreenedCollection) -> dict:
@@ -23,6 +24,9 @@ def latencies(collection: ScreenedCollection) -> dict:
         screening = collection.screen(f"after {count}")
         drawn = np.random.default_rng(0).choice(len(ids), count, replace=False)
         screening.import_labels({ids[row]: truth[ids[row]] for row in drawn})
+        screening.mark("pain")
+        for row in drawn[:6]:
+            screening.tag(ids[row], "painful" if truth[ids[row]] else "other")
         for strategy in STRATEGIES:
             cards = [screening.next_card(strategy)]
 
@@ -40,4 +44,8 @@ def latencies(collection: ScreenedCollection) -> dict:
 
 
 def run(data: Path, options: list[str]) -> dict:
-    return latencies(build_task(all_reports(data), narratives=True))
+    parser = argparse.ArgumentParser(prog="next-card")
+    parser.add_argument("--reports", type=int, help="use only this many; at least 6,000")
+    task, kept = all_reports(data), slice(parser.parse_args(options).reports)
+    task = Task(task.name, task.ids[kept], task.descriptions[kept], task.narratives[kept], task.labels[kept])
+    return latencies(build_task(task, narratives=True))

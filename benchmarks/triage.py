@@ -17,13 +17,16 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.support.measure import require
 from benchmarks.support.report_collections import build_task
 from benchmarks.support.report_tasks import Task, all_reports, development_tasks, reported_tasks
+from eigenterm.reports.features import Examples
+from eigenterm.reports.folders import ReportTokens
 from eigenterm.reports.rankers.evaluation import area_under_curve
 from eigenterm.reports.screening.opening import ScreenedCollection
 
 SIZES = (10, 20, 40, 80)
 DRAWS = 40
 POSITIVE_SHARE = 0.4
-COMPARED = {"pool": "peer_pool", "all": "peer_all", "narratives": "peer_pool"}
+COMPARED = {"pool": "peer_pool", "all": "peer_all", "narratives": "peer_pool", "marked": "pool"}
+TELLING_WORDS = 30
 
 Scorer = Callable[[np.ndarray], np.ndarray]  # from the places of the labelled reports to a score for each
 
@@ -67,6 +70,29 @@ def ours(task: Task, collection: ScreenedCollection) -> Scorer:
     return score
 
 
+def with_marks(task: Task, collection: ScreenedCollection) -> Scorer:
+    """On each interesting card, the analyst marks one of the words that correlate best with the true label.
+
+    No analyst knows those words for sure, so this is optimistic.
+    """
+    features = collection.features
+    rows = features.rows_of(task.ids)
+    holds = features.descriptions.vectors.words[rows].sign()
+    holders = holds.sum(axis=0)
+    spread = np.sqrt(np.maximum(holders * (1 - holders / len(rows)), 1e-9))
+    telling = np.argsort(-((task.labels - task.labels.mean()) @ holds) / spread)[:TELLING_WORDS]
+    on_cards = holds[:, telling].toarray() > 0
+    words = collection.build.open(ReportTokens).words()["word"].take(telling).to_numpy()
+
+    def score(drawn: np.ndarray) -> np.ndarray:
+        random = np.random.default_rng(drawn)
+        marks = {random.choice(words[held]): 1 for held in on_cards[drawn[task.labels[drawn]]] if held.any()}
+        marked = collection.marker.mark(marks) if marks else None
+        return collection.trainer.fit(Examples(rows[drawn], task.labels[drawn], None, marked)).scores(rows)
+
+    return score
+
+
 def peer(task: Task, vectorizer: TfidfVectorizer) -> Scorer:
     matrix = vectorizer.transform(task.descriptions)
 
@@ -95,6 +121,7 @@ def methods(data: Path) -> dict[str, Callable[[Task], Scorer]]:
     return {
         "peer_pool": lambda task: peer(task, TfidfVectorizer(sublinear_tf=True).fit(task.descriptions)),
         "pool": lambda task: ours(task, build_task(task)),
+        "marked": lambda task: with_marks(task, build_task(task)),
         "peer_all": lambda task: peer(task, whole_vectorizer()),
         "all": lambda task: ours(task, whole("default")),
         "narratives": lambda task: ours(task, build_task(task, narratives=True)),
@@ -112,7 +139,9 @@ def run(data: Path, options: list[str]) -> dict:
     arguments = parser.parse_args(options)
     tasks = development_tasks(data) if arguments.dev else reported_tasks(data)
     # The abstracts among the development tasks are not in the whole collection.
-    names = arguments.only or (["peer_pool", "pool", "narratives"] if arguments.dev else list(known))
+    names = arguments.only or (
+        ["peer_pool", "pool", "marked", "narratives"] if arguments.dev else list(known)
+    )
 
     aucs = {}
     for name in names:
@@ -122,7 +151,7 @@ def run(data: Path, options: list[str]) -> dict:
     return {
         "labels": SIZES,
         "auc": {name: mean.round(2).tolist() for name, mean in means.items()},
-        "gain_over_peer": {
+        "gain": {
             name: (means[name] - means[other]).round(2).tolist()
             for name, other in COMPARED.items()
             if name in means and other in means

@@ -17,7 +17,7 @@ def build_task(
     task: Task, experiment: str = "default", narratives: bool = False, background: Sequence[Path] = ()
 ) -> ScreenedCollection:
     """The product sees no column but these, so none that the labels were made from."""
-    columns = {"report_id": task.ids, "description": task.descriptions}
+    columns = {"report_id": task.ids, "description": task.descriptions, **task.fields}
     if narratives:
         columns["manufacturer_narrative"] = pa.array(task.narratives, pa.string())
     source = Path(tempfile.mkdtemp(dir=make_home())) / "reports.parquet"

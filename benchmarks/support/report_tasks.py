@@ -1,7 +1,7 @@
 """Yes/no tasks over pools of texts: the eight that are reported, and others on which to tune."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import duckdb
@@ -13,6 +13,8 @@ DEVELOPMENT_REVIEWS = ("antihistamines", "betablockers", "nsaids", "triptans")  
 _HARM = "event_type IN ('Death', 'Injury')"
 _DEATHS = "origin = 'web_deaths2025' AND len(problem_codes) > 0"
 _EARLY = "origin = 'foitextthru1995' AND text_form IS NOT NULL"
+_CPAP = """WHERE origin LIKE 'philips%' AND text_description IS NOT NULL AND event_type IS NOT NULL
+           ORDER BY md5(report_id)"""
 # name: (which reports, which of them are interesting)
 _DEVELOPMENT_REPORTS = {
     "mesh_harm": ("origin = 'boston_scientific_pelvic_mesh'", _HARM),
@@ -43,6 +45,7 @@ class Task:
     descriptions: list[str]
     narratives: list[str | None]
     labels: np.ndarray
+    fields: dict[str, list] = field(default_factory=dict)  # more columns for the product to see
 
 
 def _task(name: str, rows: list[tuple]) -> Task:
@@ -85,9 +88,13 @@ def all_reports(data: Path) -> Task:
 
 def raw_cpap(data: Path) -> Task:
     """One maker's CPAP reports with their duplicates left in; harm is what is interesting."""
-    rest = """WHERE origin LIKE 'philips%' AND text_description IS NOT NULL AND event_type IS NOT NULL
-              ORDER BY md5(report_id)"""
-    return _task("raw_cpap", _select(_database(data), _HARM, rest))
+    return _task("raw_cpap", _select(_database(data), _HARM, _CPAP))
+
+
+def whole_cpap(data: Path) -> Task:
+    """The same reports, with their event types and brands."""
+    fields = _database(data).sql(f"SELECT event_type, brand FROM reports {_CPAP}").to_arrow_table()
+    return replace(raw_cpap(data), name="whole_cpap", fields=fields.to_pydict())
 
 
 def development_tasks(data: Path) -> list[Task]:

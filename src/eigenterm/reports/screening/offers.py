@@ -61,7 +61,9 @@ class Chooser:
         while len(offers) < count and np.isfinite(priorities[row := int(priorities.argmax())]):
             offer, turn = Offer(row, strategy), reads + len(offers)
             if self.ranker is None or explores(turn):
-                row = self._unlike_the_rest(np.isfinite(priorities), offers, [seed, turn])
+                row = self._unlike_the_rest(
+                    self._explored(np.isfinite(priorities), turn), offers, [seed, turn]
+                )
                 offer = Offer(row, "exploration")
             offers.append(offer)
             priorities[self.features.cards == self.features.cards[row]] = -np.inf
@@ -71,6 +73,10 @@ class Chooser:
         if strategy == "nearest":
             return self._nearness
         return self.scores if strategy == "relevance" else -np.abs(self.scores)
+
+    def _explored(self, unread: np.ndarray, turn: int) -> np.ndarray:
+        """Early on, the upper half of the ranking: most of its cards would be read in the end anyway."""
+        return unread & (self.scores >= np.median(self.scores[unread])) if turn < EARLY_READS else unread
 
     def _unlike_the_rest(self, unread: np.ndarray, offers: list[Offer], seed: list[int]) -> int:
         """The least familiar of a few random reports. The least familiar of all would be mere oddities."""

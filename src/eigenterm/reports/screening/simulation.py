@@ -142,16 +142,27 @@ class EstimateReplay(NamedTuple):
     interesting: int  # the truth
 
 
-def replay_estimate(
-    trainer: Trainer, pool: np.ndarray, truth: np.ndarray, size: int, *, after: int, seed: int, **options: Any
-) -> EstimateReplay:
-    """Screen `after` cards, and then read a sample of `size`, as the strategy `estimate` does."""
-    run = replay(trainer, pool, truth, seed=seed, most_reads=max(after, 2), **options)
-    read, unread = np.array([offer.row for offer in run.offers]), pool.copy()
-    unread[read] = False
-    drawn = draw(np.flatnonzero(unread), Chooser(trainer, Examples(read, truth[read])).scores, size, seed)
-    counts = estimate_count(int(truth[read].sum()), drawn.strata, drawn.sizes, truth[drawn.rows])
-    return EstimateReplay(len(read) + len(drawn.rows), *counts, int(truth.sum()))
+class ScreenedStart(NamedTuple):
+    """A replay at the point where the analyst asks for an estimate."""
+
+    read: np.ndarray
+    unread: np.ndarray
+    scores: np.ndarray
+    truth: np.ndarray
+
+    def estimate(self, size: int, seed: int) -> EstimateReplay:
+        drawn, truth = draw(self.unread, self.scores, size, seed), self.truth
+        counts = estimate_count(int(truth[self.read].sum()), drawn.strata, drawn.sizes, truth[drawn.rows])
+        return EstimateReplay(len(self.read) + len(drawn.rows), *counts, int(truth.sum()))
+
+
+def screened_start(
+    trainer: Trainer, pool: np.ndarray, truth: np.ndarray, reads: int, **options: Any
+) -> ScreenedStart:
+    run = replay(trainer, pool, truth, most_reads=max(reads, 2), **options)
+    read = np.array([offer.row for offer in run.offers])
+    scores = Chooser(trainer, Examples(read, truth[read])).scores
+    return ScreenedStart(read, np.setdiff1d(np.flatnonzero(pool), read), scores, truth)
 
 
 def simulate_estimates(
@@ -164,10 +175,12 @@ def simulate_estimates(
     seed: int = 0,
     **options: Any,
 ) -> list[EstimateReplay]:
-    """Replay the estimate of how many reports are interesting, from several starting pairs."""
+    """From several starting pairs, screen `after` cards and then read a sample, as `estimate` does."""
     trainer, (pool, truth) = collection.trainer, true_labels(collection, labels)
-    seeds = range(seed, seed + runs)
-    return [replay_estimate(trainer, pool, truth, size, after=after, seed=each, **options) for each in seeds]
+    return [
+        screened_start(trainer, pool, truth, after, seed=each, **options).estimate(size, each)
+        for each in range(seed, seed + runs)
+    ]
 
 
 def mean_figures(replays: Sequence[Replay]) -> dict[str, float]:
