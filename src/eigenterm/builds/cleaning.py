@@ -17,6 +17,7 @@ from eigenterm.store import catalog
 from eigenterm.store.catalog import Kind
 from eigenterm.store.families import families, family_file
 from eigenterm.store.locks import no_build_running
+from eigenterm.store.mapping_store import project_records
 from eigenterm.store.names import has_stored_rows
 from eigenterm.store.outputs import stages_root
 from eigenterm.store.recipe_files import read_recipe
@@ -80,6 +81,11 @@ def forget(kind: Kind, name: str, experiment: str | None = None) -> None:
             _forget_experiment(kind, name, experiment)
             return
         if kind == "edition":
+            if projects := [record.name for record in project_records() if record.edition == name]:
+                raise UserError(
+                    f"These mapping projects are on {name}: {', '.join(projects)}. "
+                    "Move them with `eigenterm map update`, or remove them."
+                )
             _leave_family(name)
         _delete(folder)
 

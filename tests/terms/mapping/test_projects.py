@@ -3,6 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 import eigenterm
+from eigenterm.builds.cleaning import forget
 from eigenterm.core.errors import UserError
 from eigenterm.store.mapping_store import RowFilter
 from eigenterm.terms.mapping.concept_search import search_concepts
@@ -134,6 +135,25 @@ def test_a_correction_teaches_similar_rows_at_once_until_it_is_undone(start):
     assert mapping(project)["2"] == before["2"]
     project.undo()
     assert mapping(project) == before
+
+
+def test_a_list_learns_from_rows_that_are_its_parts(start):
+    project = start("phrase\nblorp and zwunk\nblorp; no headache\nblorp\nzwunk\nno headache or zwunk\n")
+    project.decide("3", "C21")
+    project.decide("4", "C12")
+    first, second, *_, last = listed(project)
+    assert (last["concept_ids"], last["negated"]) == (["C19", "C12"], True)
+    assert (first["concept_ids"], first["status"]) == (["C21", "C12"], "uncertain")
+    assert [(each["concept_id"], each["assertions"]) for each in second["targets"]] == [
+        ("C21", []),
+        ("C19", ["negated"]),
+    ]
+
+
+def test_a_projects_edition_cannot_be_removed(start):
+    start(WARD, edition="newer")
+    with pytest.raises(UserError, match="mapping projects are on newer: ward"):
+        forget("edition", "newer")
 
 
 @pytest.mark.parametrize(

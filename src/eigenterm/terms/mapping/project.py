@@ -11,7 +11,6 @@ from eigenterm.core.options import option
 from eigenterm.core.progress import say
 from eigenterm.files.archives import SourceFile
 from eigenterm.files.json_files import valid_name
-from eigenterm.files.tables import NoSuchColumns
 from eigenterm.store import catalog, mapping_store
 from eigenterm.store.families import find_family
 from eigenterm.store.mapping_records import (
@@ -25,7 +24,6 @@ from eigenterm.store.mapping_records import (
     Target,
 )
 from eigenterm.store.mapping_store import RowFilter
-from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.linking.linker import Linker, load_linker
 from eigenterm.terms.mapping import deciding
 from eigenterm.terms.mapping.concept_search import concept_named_by
@@ -35,9 +33,9 @@ from eigenterm.terms.mapping.formats.cells import Handover
 from eigenterm.terms.mapping.formats.code_systems import CodeSystems
 from eigenterm.terms.mapping.progress import ProjectProgress, progress_of
 from eigenterm.terms.mapping.rows import MappedRow, Page, log_line, needs_suggestion
-from eigenterm.terms.mapping.source_lists import ListColumns, read_source_list
+from eigenterm.terms.mapping.source_lists import ListColumns, read_longer_list, read_source_list
 from eigenterm.terms.mapping.suggestions import Suggester, Suggestion, link_rows, unaided
-from eigenterm.terms.mapping.updating import SourceList, Update, update_project
+from eigenterm.terms.mapping.updating import Update, update_project
 
 OpenLinker = Callable[[str | None, str | None], Linker]
 ListFile = str | Path | SourceFile
@@ -90,11 +88,13 @@ class MappingProject:
 
     def linker(self) -> Linker:
         record = self.record
-        if not catalog.experiments("edition", record.edition):
-            raise UserError(
-                f"The edition {record.edition} is gone. Run `eigenterm map update {record.name}`."
-            )
-        return self._open_linker(record.edition, record.experiment)
+        return self._linker_of(record.edition, record.experiment)
+
+    def _linker_of(self, edition: str, experiment: str) -> Linker:
+        """With the project's experiment, if the edition has it."""
+        return self._open_linker(
+            edition, experiment if experiment in catalog.experiments("edition", edition) else None
+        )
 
     def rows(self, state: str | None = None, status: str | None = None, search: str = "") -> list[MappedRow]:
         """In the list's order. `status` is that of an unreviewed row's suggestion."""
@@ -102,12 +102,7 @@ class MappingProject:
             raise UserError(f"{option('state')} is one of {', '.join(STATES)}.")
         with mapping_store.opened(self.id) as tables:
             found = sorted(tables.rows(RowFilter(state, search=search)), key=lambda row: row.number)
-        rows = self.with_suggestions(found)
-        return [
-            row
-            for row in rows
-            if not status or (row.shown_suggestion and row.shown_suggestion.status == status)
-        ]
+        return [row for row in self.with_suggestions(found) if status in (None, row.status)]
 
     def page(self, wanted: RowFilter, after_rank: int = 0, size: int = 50) -> Page:
         """The commonest rows after a rank. Ranks hold still while rows are decided, as offsets would not."""
@@ -211,11 +206,19 @@ class MappingProject:
         choices = [choice._replace(decision=deciding.checked(linker, choice.decision)) for choice in choices]
         return deciding.record(self.id, linker, choices, reviewer_name(reviewer), same_phrase, alias)
 
-    def approve_matched(self, search: str = "", reviewer: str | None = None) -> Outcome:
-        """Approve every unreviewed row whose suggestion is `matched`, as one step."""
+    def approve_matched(
+        self, search: str = "", reviewer: str | None = None, as_counted: bool = False
+    ) -> Outcome:
+        """Approve every unreviewed row whose suggestion is `matched`, as one step.
+
+        `as_counted` leaves out rows that have become matched since `progress` last counted them.
+        """
+        with mapping_store.opened(self.id) as tables:
+            rows = tables.rows(RowFilter("unreviewed", "matched" if as_counted else None, search))
         choices = [
             Choice(row.source.id, row.source.decision_id, RowDecision("approved", row.targets))
-            for row in self.rows("unreviewed", "matched", search)
+            for row in self.with_suggestions(rows)
+            if row.status == "matched"
         ]
         if not choices:
             raise UserError("No unreviewed row has a matched suggestion.")
@@ -277,30 +280,14 @@ class MappingProject:
         if edition is None:
             family = None if file else find_family(record.family)
             edition = family.current if family else record.edition
-        built = catalog.experiments("edition", edition)
-        linker = self._open_linker(edition, record.experiment if record.experiment in built else None)
+        linker = self._linker_of(edition, record.experiment)
         old = None
-        with suppress(UserError):  # it may have been removed
-            old = catalog.open_edition(record.edition, record.experiment).open(Concepts)
-        longer = _read_like(record, file, CodeSystems(linker), columns) if file else None
+        with suppress(UserError):  # its records may be lost
+            old = self.linker().concepts
+        longer = read_longer_list(file, CodeSystems(linker), record.layout, columns) if file else None
         return update_project(self.id, linker, old, longer)
 
     def remove(self) -> None:
         """Delete the project with all its decisions."""
         with mapping_store.opened(self.id, write=True) as tables:
             tables.remove()
-
-
-def _read_like(
-    record: ProjectRecord, file: ListFile, systems: CodeSystems, given: dict[str, str | None]
-) -> SourceList:
-    """With the columns of the first list, where the new one has them."""
-    layout = record.layout
-    known = ListColumns(
-        layout.phrase_column, layout.code_column, layout.frequency_column, layout.context_column
-    )
-    chosen = {name: value for name, value in given.items() if value}
-    try:
-        return read_source_list(file, systems, known._replace(**chosen))
-    except NoSuchColumns:
-        return read_source_list(file, systems, ListColumns(**chosen))

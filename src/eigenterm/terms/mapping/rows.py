@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from eigenterm.store.mapping_records import SETTLED, RowDecision, SourceRow, State, Target
 from eigenterm.terms.mapping.suggestions import Suggestion
+from eigenterm.terms.results import Status
 from eigenterm.text.assertion.flags import FLAGS
 
 COLUMNS = ("code", "phrase", "frequency", "state", "concept_ids", "names", "status", "reviewer", "comment")
@@ -33,6 +34,10 @@ class MappedRow:
     def shown_suggestion(self) -> Suggestion | None:
         """The suggestion, unless something that a person or a file gave stands in its place."""
         return self.suggestion if needs_suggestion(self.source) else None
+
+    @property
+    def status(self) -> Status | None:
+        return self.shown_suggestion.status if self.shown_suggestion else None
 
     @property
     def targets(self) -> tuple[Target, ...]:
@@ -72,7 +77,7 @@ class MappedRow:
             "relation": relations.pop() if len(relations) == 1 else None,
             **{name: bool(targets) and all(name in each.assertions for each in targets) for name in FLAGS},
             "targets": self.target_dicts,
-            "status": suggestion and suggestion.status,
+            "status": self.status,
             "reason": suggestion and suggestion.reason,
             **{
                 name: getattr(decision, name) for name in ("comment", "assigned_to", "reviewer", "decided_at")

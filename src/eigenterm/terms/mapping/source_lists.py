@@ -1,5 +1,6 @@
 """Reading the list that a project maps: a user's table, or a file of Usagi's or in SSSOM."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -43,6 +44,18 @@ def read_source_list(
     if not any(row.phrase or row.decision for row in rows):
         raise UserError(f"{file.label} has no phrases.")
     return rows, layout
+
+
+def read_longer_list(
+    source: str | Path | SourceFile, systems: CodeSystems, first: Layout, given: Mapping[str, str | None]
+) -> tuple[list[SourceRow], Layout]:
+    """With the columns of the first list, where the new one has them."""
+    known = ListColumns(first.phrase_column, first.code_column, first.frequency_column, first.context_column)
+    chosen = {name: value for name, value in given.items() if value}
+    try:
+        return read_source_list(source, systems, known._replace(**chosen))
+    except NoSuchColumns:
+        return read_source_list(source, systems, ListColumns(**chosen))
 
 
 def _read_mappings(

@@ -10,6 +10,8 @@ from eigenterm.store.mapping_records import RowLinks, SourceRow, Target, same_ph
 from eigenterm.terms.linking.linker import Linker
 from eigenterm.terms.mapping.teaching import Answer, Lesson, Ranked, Teacher, answer_of
 from eigenterm.terms.results import CURATOR, LinkResult, Status
+from eigenterm.text.assertion.scopes import assertions
+from eigenterm.text.coordination import conjuncts, entries
 
 CANDIDATES = 9  # one for each digit key
 ROWS_AT_ONCE = 2048
@@ -105,11 +107,24 @@ class Suggester:
     def suggest(self, linker: Linker, rows: Sequence[SourceRow]) -> Iterator[Suggestion]:
         for start in range(0, len(rows), ROWS_AT_ONCE):
             batch = rows[start : start + ROWS_AT_ONCE]
-            results = list(link_rows(linker, batch))
             with self._lock:
                 self._catch_up()
-                suggestions = self._taught(linker, batch, results)
+                suggestions = self._taught(linker, batch)
+                self._teach_lists(linker, batch, suggestions)
             yield from suggestions
+
+    def _teach_lists(self, linker: Linker, rows: Sequence[SourceRow], suggestions: list[Suggestion]) -> None:
+        """Once "diabetis" is decided in a row of its own, "diabetis and astma" is read piece by piece."""
+        lists = {}
+        for at, row in enumerate(rows):
+            if self._teacher.knows(same_phrase_key(row.phrase)) or _is_named(suggestions[at].result):
+                continue
+            pieces = [row.phrase[start:end] for start, end in _piece_places(row.phrase)]
+            if any(self._teacher.knows(same_phrase_key(piece)) for piece in pieces):
+                lists[at] = [SourceRow("", piece, row.context) for piece in pieces]
+        found = iter(self._taught(linker, [piece for pieces in lists.values() for piece in pieces]))
+        for at, pieces in lists.items():
+            suggestions[at] = _from_pieces(suggestions[at], [next(found) for _ in pieces])
 
     def _catch_up(self) -> None:
         with mapping_store.opened(self._project_id) as tables:
@@ -123,9 +138,8 @@ class Suggester:
                 lesson = Lesson(phrase, key, read_as, linked, status == "matched", answer, decision_id)
             self._teacher.learn(row_id, lesson)
 
-    def _taught(
-        self, linker: Linker, rows: Sequence[SourceRow], results: list[LinkResult]
-    ) -> list[Suggestion]:
+    def _taught(self, linker: Linker, rows: Sequence[SourceRow]) -> list[Suggestion]:
+        results = list(link_rows(linker, rows))
         same = [
             self._teacher.for_same_phrase(same_phrase_key(each.phrase), _read_as(each)) for each in results
         ]
@@ -168,7 +182,9 @@ def _for_same_phrase(
     answers = [targets for lesson in lessons if (targets := known.usable(lesson, result)) is not None]
     if not answers:
         return unaided(result)
-    taught = [Candidate(target, note="approved for this phrase") for targets in answers for target in targets]
+    taught = [
+        Candidate(target, note=f"approved for “{row.phrase}”") for targets in answers for target in targets
+    ]
     if not answers[0]:
         return Suggestion(result, "no_match", "another row with this phrase has no concept", (), taught)
     if len(answers) > 1:
@@ -199,6 +215,31 @@ def _for_new_phrase(result: LinkResult, ranked: list[Ranked], known: _LessonTarg
         return Suggestion(result, own.status, own.reason, own.targets, taught)
     reason = options[0][0].note or "reviewers have turned down the linker's first answer in other rows"
     return Suggestion(result, "uncertain", reason, targets, taught)
+
+
+def _piece_places(phrase: str) -> list[tuple[int, int]]:
+    return entries(phrase) or conjuncts(phrase)
+
+
+def _from_pieces(whole: Suggestion, pieces: list[Suggestion]) -> Suggestion:
+    """Where lessons change nothing, the linker's own reading stands: it knows of words that pieces share."""
+    if not all(piece.targets for piece in pieces):
+        return whole
+    known = {target.concept_id for target in whole.targets}
+    if all(target.concept_id in known for piece in pieces if piece.taught for target in piece.targets):
+        return whole
+    phrase = whole.result.phrase
+    # In "no cough or wheeze", the first piece's cue holds for the second too.
+    shared = assertions(phrase, [(end - 1, end) for _, end in _piece_places(phrase)])
+    targets = {
+        target.concept_id: target._replace(assertions=target.assertions or tuple(assertion.flags))
+        for piece, assertion in zip(pieces, shared, strict=True)
+        for target in piece.targets
+    }
+    taught = [candidate for piece in pieces for candidate in piece.taught]
+    return Suggestion(
+        whole.result, "uncertain", "a part was approved in another row", tuple(targets.values()), taught
+    )
 
 
 def _is_named(result: LinkResult) -> bool:

@@ -71,6 +71,7 @@ class Teacher:
         self._by_phrase: dict[tuple[str, str], dict[int, Lesson]] = {}
         self._routine: dict[int, Lesson] = {}
         self._telling: dict[int, Lesson] = {}
+        self._phrases: Counter[str] = Counter()
         self._offered: Counter[Answer] = Counter()
         self._turned_down: Counter[Answer] = Counter()
         self._index: _LessonIndex | None = None
@@ -93,8 +94,12 @@ class Teacher:
         return self._routine if lesson.was_matched and not lesson.is_correction else self._telling
 
     def _count(self, lesson: Lesson, change: int) -> None:
+        self._phrases[lesson.phrase_key] += change
         self._offered[lesson.linked] += change
         self._turned_down[lesson.linked] += change * lesson.is_correction
+
+    def knows(self, phrase_key: str) -> bool:
+        return self._phrases[phrase_key] > 0
 
     def for_same_phrase(self, phrase_key: str, read_as: str) -> list[Lesson]:
         """The latest lesson of each answer that the phrase has been given, the commonest answer first."""

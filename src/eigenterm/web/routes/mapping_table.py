@@ -112,7 +112,7 @@ def decide(project: Project, body: Deciding) -> Response:
 
 @router.post("/approve")
 def approve_matched(project: Project, body: Approving) -> Response:
-    outcome = project.approve_matched(body.search, body.reviewer)
+    outcome = project.approve_matched(body.search, body.reviewer, as_counted=True)
     return _redraw(project, body.shown, f"Rows approved: {outcome.rows:,}.", outcome)
 
 
