@@ -17,7 +17,7 @@ from eigenterm.reports.search.results import search
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build, Kind, open_collection, open_edition
 from eigenterm.store.families import default_family
-from eigenterm.store.mapping_store import find_project
+from eigenterm.store.mapping_store import RowFilter, find_project, project_records
 from eigenterm.terms.annotation.annotator import Annotator
 from eigenterm.terms.linking.linker import Linker
 from eigenterm.terms.mapping.project import MappingProject
@@ -106,6 +106,8 @@ def warm_up() -> None:
             matches.count_by(field)
     with suppress(Exception):
         _linkers(page_build("edition")).link("warm up")
+        for record in sorted(project_records(), key=lambda record: record.created_at)[-2:]:
+            _projects(record.id).page(RowFilter("unreviewed"))
     with suppress(Exception):
         build = page_build("collection")
         if len(_collections(build)) <= MOST_REPORTS_COUNTED_UNASKED:
