@@ -34,8 +34,10 @@ _TEXT = {0: "MDR_REPORT_KEY", 1: "MDR_TEXT_KEY", 2: "TEXT_TYPE_CODE", 5: "FOI_TE
 _FILES = {"mdrfoi.txt": (_MASTER, 86), "device.txt": (_DEVICE, 34), "foitext.txt": (_TEXT, 6)}
 
 
-def write_maude_files(folder: Path, reports: int, seed: int = 0, words: int = 80) -> list[Path]:
-    """Write master, device and text files. Keys count up from FIRST_KEY.
+def write_maude_files(
+    folder: Path, reports: int, seed: int = 0, words: int = 80, first_key: int = FIRST_KEY
+) -> list[Path]:
+    """Write master, device and text files. Keys count up from `first_key`.
 
     Each report has a description of about `words` words, and every other one a manufacturer's narrative too.
     Words follow Zipf's law, so the vocabulary grows with the text. Twins differ in their last word.
@@ -53,7 +55,7 @@ def write_maude_files(folder: Path, reports: int, seed: int = 0, words: int = 80
             )
         for start in range(0, reports, BATCH):
             number = np.arange(start, min(start + BATCH, reports))
-            keys = pa.array(number + FIRST_KEY).cast(pa.string())
+            keys = pa.array(number + first_key).cast(pa.string())
             received = 40 + number * 3650 // reports
             product = np.where(number % PUMP_EVERY, 1 + random.integers(500, size=len(number)), 0)
             codes = pc.if_else(product == 0, PUMP_CODE, other_codes.take(product))

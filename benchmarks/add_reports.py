@@ -1,0 +1,52 @@
+"""Adding a month of reports to a large collection, beside building them all at once."""
+
+import argparse
+import os
+import subprocess
+from pathlib import Path
+
+from benchmarks.support.commands import eigenterm, figures
+from benchmarks.support.maude_files import FIRST_KEY, write_maude_files
+from benchmarks.support.measure import measure, require, scratch_home
+from eigenterm.core.home import home
+from eigenterm.store.catalog import open_collection
+from eigenterm.store.query import sql
+
+COMPARED = "report_id, description, manufacturer_narrative, date_received, event_type, product_code, brand"
+REVISED_SHARE = 0.05
+
+
+def run(data: Path, options: list[str]) -> dict:
+    parser = argparse.ArgumentParser(prog="add-reports")
+    parser.add_argument("--reports", type=int, default=1_000_000, help="in the collection")
+    parser.add_argument("--month", type=int, default=10_000, help="in the delivery; a few revise old ones")
+    parser.add_argument("--peer", type=Path, help="another release's `eigenterm`, to build them all with")
+    arguments = parser.parse_args(options)
+    past, month = home() / "past", home() / "month"
+    write_maude_files(past, arguments.reports)
+    first_key = FIRST_KEY + arguments.reports - int(REVISED_SHARE * arguments.month)
+    write_maude_files(month, arguments.month, seed=1, first_key=first_key)
+
+    first = eigenterm("build", "reports", past, "--collection", "all")
+    added = eigenterm("build", "reports", month, "--collection", "all", "--add")
+    stages = {output.stage: output.seconds for output in open_collection("all").outputs()}
+    digest = f"SELECT count(*) AS reports, sum(hash({COMPARED}))::VARCHAR AS digest FROM reports"
+    (ours,) = sql(digest).to_pylist()
+
+    with scratch_home():
+        everything = ["build", "reports", past, month, "--collection", "all"]
+        if arguments.peer:
+            os.environ.pop("PYTHONPATH", None)  # else the peer might import this checkout
+            whole = measure(lambda: subprocess.run([arguments.peer, *everything], check=True))
+            command = [arguments.peer, "sql", digest, "--format", "csv"]
+            theirs = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+        else:
+            whole, theirs = eigenterm(*everything), eigenterm("sql", digest, "--format", "csv").value
+    require(f"{ours['reports']},{ours['digest']}" in theirs, "the reports' fields")
+    return {
+        "reports": ours["reports"],
+        "first_build": figures(first),
+        "add": figures(added) | {"stage_seconds": stages},
+        "all_at_once": figures(whole),
+        "ratio": round(whole.seconds / added.seconds, 2),
+    }
