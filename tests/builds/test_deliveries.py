@@ -1,16 +1,21 @@
 """Adding reports gives the old and the new, or a refusal that changes nothing."""
 
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 
+import pyarrow.parquet as pq
 import pytest
 
 import eigenterm
 from eigenterm.api.building import put_back, take_back
+from eigenterm.api.demo_reports import FIRST_KEY, write_demo_reports
 from eigenterm.builds.cleaning import remove_collection, rename_collection
 from eigenterm.builds.deliveries import deliveries
 from eigenterm.builds.drafting import draft_reports
 from eigenterm.core.errors import UserError
-from eigenterm.store.catalog import folder_of
+from eigenterm.sources.reports.report_table import ReportTable
+from eigenterm.store.catalog import folder_of, open_collection
+from eigenterm.store.outputs import stages_root
 
 pytestmark = pytest.mark.usefixtures("without_dagster")
 
@@ -104,3 +109,24 @@ def test_labels_follow_a_rename_even_one_cut_short_and_outlive_a_removal(table):
     assert eigenterm.load_collection("c").labels() == {}
     with pytest.raises(UserError, match="labels of a removed collection"):
         rename_collection("c", "e")
+
+
+def test_a_small_delivery_gives_the_stages_that_a_whole_build_does(tmp_path, table, monkeypatch):
+    def contents():
+        outputs = [
+            it for it in open_collection("c").outputs() if it.stage in ("report_tokens", "report_groups")
+        ]
+        return [pq.read_table(output.table(name)) for output in outputs for name in output.rows]
+
+    write_demo_reports(tmp_path, count=60)
+    build(tmp_path / "reports")
+    read, take = [], ReportTable.take
+    monkeypatch.setattr(
+        ReportTable, "take", lambda self, rows, *names: read.append(len(rows)) or take(self, rows, *names)
+    )
+    build(table(["naïve zebras don't alarm", "a quagga fled"], FIRST_KEY - 1), revise=True)
+    assert read[:2] == [2, 2]
+    renewed = contents()
+    shutil.rmtree(stages_root())
+    assert renewed == contents()
+    assert len(renewed) == 3

@@ -3,7 +3,7 @@
 import re
 import zlib
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -12,10 +12,12 @@ import pyarrow.parquet as pq
 from pyarrow import csv
 
 from eigenterm.core.home import CONF, conf_layers
+from eigenterm.files.arrays import load_array, map_texts, save_arrays, save_texts
 from eigenterm.reports.folders import GroupFacts, ReportGroups
 from eigenterm.reports.groups.kernels import follow_leaders, hash_texts, sketch
 from eigenterm.reports.groups.substance import CARD_FIELDS, field_codes, first_of_each, hash_substance
 from eigenterm.reports.groups.word_pairs import pair_matrix
+from eigenterm.reports.reuse import Reuse
 from eigenterm.reports.settings import GroupSettings, TokenSettings
 from eigenterm.reports.vectors.space import save_sparse
 from eigenterm.reports.vectors.tokens import report_words, word_rule
@@ -28,6 +30,7 @@ DISEASE_NAMES = "vocabularies/mesh/concepts.tsv.gz"
 CUE_SCOPE = 3
 SHORTEST_DISEASE_WORD = 4
 BATCH_REPORTS = 1 << 16
+SAVED_ARRAYS = ("word_ids", "offsets", "text_hashes", "substance", "has_text")
 
 
 class ReadTexts(NamedTuple):
@@ -37,6 +40,26 @@ class ReadTexts(NamedTuple):
     substance: np.ndarray
     has_text: np.ndarray
 
+    def save(self, folder: Path) -> Self:
+        """For the next build to start from."""
+        save_texts(folder / "words.arrow", self.words)
+        save_arrays(folder, **dict(zip(SAVED_ARRAYS, (*self.descriptions, *self[2:]), strict=True)))
+        return self
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        ids, offsets, *per_report = (load_array(folder, name) for name in SAVED_ARRAYS)
+        return cls(map_texts(folder / "words.arrow"), Documents(ids, offsets), *per_report)
+
+    def take(self, rows: np.ndarray) -> "ReadTexts":
+        """These reports, with their words numbered in order of appearance, as if they alone were read."""
+        ids, offsets = self.descriptions.take(rows)
+        used = pc.unique(ids).to_numpy()
+        numbers = np.zeros(len(self.words), np.int32)
+        numbers[used] = np.arange(len(used))
+        per_report = (values[rows] for values in (self.text_hashes, self.substance, self.has_text))
+        return ReadTexts(self.words.take(used), Documents(numbers[ids], offsets), *per_report)
+
 
 def word_files() -> dict[str, list[Path]]:
     """The lists that `group_reports` reads: the shipped ones, and the user's additions."""
@@ -45,7 +68,12 @@ def word_files() -> dict[str, list[Path]]:
 
 
 def group_reports(
-    out: Path, reports: Path, settings: GroupSettings, files: dict[str, list[Path]]
+    out: Path,
+    reports: Path,
+    settings: GroupSettings,
+    files: dict[str, list[Path]],
+    *,
+    earlier: Path | None = None,
 ) -> GroupFacts:
     """Group descriptions that share most of their word pairs, once lots and other numbers are masked.
 
@@ -55,7 +83,8 @@ def group_reports(
     table = ReportTable(reports).read("report_id", "event_type", *CARD_FIELDS)
     cues = listed_words(files["distinguishing"], report_words)
     paperwork = listed_words(files["paperwork"], report_words) - cues
-    words, descriptions, text_hashes, substance, has_text = _read_texts(reports, paperwork)
+    reuse = Reuse(out, reports, earlier, " ".join(sorted(paperwork)))
+    words, descriptions, text_hashes, substance, has_text = _read_texts(reuse, paperwork).save(out)
     masked = pc.match_substring_regex(words, r"\d").to_numpy(zero_copy_only=False)
     event_types, *fields = field_codes(table.drop_columns("report_id"))
     scopes = _scopes(words.to_pylist(), cues, _disease_words(*files["diseases"]))
@@ -77,7 +106,7 @@ def group_reports(
     )
 
 
-def _read_texts(reports: Path, paperwork: frozenset[str]) -> ReadTexts:
+def _read_texts(reuse: Reuse, paperwork: frozenset[str]) -> ReadTexts:
     """Where a report has only a manufacturer's narrative, that serves as its description."""
     table, rule = WordTable(), word_rule(TokenSettings())
     ids, lengths, per_report = [], [np.zeros(1, np.int64)], []
@@ -88,8 +117,13 @@ def _read_texts(reports: Path, paperwork: frozenset[str]) -> ReadTexts:
         whole = hash_texts(hashes[documents.ids], documents.offsets)
         return words, documents, whole, hash_substance(texts, words, documents, hashes, paperwork)
 
-    file = pq.ParquetFile(ReportTable(reports).reports)
-    for batch in file.iter_batches(BATCH_REPORTS, columns=["description", "manufacturer_narrative"]):
+    if reuse.earlier:
+        before = ReadTexts.open(reuse.earlier)
+        table.add(before.words)
+        ids.append(before.descriptions.ids)
+        lengths.append(np.diff(before.descriptions.offsets))
+        per_report.append((before.text_hashes, before.substance, before.has_text))
+    for batch in reuse.unread_texts(BATCH_REPORTS):
         description, narrative = batch.columns
         is_described, first = description.is_valid(), pc.coalesce(description, narrative)
         words, documents, first_hash, first_substance = read(first)
@@ -99,7 +133,8 @@ def _read_texts(reports: Path, paperwork: frozenset[str]) -> ReadTexts:
         text_hash = np.where(is_described, first_hash + 3 * second_hash, 3 * first_hash)
         per_report.append((text_hash, first_substance + 3 * second_substance, np.asarray(first.is_valid())))
     descriptions = Documents(np.concatenate(ids), np.cumsum(np.concatenate(lengths)))
-    return ReadTexts(table.words(), descriptions, *map(np.concatenate, zip(*per_report, strict=True)))
+    texts = ReadTexts(table.words(), descriptions, *map(np.concatenate, zip(*per_report, strict=True)))
+    return texts.take(reuse.places) if reuse.earlier else texts
 
 
 def _mask(texts: Documents, masked: np.ndarray) -> Documents:

@@ -1,7 +1,7 @@
 """Stage `report_tokens`: the words of a collection, and each report as a list of word ids."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial
 from pathlib import Path
@@ -14,8 +14,8 @@ import pyarrow.parquet as pq
 import scipy.sparse as sp
 
 from eigenterm.reports.folders import ReportTokens, TokenFacts
+from eigenterm.reports.reuse import Reuse
 from eigenterm.reports.settings import TokenSettings
-from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.text.folding import fold_words
 from eigenterm.text.shards import open_shard, resume_folder, tokenise_shards
 from eigenterm.text.tokens import (
@@ -31,24 +31,49 @@ from eigenterm.text.word_forms import lemma
 from eigenterm.text.word_lists import listed_words
 
 Field = Literal["description", "narrative"]
+FIELDS = ("description", "narrative")
 
 BATCH_BYTES = 1 << 20
+GROUP_REPORTS = 1 << 15
 
 
 def tokenise_reports(
-    out: Path, reports: Path, settings: TokenSettings, stop_lists: Sequence[Path] = (), *, executor: Executor
+    out: Path,
+    reports: Path,
+    settings: TokenSettings,
+    stop_lists: Sequence[Path] = (),
+    *,
+    executor: Executor,
+    earlier: Path | None = None,
 ) -> TokenFacts:
     """Write `report_words` and `report_tokens`. The stop lists matter only if the settings drop them."""
     dropped = sorted(listed_words(stop_lists, report_words)) if settings.stop_words == "drop" else []
-    (out / "rule.json").write_text(json.dumps({"settings": settings.model_dump(), "stop_words": dropped}))
+    (out / "rule.json").write_text(
+        rule := json.dumps({"settings": settings.model_dump(), "stop_words": dropped})
+    )
+    reuse = Reuse(out, reports, earlier, rule)
+    known = (
+        WordTable.of(ReportTokens(reuse.earlier).words()["word"].combine_chunks()) if reuse.earlier else None
+    )
     with resume_folder(out) as work:
-        table, counts, shards = tokenise_shards(_both_texts(reports), read_rule(out), work, executor)
+        # Shards of an interrupted run are of use only if it read the same texts under the same ids.
+        (folder := work / (reuse.earlier.name if reuse.earlier else "all")).mkdir(exist_ok=True)
+        table, counts, shards = tokenise_shards(_both_texts(reuse), read_rule(out), folder, executor, known)
+        batches: Iterable[pa.Table] = map(_from_shard, shards)
+        if reuse.earlier:
+            read_before = pq.read_table(ReportTokens(reuse.earlier).report_tokens, columns=list(FIELDS))
+            rows = pa.concat_tables([read_before, *batches]).take(reuse.places)
+            batches = [rows.slice(start, GROUP_REPORTS) for start in range(0, len(rows), GROUP_REPORTS)]
+            counts = np.zeros(len(table), np.int64)
+            for column in (column for batch in batches for column in batch.columns):
+                counts += np.bincount(pc.list_flatten(column), minlength=len(table))
         words = pa.table({"word": table.words(), "count": counts})
         order = pc.sort_indices(words, [("count", "descending"), ("word", "ascending")]).to_numpy()
-        holders = _write_tokens(out, shards, np.argsort(order).astype(np.int32))
-    columns = [np.arange(len(order)), *words.take(order).columns, holders]
+        holders = _write_tokens(out, batches, np.argsort(order).astype(np.int32))
+    used = np.count_nonzero(counts)  # a word may have gone with a revised report
+    columns = [np.arange(used), *words.take(order[:used]).columns, holders[:used]]
     pq.write_table(pa.table(columns, schema=ReportTokens.report_words.schema), ReportTokens(out).report_words)
-    return TokenFacts(words=len(order), tokens=int(counts.sum()))
+    return TokenFacts(words=int(used), tokens=int(counts.sum()))
 
 
 def read_rule(tokens: Path) -> Rule:
@@ -97,28 +122,35 @@ def word_counts(documents: Documents, width: int) -> sp.csr_array:
     return matrix.tocsr()
 
 
-def _both_texts(reports: Path) -> Iterator[pa.Array]:
+def _both_texts(reuse: Reuse) -> Iterator[pa.Array]:
     """Each report's description, then its narrative."""
-    file = pq.ParquetFile(ReportTable(reports).reports, pre_buffer=False)
-    for batch in file.iter_batches(2048, columns=["description", "manufacturer_narrative"]):
+    for batch in reuse.unread_texts(2048):
         both, order = pa.concat_arrays(batch.columns), np.arange(2 * len(batch)).reshape(2, -1).T
         for rows in np.array_split(order, min(len(batch), batch.nbytes // BATCH_BYTES + 1)):
             yield both.take(rows.ravel())
 
 
-def _write_tokens(out: Path, shards: list[Path], ranks: np.ndarray) -> np.ndarray:
-    """Write a row group for each shard, and return how many descriptions hold each word."""
+def _from_shard(shard: Path) -> pa.Table:
+    (ids, offsets), numbers = open_shard(shard)
+    texts = Documents(numbers.take(ids), offsets).to_arrow()
+    return pa.table(
+        {field: texts.take(np.arange(first, len(texts), 2)) for first, field in enumerate(FIELDS)}
+    )
+
+
+def _write_tokens(out: Path, batches: Iterable[pa.Table], ranks: np.ndarray) -> np.ndarray:
+    """Write a row group for each batch, and return how many descriptions hold each word."""
     holders, done = np.zeros(len(ranks), np.int64), 0
     schema = ReportTokens.report_tokens.schema
     with pq.ParquetWriter(ReportTokens(out).report_tokens, schema, use_dictionary=False) as writer:
-        for shard in shards:
-            (ids, offsets), numbers = open_shard(shard)
-            texts = Documents(ranks[numbers].take(ids), offsets).to_arrow()
-            descriptions, narratives = (texts.take(np.arange(first, len(texts), 2)) for first in (0, 1))
-            rows = np.arange(done, done := done + len(descriptions), dtype=np.int32)
-            writer.write_table(pa.table([rows, descriptions, narratives], schema=schema))
-            held = word_counts(Documents.from_arrow(descriptions), len(ranks)).indices
-            holders += np.bincount(held, minlength=len(ranks))
+        for batch in batches:
+            texts = (Documents.from_arrow(column.combine_chunks()) for column in batch.columns)
+            descriptions, narratives = (Documents(ranks.take(ids), offsets) for ids, offsets in texts)
+            rows = np.arange(done, done := done + len(batch), dtype=np.int32)
+            writer.write_table(
+                pa.table([rows, descriptions.to_arrow(), narratives.to_arrow()], schema=schema)
+            )
+            holders += np.bincount(word_counts(descriptions, len(ranks)).indices, minlength=len(ranks))
     return holders
 
 
