@@ -88,7 +88,7 @@ class Matcher:
         if term.field in TEXT_FIELDS:
             texts = {"description": [0], "narrative": [1]}.get(term.field, [0, 1])
             found = reduce(np.logical_or, (self._in_texts(value, term) for value in term.values))
-            return found[texts].any(axis=0)
+            return np.logical_or.reduce(found[texts])
         if term.field == "concept":
             return self._with_concepts(tuple(value.text for value in term.values)).copy()
         name = self._name_of(term)
