@@ -15,7 +15,7 @@ import pyarrow.parquet as pq
 
 import eigenterm
 from benchmarks.support.usagi_peer import best_names
-from eigenterm.terms.classification.categories import key_of
+from eigenterm.sources.vocabularies.icd10cm.keys import key_of
 from eigenterm.terms.classification.rules import Classification
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.selected import Selection

@@ -1,4 +1,4 @@
-"""The demo's edition and collection: the bundled Mondo vocabulary, and generated infusion-pump reports."""
+"""The demo's editions and collection: the bundled Mondo and ICD-10-CM, and generated pump reports."""
 
 import tempfile
 from pathlib import Path
@@ -8,9 +8,9 @@ from eigenterm.api.demo_reports import write_demo_reports
 from eigenterm.builds.recipes import ReportsRecipe, TermsRecipe
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import CONF, make_home
-from eigenterm.store.families import DEMO_FAMILY
+from eigenterm.store.families import DEMO_FAMILY, DEMO_ICD_FAMILY
 
-EDITION = "mondo"
+EDITION, ICD_EDITION = "mondo", "icd10cm"
 COLLECTION = "demo"
 RISING_REPORTS = 12
 
@@ -27,6 +27,9 @@ def build_demo() -> None:
             write_demo_reports(draft := Path(scratch) / "demo", rising=RISING_REPORTS)
             draft.rename(folder)
     build_terms(CONF / "vocabularies" / "mondo", edition=EDITION, family=DEMO_FAMILY)
+    own_icd = TermsRecipe.find(ICD_EDITION)
+    if own_icd is None or own_icd.family == DEMO_ICD_FAMILY:  # the user's own will do as well
+        build_terms(CONF / "vocabularies" / "icd10cm", edition=ICD_EDITION, family=DEMO_ICD_FAMILY)
     build_reports(folder / "reports", collection=COLLECTION, labels=folder / "labels.csv", add=True)
 
 

@@ -23,7 +23,7 @@ from eigenterm.sources.vocabularies.identify import Identity, identify
 from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, folder_of
-from eigenterm.store.families import DEMO_FAMILY, find_family
+from eigenterm.store.families import DEMO_FAMILIES, find_family
 from eigenterm.store.fingerprints import code_version, digest, path_hash
 from eigenterm.store.records import keep_copy
 
@@ -52,7 +52,7 @@ def draft_terms(
     paths = _vocabulary_paths(sources)
     given, found = tuple(map(Source.of, paths)), identify(paths) if paths else Identity()
     stored = TermsRecipe.find(name)
-    if stored and stored.family == DEMO_FAMILY and paths and family != DEMO_FAMILY:
+    if stored and stored.family in DEMO_FAMILIES and paths and family != stored.family:
         stored = None  # the user's own edition takes over the demo's name
     if not (stored or paths):
         raise UserError(f"There is no edition named {name} to rebuild. Give its SOURCE.")

@@ -22,8 +22,9 @@ def terms(
     source: Annotated[
         list[Path] | None,
         typer.Argument(
-            help="A UMLS folder or archive, MedGen's files, an OBO file, a folder with a concepts table, "
-            "or the bundled `mondo` or `mesh`. Leave it out to rebuild."
+            help="A release of the UMLS, MedGen, ICD-10-CM, OMOP, SNOMED CT or MeSH; an ontology, a FHIR "
+            "CodeSystem or your own tables; or the bundled `icd10cm`, `mondo` or `mesh`. "
+            "Leave it out to rebuild."
         ),
     ] = None,
     edition: Annotated[

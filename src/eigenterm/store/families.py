@@ -6,7 +6,8 @@ from pathlib import Path
 from eigenterm.core.home import home
 from eigenterm.files.json_files import read_json, valid_name, write_json
 
-DEMO_FAMILY = "demo"
+# The demo has families of its own, so that its editions never answer in place of the user's.
+DEMO_FAMILY, DEMO_ICD_FAMILY = DEMO_FAMILIES = ("demo", "demo-icd10cm")
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ def find_family(name: str) -> Family | None:
 def families() -> list[Family]:
     """Every family, in the order that the user started them, the demo's last."""
     found = [Family(**read_json(file)) for file in (home() / "families").glob("*.json")]
-    return sorted(found, key=lambda family: (family.name == DEMO_FAMILY, family.created_at))
+    places = {name: place for place, name in enumerate(DEMO_FAMILIES, start=1)}
+    return sorted(found, key=lambda family: (places.get(family.name, 0), family.created_at))
 
 
 def default_family() -> Family | None:

@@ -26,6 +26,7 @@ from eigenterm.web.routes import (
     screen,
     screen_history,
     sign_in,
+    vocabularies,
 )
 from eigenterm.web.routes.api import brief as brief_api
 from eigenterm.web.routes.api import mapping as mapping_api
@@ -63,6 +64,7 @@ def create_app(access: Access | None = None) -> FastAPI:
         overview,
         brief,
         builds,
+        vocabularies,
         lookup,
         mapping,
         mapping_table,

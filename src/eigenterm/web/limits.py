@@ -2,7 +2,13 @@
 
 MB = 1_000_000
 REQUEST_BYTES = 16 * MB
-UPLOAD_BYTES = {"/collections": 2000 * MB, "/mapping/new": 50 * MB, "/mapping/update": 50 * MB}  # by path
+# By path
+UPLOAD_BYTES = {
+    "/vocabularies": 8000 * MB,
+    "/collections": 2000 * MB,
+    "/mapping/new": 50 * MB,
+    "/mapping/update": 50 * MB,
+}
 SHEET_ROWS = 100_000
 TEXT_CHARACTERS = 200_000
 API_ITEMS = 10_000

@@ -8,10 +8,9 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from eigenterm.sources.vocabularies.icd10cm.keys import key_of, stems_by_key
 from eigenterm.terms.classification.statements import Statement, Words, statement
 from eigenterm.terms.index.concepts import Concepts
-
-SEVEN = 7
 
 
 class Code(NamedTuple):
@@ -19,6 +18,7 @@ class Code(NamedTuple):
     key: str  # without the dot
     title: str
     assignable: bool
+    stem: str  # the key without a seventh character
 
 
 class Leaf(NamedTuple):
@@ -37,15 +37,6 @@ class Category:
     words: Words  # of the leaves' titles
 
 
-def key_of(concept_id: str) -> str:
-    return concept_id.replace(".", "").upper()
-
-
-def stem_of(key: str) -> str:
-    """A code without its seventh character, and without the Xs that pad it."""
-    return key[:-1].rstrip("X") if len(key) == SEVEN else key
-
-
 class Categories:
     def __init__(self, concepts: Concepts) -> None:
         self._table = concepts.table.select(["concept_id", "name", "assignable"])
@@ -55,14 +46,17 @@ class Categories:
         """Concepts are in the order of their ids, so a category's codes lie together."""
         ids = self._table["concept_id"]
         start, stop = (bisect_left(ids, id, key=pa.StringScalar.as_py) for id in (category, f"{category}~"))
+        rows = self._table[start:stop].to_pylist()
+        keys = [key_of(own["concept_id"]) for own in rows]
+        stems = stems_by_key({key: own["name"] for key, own in zip(keys, rows, strict=True)})
         codes = {
-            key_of(own["concept_id"]): Code(row, key_of(own["concept_id"]), own["name"], own["assignable"])
-            for row, own in enumerate(self._table[start:stop].to_pylist(), start)
+            key: Code(row, key, own["name"], own["assignable"], stems.get(key, key))
+            for row, (key, own) in enumerate(zip(keys, rows, strict=True), start)
         }
         endings = defaultdict(list)
         for code in codes.values():
             if code.assignable:
-                endings[stem_of(code.key)].append(code)
+                endings[code.stem].append(code)
         leaves = []
         for key, own in endings.items():
             title = codes[key].title if key in codes else own[0].title.rpartition(", ")[0] or own[0].title

@@ -9,7 +9,7 @@ from collections.abc import Container
 from functools import lru_cache
 from typing import NamedTuple
 
-from eigenterm.terms.classification.categories import Category, Code, Leaf, stem_of
+from eigenterm.terms.classification.categories import Category, Code, Leaf
 from eigenterm.terms.classification.seventh import with_seventh
 from eigenterm.terms.classification.statements import QUALIFIERS, Words, statement, stems
 
@@ -19,7 +19,7 @@ DROPPED = 1.0  # what it costs to lose a word of the found code's title
 MOST_DROPPED = 2
 CONTRADICTED = 3.0
 STEP_AWAY = 0.2  # for each character of the found code that changes
-UNSPECIFIED, ENDS_IN_NINE, OTHER = 0.3, 0.15, -0.6
+UNSPECIFIED, ENDS_IN_NINE, OTHER, EXCUSED = 0.3, 0.15, -0.6, -0.3
 
 
 class Choice(NamedTuple):
@@ -35,6 +35,7 @@ class Evidence(NamedTuple):
     said: Words
     denied: Words
     granted: Words  # the words of the found code's title that need not be said
+    excused: Words  # what the found code is "without", if the phrase has any of it
     says_other: bool
 
 
@@ -53,17 +54,21 @@ def choose(
     """
     text, title, named = statement(phrase), statement(found.title), statement(name)
     # A name from the index vouches for the words of the title that it does not have itself. The search may
-    # have matched the name's other words by their sense, but a qualifier has to be in the phrase.
+    # have matched the name's other words by their sense, if the phrase has words left over, but never a
+    # qualifier or a complication.
     said = text.mentioned & category.words | _written_out(unknown, category)
-    doubted = (QUALIFIERS | title.complications) & named.said - said
+    doubted = named.said - text.mentioned - said
+    if not text.said <= named.mentioned | title.mentioned:
+        doubted &= QUALIFIERS | title.complications
     granted = title.said if is_exact else title.said - doubted
-    evidence = Evidence(said, text.denied & category.words, granted, text.is_other)
+    excused = title.denied if title.denied & said else Words()
+    evidence = Evidence(said, text.denied & category.words, granted, excused, text.is_other)
     new_words = said - named.mentioned
     is_other_for_nothing = named.is_other and not text.is_other and text.said <= named.mentioned
     may_move = not is_exact and bool(
         new_words - title.mentioned or granted != title.said or is_other_for_nothing
     )
-    leaves = _ranked(category, stem_of(found.key), evidence, may_move)
+    leaves = _ranked(category, found.stem, evidence, may_move)
     for leaf in leaves:
         if endings := [code for code in leaf.endings if code.row not in barred]:
             code, is_assumed = with_seventh(leaf, endings, phrase)
@@ -99,11 +104,9 @@ def _ranked(category: Category, key: str, evidence: Evidence, may_move: bool) ->
     def is_near(leaf: Leaf) -> bool:
         if leaf.key.startswith(key):
             return True
-        return (
-            may_move
-            and len(evidence.granted - leaf.states.mentioned) <= MOST_DROPPED
-            and not _unsaid(leaf, evidence)
-        )
+        dropped = evidence.granted - leaf.states.mentioned
+        loses_little = len(dropped) <= MOST_DROPPED and dropped.isdisjoint(evidence.said)
+        return may_move and loses_little and not _unsaid(leaf, evidence)
 
     return sorted(filter(is_near, category.leaves), key=score, reverse=True)
 
@@ -114,6 +117,7 @@ def _fit(leaf: Leaf, evidence: Evidence) -> float:
     contradictions = len(title.denied & evidence.said) + len(title.said & evidence.denied)
     default = UNSPECIFIED * title.unspecified + ENDS_IN_NINE * leaf.key.endswith("9")
     default += OTHER * (title.is_other != evidence.says_other) * (1 + evidence.says_other)
+    default += EXCUSED * len(title.said & evidence.excused - evidence.said)
     return support - UNSAID * _weight(_unsaid(leaf, evidence)) - CONTRADICTED * contradictions + default
 
 
@@ -122,5 +126,5 @@ def _weight(own: Words) -> float:
 
 
 def _unsaid(leaf: Leaf, evidence: Evidence) -> Words:
-    unsaid = leaf.states.said - evidence.said - evidence.granted
+    unsaid = leaf.states.said - evidence.said - evidence.granted - evidence.excused
     return unsaid.difference(*(pair for pair in leaf.states.alternatives if not pair <= unsaid))

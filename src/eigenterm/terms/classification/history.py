@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow.compute as pc
 
-from eigenterm.terms.classification.categories import key_of
+from eigenterm.sources.vocabularies.icd10cm.keys import key_of
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.text.assertion.flags import Assertion
 
 _TITLES = {
-    False: r"^(?:Personal history|Presence of|Acquired absence|Old myocardial)"
+    False: r"^(?:Personal history|History of|Presence of|Acquired absence|Old myocardial)"
     r"|\bstatus(?:$| to|,)|ostprocedural states",
     True: r"^Family history",
 }

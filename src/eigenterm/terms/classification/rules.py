@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenterm.terms.classification.categories import Categories, Code, key_of
+from eigenterm.sources.vocabularies.icd10cm.keys import key_of
+from eigenterm.terms.classification.categories import Categories, Code
 from eigenterm.terms.classification.choice import Choice, choose
 from eigenterm.terms.classification.history import HistoryCodes
 from eigenterm.terms.index.concepts import Concepts

@@ -2,7 +2,7 @@
 
 import re
 
-from eigenterm.terms.classification.categories import SEVEN, Code, Leaf
+from eigenterm.terms.classification.categories import Code, Leaf
 from eigenterm.terms.classification.statements import statement, stems
 
 # How a phrase may end, in full or as systems shorten it: "initial encounter", "subs for fx w nonunion".
@@ -22,7 +22,7 @@ _DEFAULT = re.compile(r"initial encounter|unspecified|not applicable|without")
 
 def with_seventh(leaf: Leaf, endings: list[Code], phrase: str) -> tuple[Code, bool]:
     """The one of a leaf's codes that the phrase asks for, and whether it had to be assumed."""
-    if len(endings[0].key) < SEVEN:
+    if endings[0].key == leaf.key:
         return endings[0], False
     encounter = ENCOUNTER.search(phrase)
     if encounter and encounter["seventh"]:

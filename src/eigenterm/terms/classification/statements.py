@@ -26,6 +26,7 @@ _SAME_SENSE = {
         "disease disorder",
         "limb extremity",
         "poisoning overdose",
+        "artificial replacement prosthesis",
     )
     for word in words(group)
 }

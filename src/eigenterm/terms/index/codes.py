@@ -28,6 +28,14 @@ def search_order(codes: pa.Array) -> np.ndarray:
     return pc.sort_indices(pc.replace_substring(pc.utf8_upper(codes), ".", "")).to_numpy().astype(np.int32)
 
 
+def spellings_of_id(text: str) -> list[str]:
+    """ICD has its dot after three characters. A number never loses one: 250.1 is not the id 2501."""
+    code = text.upper()
+    if "." not in code:
+        return list(dict.fromkeys([text, code, f"{code[:3]}.{code[3:]}"]))
+    return [text, code, *([code.replace(".", "")] if re.match(r"[A-Z]\w\w\.", code) else [])]
+
+
 def _key(code: str) -> str:
     return code.upper().replace(".", "")
 

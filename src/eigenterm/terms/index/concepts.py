@@ -15,7 +15,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.files.arrays import load_array, load_table, pick, view
 from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
 from eigenterm.numeric.ragged import owners_of
-from eigenterm.terms.index.codes import CodeHit, CodeIndex
+from eigenterm.terms.index.codes import CodeHit, CodeIndex, spellings_of_id
 from eigenterm.terms.results import Concept, Match, Note
 
 LONGEST_MERGE_CHAIN = 20
@@ -73,8 +73,8 @@ class Concepts(StageFolder[CatalogFacts]):
         """
         text = text.strip()
         hits = self._code_index.find(text)
-        row = self.row(text)
-        if (row := self.row(text.upper()) if row is None else row) is not None:
+        rows = (self.row(spelling) for spelling in spellings_of_id(text))
+        if (row := next((row for row in rows if row is not None), None)) is not None:
             own = next((hit for hit in hits if hit.concept == row), CodeHit(row, "", text))
             hits = [own, *hits]
         return list({hit.concept: hit for hit in reversed(hits)}.values())[::-1]

@@ -34,9 +34,9 @@ class Revision:
         self._classification, self._search, self._top, self._allowed = classification, search, top, allowed
 
     def revise(self, queries: Sequence[Query], results: list[LinkResult]) -> None:
-        for at, result in enumerate(results):
-            if result.parts and _is_narrowing(result.parts):
-                results[at] = result.parts[-1]
+        for at, (query, result) in enumerate(zip(queries, results, strict=True)):
+            if result.parts and (single := self._as_one_code(query, result.parts)):
+                results[at] = single
         open_to_change = [
             (query._replace(text=part.phrase), part)
             for query, result in zip(queries, results, strict=True)
@@ -57,6 +57,24 @@ class Revision:
             elif _CODE.fullmatch(query.text) and score(result) < 1:
                 result.status, result.matches, result.confidence = "no_match", [], None
                 result.reason, result.phrase = "the edition has no such code", query.text
+
+    def _as_one_code(self, query: Query, parts: list[LinkResult]) -> LinkResult | None:
+        """A list may only narrow one condition down, or have a code for the combination."""
+        first, phrase = parts[0], " with ".join(part.phrase for part in parts)
+        if not first.best or any(part.flags != first.flags for part in parts):
+            return None
+        if _is_narrowing(parts):
+            return parts[-1]
+        combined = self._completed(first.best, first.phrase, query._replace(text=phrase))
+        if (
+            combined.concept_id == first.best.concept_id
+            or not statement(phrase).said <= statement(f"{first.phrase}, {combined.name}").mentioned
+        ):
+            return None
+        result = replace(first, phrase=phrase, matches=[])
+        self._put_first(result, combined)
+        doubt(result, "one code covers the combination")
+        return result
 
     def _try_main_parts(self, pairs: list[tuple[Query, LinkResult]]) -> None:
         """No code says all of "hyperkalemia, moderate, due to renal disease". Its main part is coded."""
@@ -95,6 +113,9 @@ class Revision:
         allowed = codes.mask if self._allowed is None else codes.mask & self._allowed
         findings = [result.best and self._classification.code(result.best.concept_id) for _, result in pairs]
         wordings = [history.wordings(query.text, of_relative) for query, _ in pairs]
+        for finding, own in zip(findings, wordings, strict=True):
+            if finding:  # "former smoker" is a personal history of nicotine dependence
+                own += history.wordings(finding.title.partition(",")[0], of_relative)[:1]
         asked = [
             query._replace(text=text) for (query, _), own in zip(pairs, wordings, strict=True) for text in own
         ]
@@ -105,20 +126,22 @@ class Revision:
             cover = codes.covering(finding.key) if finding else None
             cover = cover if cover and allowed[cover.row] else None
             is_narrow = cover is not None and cover.width <= history.NARROW
-            if finding and codes.mask[finding.row]:
+            if finding and codes.mask[finding.row] and (not named or score(named) <= score(result)):
                 continue
             if named and (score(named) == 1 or not is_narrow):
                 self._put_first(result, named.matches[0])
-                result.status, result.reason, result.confidence = named.status, named.reason, named.confidence
+                if query.text in named.phrase:  # and not by way of a finding that may be in doubt
+                    result.status, result.reason = named.status, named.reason
+                    result.confidence = named.confidence
             elif cover:
                 present = result.matches[0]
                 above = replace(present, concept_id=self._classification.id_of(cover.row))
                 self._put_first(result, self._completed(above, "", query, is_exact=True))
                 if not is_narrow:
-                    doubt(
-                        result,
-                        f"coded as a history; if it is still present, the code is {present.concept_id}",
+                    present_code = (
+                        "" if of_relative else f"; if it is still present, use {present.concept_id}"
                     )
+                    doubt(result, f"a broad code for a history{present_code}")
             elif finding:
                 doubt(result, "no code is for a history of it")
 

@@ -20,7 +20,7 @@ from eigenterm.text.normal import words
 CANDIDATES = 10  # concepts that are taken from the search, at least
 BELOW_EXACT, OWN_TITLE = 0.99, 1.001
 # Added to the score of a near match
-PER_GAINED_WORD, PER_UNSAID_WORD, PER_UNSAID_QUALIFIER = 0.05, -0.02, -0.08
+PER_GAINED_WORD, SAYS_MORE, PER_UNSAID_QUALIFIER = 0.05, -0.08, -0.08
 NOTHING_CODED, OUT_OF_PLACE = -0.08, -0.15
 FROM_A_PARENT, SIDE_LOST = -0.001, -0.08  # and to any score
 OUT_OF_REACH = 0.2  # a candidate this far below the best is not expected to overtake it
@@ -114,7 +114,7 @@ def _adjustment(choice: Choice, name: str, phrase: str) -> float:
     left_out = said - named.mentioned - statement(choice.code.title).mentioned
     return (
         PER_GAINED_WORD * len(choice.gained)
-        + PER_UNSAID_WORD * len(choice.unsaid)
+        + SAYS_MORE * bool(choice.unsaid)
         + PER_UNSAID_QUALIFIER * len(named.said & QUALIFIERS - SIDES - said)
         + NOTHING_CODED * len(left_out) / max(len(said), 1)
         + OUT_OF_PLACE * is_out_of_place(choice.code, name, phrase)

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from eigenterm.sources.vocabularies.icd10cm.keys import key_of
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.linking.method import Query
 from eigenterm.terms.results import CURATOR, LinkResult
@@ -37,6 +38,6 @@ def answer_to_code(
         match.matched_name, match.source, match.code = hit.code, hit.source, hit.code
     if len(hits) > 1:
         return LinkResult(query.text, "ambiguous", "", matches, 0.5, reason="several concepts have this code")
-    is_replaced = not hits[0].source and hits[0].code.upper() != matches[0].concept_id.upper()
+    is_replaced = not hits[0].source and key_of(text) != key_of(matches[0].concept_id)
     reason = f"{text} has given way to this concept" if is_replaced else "looked up as a code"
     return LinkResult(query.text, "matched", "", matches, 1.0, reason=reason)

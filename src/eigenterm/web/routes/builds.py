@@ -84,11 +84,6 @@ def build_demo(request: Request) -> Response:
     return start(request, Job("The demo", ["demo"], "/screen?collection=demo"))
 
 
-@router.post("/vocabularies/{name}")
-def build_vocabulary(request: Request, name: Literal["mondo", "mesh"]) -> Response:
-    return start(request, Job(f"The edition {name}", ["build", "terms", name], f"/lookup?edition={name}"))
-
-
 @router.post("/rebuild/{kind}/{name}")
 def rebuild(request: Request, kind: Kind, name: str) -> Response:
     arguments = [*catalog.BUILD_COMMANDS[kind].split()[1:], f"--{kind}={valid_name(name, 'a build')}"]

@@ -3,12 +3,12 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from enum import IntEnum, auto
+from functools import cached_property
 
 from eigenterm.sources.vocabularies.draft import Draft
+from eigenterm.sources.vocabularies.icd10cm.keys import stems_by_key
 from eigenterm.sources.vocabularies.icd10cm.titles import without_defaults, wordings
 from eigenterm.text.normal import words
-
-SEVEN = 7  # characters of a code that ends in a seventh character; X pads a shorter one up to it
 
 
 class Claim(IntEnum):
@@ -32,14 +32,6 @@ class Code:
     title: str
     assignable: bool
     parent: str | None = None  # a key; by default, the longest other code that opens this one
-
-
-def key_of(code: str) -> str:
-    return code.replace(".", "").upper()
-
-
-def dotted(key: str) -> str:
-    return f"{key[:3]}.{key[3:]}" if key[3:] else key
 
 
 class CodeList:
@@ -91,15 +83,21 @@ class CodeList:
                     concept_id = self.codes[key].concept_id
                     draft.add_name(concept_id, name, "synonym", self._source, term_type=claim.name.lower())
 
+    @cached_property
+    def _stems(self) -> dict[str, str]:
+        return stems_by_key({key: code.title for key, code in self.codes.items()})
+
+    @cached_property
+    def _lacking_seventh(self) -> set[str]:
+        return set(self._stems.values())
+
     def _has_stem(self, key: str) -> bool:
-        return len(key) == SEVEN and key[:-1].rstrip("X") in self.codes
+        return self._stems.get(key) in self.codes
 
     def _claim_title(self, key: str, code: Code) -> None:
         # A category's title yields to the index, which knows the code under it that the words default to.
-        is_last = code.assignable or any(
-            key.ljust(SEVEN - 1, "X") + seventh in self.codes for seventh in "A019"
-        )
-        title = code.title.rpartition(", ")[0] if len(key) == SEVEN and ", " in code.title else code.title
+        is_last = code.assignable or key in self._lacking_seventh
+        title = (key in self._stems and code.title.rpartition(", ")[0]) or code.title
         if is_last:
             self.claim(key, code.title, Claim.TITLE)
             self.claim(key, title.removesuffix(", unspecified"), Claim.BARE_TITLE)

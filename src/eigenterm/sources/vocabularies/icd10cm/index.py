@@ -16,7 +16,8 @@ from lxml import etree
 from eigenterm.files.archives import SourceFile
 from eigenterm.sources.vocabularies.documents import text_of, xml_elements
 from eigenterm.sources.vocabularies.draft import Draft, Origin
-from eigenterm.sources.vocabularies.icd10cm.codes import Claim, CodeList, key_of
+from eigenterm.sources.vocabularies.icd10cm.codes import Claim, CodeList
+from eigenterm.sources.vocabularies.icd10cm.keys import key_of
 from eigenterm.sources.vocabularies.icd10cm.titles import tidy, without_defaults
 
 # How a table's columns are worded, by a word of their headings.

@@ -4,7 +4,8 @@ import re
 from collections.abc import Mapping
 
 from eigenterm.sources.vocabularies.draft import Draft
-from eigenterm.sources.vocabularies.icd10cm.codes import Code, CodeList, key_of
+from eigenterm.sources.vocabularies.icd10cm.codes import Code, CodeList
+from eigenterm.sources.vocabularies.icd10cm.keys import key_of
 
 _CODE = re.compile(r"[A-Z][0-9A][0-9AB](?:\.?[0-9A-Z]{1,4})?")
 FEWEST_CODES, SHARE_OF_CODES, SHARE_UNSPECIFIED = 20, 0.9, 0.1

@@ -9,8 +9,9 @@ from eigenterm.files.archives import SourceFile
 from eigenterm.files.decoding import text_lines
 from eigenterm.sources.vocabularies.documents import has_root
 from eigenterm.sources.vocabularies.draft import Draft, Origin
-from eigenterm.sources.vocabularies.icd10cm.codes import SEVEN, Claim, Code, CodeList, dotted
+from eigenterm.sources.vocabularies.icd10cm.codes import Claim, Code, CodeList
 from eigenterm.sources.vocabularies.icd10cm.index import read_index
+from eigenterm.sources.vocabularies.icd10cm.keys import SEVEN, dotted
 from eigenterm.sources.vocabularies.icd10cm.tabular_list import read_tabular
 from eigenterm.sources.vocabularies.identity import Identity, release_of
 

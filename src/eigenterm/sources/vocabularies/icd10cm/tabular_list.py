@@ -7,7 +7,8 @@ from lxml import etree
 from eigenterm.files.archives import SourceFile
 from eigenterm.sources.vocabularies.documents import text_of, xml_elements
 from eigenterm.sources.vocabularies.draft import Draft, Origin
-from eigenterm.sources.vocabularies.icd10cm.codes import SEVEN, Claim, Code, CodeList, dotted, key_of
+from eigenterm.sources.vocabularies.icd10cm.codes import Claim, Code, CodeList
+from eigenterm.sources.vocabularies.icd10cm.keys import SEVEN, dotted, key_of
 from eigenterm.sources.vocabularies.icd10cm.titles import without_defaults, wordings
 
 _NOTES = {
