@@ -83,7 +83,14 @@ def _print_sections(found: "Brief") -> None:
         if rows := [asdict(item) for item in items]:  # type: ignore[attr-defined]
             print(f"\n{printable(title)}")
             is_finding = "terms" in rows[0]
-            shown = [row | {"expected": f"{row['expected']:,.1f}"} for row in rows] if is_finding else rows
+            shown = (
+                [
+                    row | {"terms": ", ".join(row["terms"]), "expected": f"{row['expected']:,.1f}"}
+                    for row in rows
+                ]
+                if is_finding
+                else rows
+            )
             emit(SHOWN if is_finding else list(rows[0]), shown)
 
 

@@ -28,7 +28,7 @@ def made_up_reports():
     add("bleed", 5, "bleeding", kind="Injury")
     add("hemorrhage", 5, "haemorrhage", kind="Injury")
     add("denied", 12, "and no seizure")
-    add("formula", 15, "see the quibble addendum", code="BBB", maker="Betacor Ltd")
+    add("formula", 15, "for more please see the quibble", code="BBB", maker="Betacor Ltd")
     add("surge", 20, "gasket", code="CCC", maker="Gammatek")
     add("article", 12, "in a journal article on pneumonia")
     add("died", 1, ". The patient died at home.", kind="Injury")

@@ -26,7 +26,7 @@ def test_a_month_of_news_and_a_quiet_one(pumps, tmp_path):
     assert (harm["observed"], harm["expected"], list(harm["by_month"].values())) == (10, 0, [0, 0, 0, 0, 10])
 
     may = eigenterm.brief("pumps")
-    assert [each.terms[0] for each in may.boilerplate] == ["quibble"]
+    assert [set(each.report_ids) for each in may.boilerplate] == [ids("formula", 15)]
     assert [each.report_id for each in may.deaths] == ["died0"]
     arrived = {each.event_type: each.reports for each in may.arrivals}
     assert arrived == {"Death": 1, "Injury": 20, "Malfunction": 120, "All": 141}

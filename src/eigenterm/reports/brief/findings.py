@@ -25,13 +25,13 @@ KINDS: dict[int, FindingKind] = {
 }
 # A surge is labelled by the terms whose share has gained most. A harm tells more than a word does.
 SURGE_WEIGHTS = {
-    TermKind.HARM: 3,
-    TermKind.FAILURE: 2,
+    TermKind.HARM: 5,
+    TermKind.FAILURE: 3,
     TermKind.CODE: 1,
     TermKind.WORD: 1,
     TermKind.PAIR: 0.6,
 }
-LEAST_GAIN = 0.1
+LEAST_GAIN = 0.25
 MOST_TERMS = 5
 MOST_RISES = 500
 MOST_LEADS = 40  # that are checked in their reports
@@ -40,9 +40,6 @@ MOST_OF_A_KIND = {"surge": 4, "word": 3, "wording": 5}
 # A term joins a finding if it shares this much of its own reports and of the finding's.
 SHARE_OF_TERM, SHARE_OF_FINDING = 0.5, 0.2
 LEAST_AFFIRMED = 0.6  # of a term's wordings; in the others it is denied, hypothetical or someone else's
-NO_NOUN = re.compile(
-    r"(?:ed|ly)$", re.IGNORECASE
-)  # a new verb or adverb is a new writer more than a new fault
 ONE_SOURCE, SAME_CONTEXT, CONTEXT_WORDS = 0.8, 0.5, 3
 
 
@@ -161,7 +158,7 @@ def _of_rise(evidence: Evidence, rise: Rise, reports: np.ndarray) -> Lead | None
         text, start, end, _ = sightings[0]
         if is_formula and (kind == "word" or not stands):
             kind = "wording"
-        elif not stands or (kind == "word" and NO_NOUN.search(text[start:end])):
+        elif not stands or (kind == "word" and _is_habit(evidence, rise, now, text[start:end])):
             return None
         else:
             reports, now = (np.setdiff1d(each, read[~affirmed]) for each in (reports, now))
@@ -179,6 +176,13 @@ def _sightings(evidence: Evidence, term: int, reports: np.ndarray) -> list[Sight
         said = [each.is_patients for each in assertions(text, places, in_reports=True)]
         sightings.append(Sighting(text, *places[int(np.argmax(said))], any(said)))
     return sightings
+
+
+def _is_habit(evidence: Evidence, rise: Rise, now: np.ndarray, written: str) -> bool:
+    """A verb, an adverb, or a known word that has edged up for many devices, is a way of writing."""
+    is_scattered = np.bincount(evidence.devices.numbers[now]).max() < len(now) / 2
+    is_slight = rise.earlier > 0 and rise.p > rise.largest_p / 100
+    return written.lower().endswith(("ed", "ly")) or bool(is_scattered and is_slight)
 
 
 def _is_formula(evidence: Evidence, now: np.ndarray, sightings: list[Sighting]) -> bool:
