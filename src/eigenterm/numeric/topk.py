@@ -97,6 +97,9 @@ class InvertedIndex:
             search_shards(*arrays, SHARD, *queries, rows[start:stop], scores[start:stop])
 
         threads = min(threads or thread_count(), count)
+        if threads == 1:
+            search_part(0, count)
+            return rows, scores
         parts = threads * ceil(count / (threads * QUERIES_PER_TASK))
         cuts = np.linspace(0, count, parts + 1).astype(int)
         with ThreadPoolExecutor(threads) as pool:

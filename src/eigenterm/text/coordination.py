@@ -8,6 +8,8 @@ CONJUNCTION = re.compile(
     re.IGNORECASE,
 )
 WITH = re.compile(r"\s(?:with\s|w/(?!o\b))", re.IGNORECASE)
+JOINING_WORDS = frozenset({"and", "or", "nor", "but", "plus", "vs", "vs.", "versus", "with"})
+JOINING_MARK = re.compile("[;,/&+]")
 SEPARATOR = re.compile(r"[;\\|\n]")
 MOST_PARTS = 8
 MOST_SHARED_WORDS = 3
@@ -15,6 +17,8 @@ MOST_SHARED_WORDS = 3
 
 def conjuncts(phrase: str) -> list[tuple[int, int]]:
     """The start and end of each piece between conjunctions, or nothing if the phrase is not a list."""
+    if JOINING_WORDS.isdisjoint(phrase.lower().split()) and not JOINING_MARK.search(phrase):
+        return []  # a quick test, which most phrases fail
     if CONJUNCTION.search(phrase):
         return _between(CONJUNCTION, phrase)
     return _between(WITH, phrase) if WITH.search(phrase) else []

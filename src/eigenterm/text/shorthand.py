@@ -27,6 +27,8 @@ LONGEST_COLLIDING_ACRONYM = 4  # letters
 MOST_PIECES = 5  # "n/v/d" has three, and "C.O.P.D." four
 
 PIECE = re.compile(r"[^\W_]+")
+SIGN = re.compile(r"\+|[-–−](?!\w)|(?<!\w)[-–−]")
+CLOSING_SIGN = re.compile(r" ?\(?[-+–−]\)?\s*$")
 JOINTS = frozenset("/&.- ")
 IGNORED = str.maketrans("", "", ".-")
 STAGED = re.compile(r"([a-z]{3,})(\d[a-d]?)")  # "CKD3b"
@@ -74,7 +76,9 @@ class Shorthand:
 
     def with_aliases(self, names: Mapping[str, str]) -> "Shorthand":
         """`names` gives the name of each aliased short form's concept."""
-        aliased = {short_key(short): [Meaning(name, 1)] for short, name in names.items()}
+        # An alias with a sign ("Rh-") holds only for its own phrase, as keys have no signs.
+        unsigned = (short for short in names if not SIGN.search(short))
+        aliased = {short_key(short): [Meaning(names[short], 1)] for short in unsigned}
         return Shorthand({**self.settled, **aliased}, self.pooled) if aliased else self
 
     def meanings(self, key: str) -> tuple[Meaning, ...]:
@@ -87,18 +91,23 @@ class Shorthand:
 
     def find(self, text: str) -> list[ShortForm]:
         """The short forms of a phrase, in order. Of two that start together, the longer is taken."""
-        if text.replace(" ", "").isalpha() and text.islower() and self._openings.isdisjoint(text.split()):
+        if not any(map(self._may_open, PIECE.findall(text.casefold()))):
             return []  # most phrases end here
         pieces = [piece.span() for piece in PIECE.finditer(text)]
         found: list[ShortForm] = []
-        for first, (start, _) in enumerate(pieces):
-            if found and start < found[-1].end:
+        for first, (start, stop) in enumerate(pieces):
+            if (found and start < found[-1].end) or not self._may_open(text[start:stop].casefold()):
                 continue
             for end in reversed(_ends(text, pieces[first : first + MOST_PIECES])):
                 if form := self._form_at(text, start, end):
                     found.append(form)
                     break
         return found
+
+    def _may_open(self, piece: str) -> bool:
+        """A quick test that lets through plurals, "CKD3", and the first letter of "c.h.f." or "V-tach"."""
+        is_listed = piece in self._openings or piece.removesuffix("s") in self._openings
+        return is_listed or len(piece) == 1 or not piece.isalpha()
 
     def _form_at(self, text: str, start: int, end: int) -> ShortForm | None:
         written = text[start:end]
@@ -133,6 +142,8 @@ def _reads_as_short_form(text: str, start: int, end: int, key: str, is_settled: 
     written = text[start:end]
     if text[start - 1 : start] in ("'", "’"):
         return False
+    if is_settled and CLOSING_SIGN.match(text, end):
+        return False  # an alias for "Rh" says nothing of "Rh +"
     if len(key) == 1:  # "L hip" and "w/ pain", but not "L-dopa", "L 4" or a letter that ends a name
         return bool(re.match(r"(?:\.? |/ ?)[^\W\d]{2}", text[end : end + 4]))
     if key in PLAIN_WORDS:

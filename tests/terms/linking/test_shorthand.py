@@ -120,6 +120,13 @@ def test_an_alias_carries_into_a_longer_phrase(clinical, linker):
     assert first(linker, "acute CCHF") == ("matched", "acute failure")
 
 
+@pytest.mark.parametrize(("alias", "other"), [("Rh-", "Rh +"), ("Rh-", "Rh"), ("Rh", "Rh +"), ("Rh", "Rh+")])
+def test_an_alias_does_not_reach_another_sign(clinical, linker, alias, other):
+    Curator(clinical).decide("alias", alias, "sepsis")
+    assert first(linker, alias) == ("matched", "sepsis")
+    assert first(linker, other)[0] != "matched"
+
+
 @pytest.mark.parametrize(
     "text", ["all over", "PAIN ALL OVER", "hearing aids", "L-dopa", "vitamin R", "Crohn's", "anemia NOS"]
 )

@@ -5,6 +5,7 @@ Keys stand in for dictionaries, which a query could not load quickly at ten mill
 
 import zlib
 from collections.abc import Sequence
+from operator import add, itemgetter
 
 import numpy as np
 
@@ -39,7 +40,8 @@ def word_keys(words: Sequence[str]) -> np.ndarray:
 
 def word_widths(words: Sequence[str]) -> np.ndarray:
     """The places that each word takes in a run. A number takes one more: "1 2" is not "12"."""
-    return np.fromiter((len(word) + word[-1].isdigit() for word in words), np.int64, len(words))
+    ends_in_digit = map(str.isdigit, map(itemgetter(-1), words))
+    return np.fromiter(map(add, map(len, words), ends_in_digit), np.int64, len(words))
 
 
 def bag_keys(offsets: np.ndarray, keys: np.ndarray) -> np.ndarray:

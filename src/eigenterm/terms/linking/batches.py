@@ -22,7 +22,7 @@ from eigenterm.terms.mapping.curation import Rules
 from eigenterm.terms.results import LinkResult
 from eigenterm.text.shorthand import current_shorthand
 
-BATCH = 2048
+BATCH = 4096
 Row = tuple[str, str]  # a phrase and its context
 
 

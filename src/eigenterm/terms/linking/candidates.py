@@ -59,9 +59,10 @@ def wording_of(text: str, context: str = "") -> Wording:
 
 def _acronym_doubt(text: str, found: list[str]) -> float:
     """From none for "AIDS", through "aids" and "severe AIDS", to all for "hearing aids" or "HEARING AIDS"."""
-    if not any(len(word) > 1 and word.isalpha() for word in found[1:]):
-        return 0.0 if text.removesuffix("s").isupper() else 0.15
-    return 0.5 if not text.isupper() and CAPITALS.search(text) else 1.0
+    for word in found[1:]:
+        if len(word) > 1 and word.isalpha():
+            return 1.0 if text.islower() or text.isupper() or not CAPITALS.search(text) else 0.5
+    return 0.0 if text.removesuffix("s").isupper() else 0.15
 
 
 class Candidates(NamedTuple):

@@ -60,7 +60,8 @@ def _is_named(result: LinkResult) -> bool:
     if score(result) < 1:
         return False
     best = result.matches[0]
-    return best.source in (CURATOR, "example") or not (best.matched_name.isupper() or _is_bare(result))
+    is_acronym = best.matched_name.isupper() and " " not in best.matched_name
+    return best.source in (CURATOR, "example") or not (is_acronym or _is_bare(result))
 
 
 def _is_bare(result: LinkResult) -> bool:

@@ -29,7 +29,7 @@ def without_cues(phrase: str) -> tuple[str, Assertion]:
     A cue must open or close the phrase: "migraine without aura" is still a migraine.
     """
     assertion, start, end = Assertion(), 0, len(phrase)
-    if sign := MINUS_SIGN.search(phrase):
+    if phrase.rstrip().endswith(("-", "–", "−")) and (sign := MINUS_SIGN.search(phrase)):
         assertion.add_cue("-", ["negated"])
         end = sign.start()
     if not CUES.may_hold_cue(phrase.lower().replace("’", "'")):
