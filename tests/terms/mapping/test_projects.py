@@ -180,7 +180,7 @@ def test_bad_input_is_refused_and_nothing_is_stored(start):
     assert project.decide("X", row=2).rows == 1
     for text, name, cause in [
         (WARD, "ward", "already"),
-        ("phrase,count\nflu,many\n", "other", "Row 1 .* frequency"),
+        ("phrase,count\nflu,many\ncold,2\n", "other", "Row 1 .* frequency"),
     ]:
         with pytest.raises(UserError, match=cause):
             start(text, name)

@@ -3,7 +3,7 @@
 import getpass
 import os
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
@@ -113,7 +113,7 @@ def record(
     alias: bool = False,
 ) -> Outcome:
     """One step, stored whole or not at all. The decisions have been `checked`."""
-    stamp = {"reviewer": reviewer, "decided_at": now(), "edition": linker.edition}
+    stamp: dict[str, Any] = {"reviewer": reviewer, "decided_at": now(), "edition": linker.edition}
     with mapping_store.opened(project_id, write=True) as tables:
         if tables.record.edition != linker.edition:
             raise Conflict(f"The project has just moved to {tables.record.edition}. Nothing was saved.")

@@ -119,9 +119,9 @@ class Suggester:
         for at, row in enumerate(rows):
             if self._teacher.knows(same_phrase_key(row.phrase)) or _is_named(suggestions[at].result):
                 continue
-            pieces = [row.phrase[start:end] for start, end in _piece_places(row.phrase)]
-            if any(self._teacher.knows(same_phrase_key(piece)) for piece in pieces):
-                lists[at] = [SourceRow("", piece, row.context) for piece in pieces]
+            texts = [row.phrase[start:end] for start, end in _piece_places(row.phrase)]
+            if any(self._teacher.knows(same_phrase_key(text)) for text in texts):
+                lists[at] = [SourceRow("", text, row.context) for text in texts]
         found = iter(self._taught(linker, [piece for pieces in lists.values() for piece in pieces]))
         for at, pieces in lists.items():
             suggestions[at] = _from_pieces(suggestions[at], [next(found) for _ in pieces])

@@ -41,6 +41,10 @@ def is_denied(target: Target) -> bool:
     return any(flag in NOT_THE_PATIENTS for flag in target.assertions)
 
 
+def is_count(cell: str) -> bool:
+    return bool(_COUNT.fullmatch(cell.strip()))
+
+
 def parse_frequency(cell: str, where: str) -> int | None:
     if header_key(cell) in _UNKNOWN:
         return None

@@ -158,7 +158,7 @@ def _target(line: dict[str, str], systems: CodeSystems) -> Target:
 
 def write(stream: IO[bytes], handover: Handover) -> None:
     project = handover.project
-    metadata = {
+    metadata: dict[str, Any] = {
         "mapping_set_id": f"{OWN_URN}mapping:{project.name}",
         "license": NO_LICENSE,
     } | project.layout.metadata

@@ -23,6 +23,14 @@ MAPPING_COLUMNS = (
 REQUIRED = frozenset(map(header_key, ("sourceCode", "sourceName", "mappingStatus", "conceptId")))
 EXTRA = "ADD_INFO:"
 ASSERTIONS_COLUMN = f"{EXTRA}assertions"  # ours: Usagi has no such field, and carries this one along
+# For the columns that a file of an older Usagi lacks, and that 1.4 cannot read blank.
+DEFAULTS = {
+    "matchScore": 0,
+    "equivalence": "UNREVIEWED",
+    "statusSetOn": 0,
+    "mappingType": "MAPS_TO",
+    "createdOn": 0,
+}
 UNMAPPED = Target("0", "Unmapped")
 
 STATES: dict[str, State] = {
@@ -90,7 +98,9 @@ def _decision(lines: list[dict[str, str]]) -> RowDecision:
     return RowDecision(
         state,
         () if state == "no_concept" else tuple(dict.fromkeys(targets)),
-        *(clean(first[name]) for name in ("comment", "assignedReviewer", "statusSetBy")),
+        comment=clean(first["comment"]),
+        assigned_to=clean(first["assignedReviewer"]),
+        reviewer=clean(first["statusSetBy"]),
         decided_at=set_on,
         file_lines=tuple(lines),
     )
@@ -127,7 +137,9 @@ def write(stream: IO[bytes], handover: Handover) -> None:
             frequency = -1 if source.frequency is None else source.frequency
             shared = dict(zip(SOURCE_COLUMNS, (source.code, source.phrase, frequency), strict=True))
             shared |= {heading: source.cells.get(name, "") for name, heading in extras.items()}
-            yield from (shared | line for line in row.file_lines("mappingStatus") or _lines(row, handover))
+            yield from (
+                shared | DEFAULTS | line for line in row.file_lines("mappingStatus") or _lines(row, handover)
+            )
 
     write_lines(stream, [*SOURCE_COLUMNS, AUTO_ASSIGNED, *extras.values(), *ours, *MAPPING_COLUMNS], lines())
 
