@@ -22,6 +22,7 @@ from eigenterm.store.mapping_records import RowDecision, Target
 from eigenterm.store.mapping_store import RowFilter
 from eigenterm.terms.mapping.deciding import Choice
 from eigenterm.terms.mapping.teaching import answer_of
+from eigenterm.text.abbreviations import expand, long_forms
 
 SETS = ("askapatient", "ncbi", "bc5cdr_disease")
 NUMBERS = count()
@@ -36,10 +37,10 @@ def run(data: Path, options: list[str]) -> dict:
     for name in chosen.sets:
         dataset = LinkingSet(data / "linking" / name)
         eigenterm.build_terms(dataset.folder, edition=name, family=name)
-        mentions, train = dataset.mentions(chosen.split), dataset.mentions("train")
+        mentions, train = _written_out(dataset, chosen.split), _written_out(dataset, "train")
         random.Random(0).shuffle(mentions)
-        seen = {mention.expanded.casefold() for mention in train}
-        unseen = [mention for mention in mentions if mention.expanded.casefold() not in seen]
+        seen = {mention.phrase.casefold() for mention in train}
+        unseen = [mention for mention in mentions if mention.phrase.casefold() not in seen]
         found[name] = {
             "every mention": _replay(dataset, mentions),
             "distinct phrases": _replay(dataset, _distinct(mentions)),
@@ -50,11 +51,17 @@ def run(data: Path, options: list[str]) -> dict:
     return {"split": chosen.split, "sets": found}
 
 
+def _written_out(dataset: LinkingSet, split: str) -> list[Mention]:
+    """A list has no documents, so each phrase gets the abbreviations that its document defines."""
+    mentions = dataset.mentions(split)
+    return [each._replace(phrase=expand(each.phrase, long_forms(each.context))) for each in mentions]
+
+
 def _distinct(mentions: Sequence[Mention]) -> list[Mention]:
     """Each phrase once, as in a list of codes, with its commonest answer. The commonest phrase is first."""
     by_phrase: dict[str, list[Mention]] = {}
     for mention in mentions:
-        by_phrase.setdefault(mention.expanded.casefold(), []).append(mention)
+        by_phrase.setdefault(mention.phrase.casefold(), []).append(mention)
     return [
         own[0]._replace(gold_ids=Counter(each.gold_ids for each in own).most_common(1)[0][0])
         for own in sorted(by_phrase.values(), key=len, reverse=True)
@@ -65,7 +72,7 @@ def _replay(dataset: LinkingSet, mentions: Sequence[Mention], earlier: Sequence[
     """The `earlier` rows are decided first, and not counted."""
     everything = [*earlier, *mentions]
     file = home() / "list.jsonl"
-    file.write_text("".join(json.dumps({"phrase": each.expanded}) + "\n" for each in everything))
+    file.write_text("".join(json.dumps({"phrase": each.phrase}) + "\n" for each in everything))
     project = eigenterm.new_project(f"replay-{next(NUMBERS)}", file, dataset.folder.name)
     rows = [row.source for row in project.page(RowFilter(), size=len(everything)).rows]
     linker = project.linker()
@@ -88,7 +95,7 @@ def _replay(dataset: LinkingSet, mentions: Sequence[Mention], earlier: Sequence[
     require(project.progress().done == len(everything), "some rows were not decided")
 
     names = sorted(dataset.names(), key=lambda name: not name[2])
-    best = usagi_peer.best_names([name for _, name, _ in names], [each.expanded for each in mentions])
+    best = usagi_peer.best_names([name for _, name, _ in names], [each.phrase for each in mentions])
     usagi = sum({names[at][0]} != set(each.gold_ids) for at, each in zip(best, mentions, strict=True))
     corrections = {"usagis_method": usagi, "unaided": unaided, "taught": taught}
     return {"rows": len(mentions), **corrections, "fewer": round(1 - taught / unaided, 3)}
