@@ -56,6 +56,7 @@ def stage_asset(
             partitions_def=PARTITIONS[kind],
             deps=list(deps),
             kinds=set(kinds),
+            code_version=f"format {reader.format}" if reader else None,
             metadata={"methods": sorted(methods)} if methods else None,
             check_specs=[*specs, *(spec(name, description=text) for name, text in verdicts)],
         )

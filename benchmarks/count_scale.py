@@ -46,7 +46,7 @@ def _collection(words: int) -> dict:
         "build", "reports", reports, "--collection", "scale", "--experiment", "glsa", "--background", corpus
     )
     corpus.unlink()
-    stages = open_collection("scale", "glsa").stages
+    stages = open_collection("scale", "glsa").folders()
     outputs = {name: Output.read(stages[name]) for name in ("cooccurrence", "association", "word_vectors")}
     counted = outputs["cooccurrence"].facts
     require(counted["corpus"] == "background", "the background was not counted")

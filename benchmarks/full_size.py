@@ -63,7 +63,7 @@ def _editions(parts: list[str], scale: float) -> Iterator[tuple[str, dict]]:
 def _look_ups(build: Build) -> dict:
     """The phrases are mistyped names, as an exact name would take the short cut."""
     count = PHRASES if build.experiment == "default" else PHRASES // 25
-    with connect(build.stages["selection"]) as database:
+    with connect(build.folders()["selection"]) as database:
         names = database.sql(f"SELECT name FROM selected_names ORDER BY hash(name) LIMIT {count}").fetchall()
     chance = random.Random(0)
     phrases = [perturb(name, chance) for (name,) in names]
@@ -95,13 +95,13 @@ def _collections(parts: list[str], scale: float) -> Iterator[tuple[str, dict]]:
         built = eigenterm("build", "reports", source, "--collection", "pumps", "--product-code", PUMP_CODE)
         shutil.rmtree(source)
         build = open_collection("pumps")
-        kept = Output.read(build.stages["reports"]).rows["reports"]
+        kept = Output.read(build.folders()["reports"]).rows["reports"]
         require(kept == len(range(0, reports, PUMP_EVERY)), "every report on the product is kept")
         yield _shown("one-product", {"reports": kept, "build": figures(built), "stages": _stages(build)})
 
 
 def _stages(build: Build) -> dict:
-    outputs = map(Output.read, build.stages.values())
+    outputs = map(Output.read, build.folders().values())
     return {output.stage: {"seconds": output.seconds, "peak_mb": output.peak_mb} for output in outputs}
 
 

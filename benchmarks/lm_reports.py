@@ -48,7 +48,7 @@ def run(data: Path, options: list[str]) -> dict:
         "contrast_with_all": partial(models.contrast, INTERESTING),
         "holding_in_all": partial(models.holding, "air in line"),
     }
-    table = pq.read_table(build.stages["lm_evaluation"] / "lm_evaluation.parquet").to_pylist()
+    table = pq.read_table(build.folders()["lm_evaluation"] / "lm_evaluation.parquet").to_pylist()
     return {
         "reports": len(reports.ids),
         "labelled": len(rows[:LABELS]),

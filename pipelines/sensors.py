@@ -82,7 +82,7 @@ def newer_concepts(context: dg.SensorEvaluationContext) -> list[dg.RunRequest]:
 def leftovers(context: dg.SensorEvaluationContext) -> None:
     """Fails killed builds, for which the next would wait, and drops the partitions of what is gone."""
     instance = context.instance
-    with suppress(UserError), no_build_running():
+    with suppress(UserError), no_build_running(patience_seconds=0):
         started = dg.RunsFilter(statuses=[dg.DagsterRunStatus.STARTED], tags=BUILD_TAG)
         for record in instance.get_run_records(started):
             if time.time() - (record.start_time or 0) > STARTING_SECONDS:

@@ -15,7 +15,7 @@ def publish_reports(descriptions, name="pumps", **columns):
     folders = {
         reader.stage: stage_folder(reader.stage, name) for reader in (ReportTable, ReportGroups, ReportIndex)
     }
-    build = Build(name=name, experiment="default", stages=folders, kind="collection")
+    build = Build(name, "default", folders, kind="collection")
     for folder in folders.values():
         folder.mkdir(parents=True)
     rows = range(len(descriptions))

@@ -73,10 +73,10 @@ class Stages:
     """Stage folders by name. A stage function has only these; a published `Build` is these with a name."""
 
     def __init__(self, stages: Mapping[str, Path]) -> None:
-        self.stages = stages
+        self._folders = stages
 
     def has(self, reader: type[StageFolder]) -> bool:
-        return reader.stage in self.stages
+        return reader.stage in self._folders
 
     def open(self, reader: type[Reader]) -> Reader:
-        return reader(self.stages[reader.stage])
+        return reader(self._folders[reader.stage])

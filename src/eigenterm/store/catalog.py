@@ -35,7 +35,7 @@ class Build(Stages):
 
     name: str
     experiment: str
-    stages: dict[str, Path]
+    _folders: dict[str, Path]  # by stage
     settings: dict[str, Any] = field(default_factory=dict, repr=False)
     family: str = ""  # of an edition
     kind: Kind = "edition"
@@ -63,22 +63,22 @@ class Build(Stages):
             return model(**self.settings)
 
     def outputs(self) -> list[Output]:
-        return [Output.read(folder) for folder in self.stages.values()]
+        return [Output.read(folder) for folder in self._folders.values()]
 
     def folders(self) -> dict[str, Path]:
         """Where each stage is or was, unchecked. To read one, use `open`."""
-        return dict(self.stages)
+        return dict(self._folders)
 
     def fault(self) -> str | None:
         """Why the build cannot answer as it is."""
         if not self.recipe:
             return None
-        if not self.stages:
+        if not self._folders:
             return "this release has not computed its stages"
         behind = self.recipe.get("deliveries") != (read_recipe(self.kind, self.name) or {}).get("deliveries")
         if behind and not is_building(self.kind, self.name):
             return "its deliveries have changed"
-        return next(filter(None, map(fault_of, self.stages.values())), None)
+        return next(filter(None, map(fault_of, self._folders.values())), None)
 
     def mend(self) -> "Build":
         if fault := self.fault():
@@ -99,8 +99,9 @@ def pointer(kind: Kind, name: str, experiment: str) -> Path:
 
 
 def publish(build: Build) -> None:
-    fingerprints = {stage: folder.name for stage, folder in build.stages.items()}
+    fingerprints = {stage: folder.name for stage, folder in build.folders().items()}
     content = {**asdict(build), "stages": fingerprints}
+    del content["_folders"]
     write_json(pointer(build.kind, build.name, build.experiment), content, VERSION)
 
 
@@ -108,8 +109,8 @@ def _read(kind: Kind, name: str, experiment: str) -> Build:
     recipe = read_recipe(kind, name)  # first, as it migrates the folder
     with suppress(FileNotFoundError, Damaged, KeyError, TypeError):
         content = read_json(pointer(kind, name, experiment), VERSION)
-        stages = {stage: stage_folder(stage, fingerprint) for stage, fingerprint in content["stages"].items()}
-        return Build(**{**content, "stages": stages, "name": name})
+        folders = {stage: stage_folder(stage, known) for stage, known in content.pop("stages").items()}
+        return Build(**{**content, "_folders": folders, "name": name})
     if recipe is None:
         raise UserError(f"The {kind} {name} has lost its recipe. Restore {folder_of(kind, name)}.")
     return Build(name, experiment, {}, {}, recipe.get("family", ""), kind, recipe, recipe["created_at"])

@@ -47,11 +47,11 @@ def is_building(kind: str, name: str) -> bool:
 
 
 @contextmanager
-def no_build_running() -> Iterator[None]:
-    """Keep builds out while the block runs, or refuse if one is running."""
+def no_build_running(patience_seconds: float = 2) -> Iterator[None]:
+    """Keep builds out while the block runs, or refuse if one is running. A sensor's glance is outwaited."""
     with _store_lock() as lock:
         try:
-            lock.acquire_write(timeout=0.2)  # long enough to outlast another caller's glance at it
+            lock.acquire_write(timeout=patience_seconds)
         except Timeout:
             raise UserError(
                 "A build is running, and may need any stored file. Try again when it ends."

@@ -167,7 +167,7 @@ def test_the_ratio_is_the_difference_of_two_models():
 
 
 def test_the_stages_store_counts_and_models(build, folder):
-    count_report_ngrams(counts := folder("counts"), build.stages, LABELS, TokenForm(), 2, 30, 0)
+    count_report_ngrams(counts := folder("counts"), build.folders(), LABELS, TokenForm(), 2, 30, 0)
     facts = estimate_report_models(out := folder("models"), counts, "witten-bell", True)
     rows = pq.read_table(
         counts / "ngram_counts.parquet", filters=[("label", "=", "interesting"), ("n", "=", 2)]
@@ -184,7 +184,7 @@ def test_the_stages_store_counts_and_models(build, folder):
 
 
 def test_the_evaluation_covers_every_form_with_and_without_mixing(build, folder):
-    facts = evaluate_language_models(out := folder("out"), build.stages, LABELS, LmSettings(splits=2))
+    facts = evaluate_language_models(out := folder("out"), build.folders(), LABELS, LmSettings(splits=2))
     rows = pq.read_table(out / "lm_evaluation.parquet").to_pylist()
     assert len(rows) == 12 and all(row["matching"] < row["mismatched"] for row in rows)
     assert facts.metrics["words.alone.interesting.matching"] == rows[0]["matching"]
@@ -192,9 +192,9 @@ def test_the_evaluation_covers_every_form_with_and_without_mixing(build, folder)
 
 @pytest.mark.parametrize("labels", [{}, {"R0": "interesting", "R1": "uninteresting"}])
 def test_too_few_labels_give_a_note_and_no_failure(build, folder, labels):
-    facts = evaluate_language_models(folder("out"), build.stages, labels, LmSettings())
+    facts = evaluate_language_models(folder("out"), build.folders(), labels, LmSettings())
     assert facts.metrics == {} and "needs two" in facts.notes[0]
-    count_report_ngrams(counts := folder("counts"), build.stages, labels, TokenForm(), 3, 30, 0)
+    count_report_ngrams(counts := folder("counts"), build.folders(), labels, TokenForm(), 3, 30, 0)
     assert estimate_report_models(folder("models"), counts, "kneser-ney", True).models[-1] == "unlabelled"
 
 

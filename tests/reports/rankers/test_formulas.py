@@ -48,7 +48,7 @@ def dense_pmi(counts):
 
 def stored_association(collection, size):
     matrix = np.zeros((size, size))
-    for pair in pq.read_table(collection.build.stages["association"] / "association.parquet").to_pylist():
+    for pair in pq.read_table(collection.build.folders()["association"] / "association.parquet").to_pylist():
         matrix[pair["word_id"], pair["other_id"]] = matrix[pair["other_id"], pair["word_id"]] = pair["score"]
     return matrix
 

@@ -20,7 +20,7 @@ def ids(ranked):
 
 def evaluate(collection, labels, out):
     settings = collection.settings.model_copy(update={"evaluation": EvaluationSettings(splits=3)})
-    return evaluate_ranking(out, collection.build.stages, collection.read_labels(labels), settings)
+    return evaluate_ranking(out, collection.build.folders(), collection.read_labels(labels), settings)
 
 
 @pytest.mark.parametrize("experiment", EXPERIMENTS)

@@ -158,7 +158,7 @@ def test_bad_input_is_refused(annotator):
     with pytest.raises(eigenterm.UserError, match="Text 1 is a bytes"):
         annotator.annotate([b"pain"])
     with pytest.raises(eigenterm.UserError, match="--edition small --experiment default"):
-        annotation.Annotator(replace(annotator.build, experiment="lsi", stages={}))
+        annotation.Annotator(replace(annotator.build, experiment="lsi", _folders={}))
 
 
 def test_curators_decisions_apply_to_an_open_annotator(edition):

@@ -77,9 +77,9 @@ def test_one_object_for_each_change(capsys):
 
 
 def test_a_build_is_compared_with_its_familys_previous_edition():
-    assert "edition_diff" not in open_edition("2025AA").stages
-    assert "edition_diff" not in open_edition("other").stages
-    assert "Viral hepatitis" in (open_edition("2025AB").stages["edition_diff"] / "report.html").read_text()
+    assert "edition_diff" not in open_edition("2025AA").folders()
+    assert "edition_diff" not in open_edition("other").folders()
+    assert "Viral hepatitis" in (open_edition("2025AB").folders()["edition_diff"] / "report.html").read_text()
 
 
 def test_only_a_stated_merge_is_carried_forward(built, capsys):

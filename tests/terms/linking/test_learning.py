@@ -64,7 +64,7 @@ def test_both_cosines_equal_those_of_whole_vectors(edition):
 
 
 def test_pairs_count_the_concepts_that_swap_two_words(edition):
-    rows = pq.read_table(edition.stages["word_pairs"] / "word_pairs.parquet").to_pylist()
+    rows = pq.read_table(edition.folders()["word_pairs"] / "word_pairs.parquet").to_pylist()
     assert {(row["word"], row["other"]): row["concepts"] for row in rows} == {
         ("kidney", "renal"): 3,
         ("renal", "kidney"): 3,

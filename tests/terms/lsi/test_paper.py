@@ -42,6 +42,6 @@ def test_midi_has_the_first_answers_of_figure_4():
 
 
 def test_a_change_of_rank_recomputes_only_from_the_decomposition_on():
-    before, after = (open_edition("mesh", experiment).stages for experiment in ("tiny", "rank-4"))
+    before, after = (open_edition("mesh", experiment).folders() for experiment in ("tiny", "rank-4"))
     recomputed = {stage for stage in before if before[stage] != after[stage]}
     assert recomputed == {"term_space", "term_index", "term_evaluation"}

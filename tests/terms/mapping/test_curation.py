@@ -65,7 +65,7 @@ def test_decisions_follow_the_family_through_merges_and_removals(curator, build_
     newer = build_edition(write_umls(tmp_path, names, merged=[("C01", "C99")]), name="2026AB")
     assert first(Linker(newer), "NSTEMI-2") == ("matched", "C99")
     assert [row["state"] for row in Curator(newer).rows()] == ["moved", "orphaned", "active"]
-    stranger = Build("other", "default", newer.stages, family="other")
+    stranger = Build("other", "default", newer.folders(), family="other")
     assert first(Linker(stranger), "NSTEMI-2")[0] != "matched"
 
 
@@ -75,7 +75,7 @@ def test_a_table_of_decisions_goes_out_and_comes_back(edition, curator, tmp_path
     curator.decide("prefer", "Zóster", "C17")
     curator.decide("veto", "cold", "C15")
     write_file(file := tmp_path / f"decisions.{ending}", COLUMNS, curator.rows())
-    other = Curator(Build("other", "default", edition.stages, family="other"))
+    other = Curator(Build("other", "default", edition.folders(), family="other"))
     assert other.import_table(file) == other.import_table(file) == (3, 0, 0, 0, 0)
     assert other.rows() == curator.rows()
 
