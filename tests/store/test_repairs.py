@@ -45,10 +45,10 @@ def test_a_collection_answers_after_any_damage_but_to_its_records(tmp_path, home
         (lambda: pointer.write_text("{"), "has not computed"),
         (lambda: edit_json(pointer, lambda it: it["settings"]["ranker"].update(renamed=1)), "its settings"),
         (
-            lambda: edit_json(pointer, lambda it: it["formats"].pop("report_tokens")),
-            "new form of report_tokens",
+            lambda: edit_json(pointer, lambda it: it["formats"].pop("reports")),
+            "new form of reports",
         ),
-        (lambda: monkeypatch.setattr(ReportTokens, "format", ReportTokens.format + 1), "new form"),
+        (lambda: monkeypatch.setattr(ReportTable, "format", ReportTable.format + 1), "new form"),
     ]:
         damage()
         assert [entry.problem for entry in eigenterm.status()] == [None]
