@@ -11,7 +11,7 @@ WITH = re.compile(r"\s(?:with\s|w/(?!o\b))", re.IGNORECASE)
 JOINING_WORDS = frozenset({"and", "or", "nor", "but", "plus", "vs", "vs.", "versus", "with"})
 JOINING_MARK = re.compile("[;,/&+]")
 SEPARATOR = re.compile(r"[;\\|\n]")
-MOST_PARTS = 8
+MOST_PARTS, MOST_ENTRIES = 8, 100
 MOST_SHARED_WORDS = 3
 
 
@@ -26,16 +26,16 @@ def conjuncts(phrase: str) -> list[tuple[int, int]]:
 
 def entries(phrase: str) -> list[tuple[int, int]]:
     """The start and end of each entry in a field that holds several, such as "asthma; gout"."""
-    return _between(SEPARATOR, phrase) if SEPARATOR.search(phrase) else []
+    return _between(SEPARATOR, phrase, MOST_ENTRIES) if SEPARATOR.search(phrase) else []
 
 
-def _between(joints: re.Pattern[str], phrase: str) -> list[tuple[int, int]]:
+def _between(joints: re.Pattern[str], phrase: str, most: int = MOST_PARTS) -> list[tuple[int, int]]:
     cuts = [0, *(edge for joint in joints.finditer(phrase) for edge in joint.span()), len(phrase)]
     pieces = ((phrase[start:end], start, end) for start, end in zip(cuts[::2], cuts[1::2], strict=True))
     spans = [
         (end - len(text.lstrip()), start + len(text.rstrip())) for text, start, end in pieces if text.strip()
     ]
-    return spans if 2 <= len(spans) <= MOST_PARTS else []
+    return spans if 2 <= len(spans) <= most else []
 
 
 def has_conjunction(phrase: str) -> bool:

@@ -62,9 +62,12 @@ class Shorthand:
     """Each mapping gives, by `short_key`, meanings whose shares need not yet be merged or add up to 1."""
 
     def __init__(
-        self, settled: Mapping[str, Sequence[Meaning]], pooled: Mapping[str, Sequence[Meaning]]
+        self,
+        settled: Mapping[str, Sequence[Meaning]],
+        pooled: Mapping[str, Sequence[Meaning]],
+        aliased: Collection[str] = (),
     ) -> None:
-        self.settled, self.pooled = settled, pooled
+        self.settled, self.pooled, self._aliased = settled, pooled, aliased
         self.keys = {key for key in (*pooled, *settled) if settled.get(key, True)}
         self._openings = {piece for key in self.keys for piece in PIECE.findall(key)[:1]}
         self._merged: dict[str, tuple[Meaning, ...]] = {}
@@ -79,7 +82,7 @@ class Shorthand:
         # An alias with a sign ("Rh-") holds only for its own phrase, as keys have no signs.
         unsigned = (short for short in names if not SIGN.search(short))
         aliased = {short_key(short): [Meaning(names[short], 1)] for short in unsigned}
-        return Shorthand({**self.settled, **aliased}, self.pooled) if aliased else self
+        return Shorthand({**self.settled, **aliased}, self.pooled, set(aliased)) if aliased else self
 
     def meanings(self, key: str) -> tuple[Meaning, ...]:
         if key not in self.keys:
@@ -119,6 +122,8 @@ class Shorthand:
                 key, stage = staged.groups()
         if key not in self.keys or not _reads_as_short_form(text, start, end, key, key in self.settled):
             return None
+        if key in self._aliased and CLOSING_SIGN.match(text, end):
+            return None  # an alias for "Rh" says nothing of "Rh +"
         meanings = self.meanings(key)
         if written != text.strip() and key in meanings[0].text.split():
             return None  # "toxicity" is "drug toxicity" only on its own
@@ -142,8 +147,6 @@ def _reads_as_short_form(text: str, start: int, end: int, key: str, is_settled: 
     written = text[start:end]
     if text[start - 1 : start] in ("'", "’"):
         return False
-    if is_settled and CLOSING_SIGN.match(text, end):
-        return False  # an alias for "Rh" says nothing of "Rh +"
     if len(key) == 1:  # "L hip" and "w/ pain", but not "L-dopa", "L 4" or a letter that ends a name
         return bool(re.match(r"(?:\.? |/ ?)[^\W\d]{2}", text[end : end + 4]))
     if key in PLAIN_WORDS:

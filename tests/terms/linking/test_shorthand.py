@@ -84,6 +84,11 @@ def test_a_cue_and_a_short_form_are_both_read(linker):
     assert (result.best.concept_id, result.possible, result.cues) == ("embolism", True, ("r/o",))
 
 
+def test_a_sign_changes_neither_the_meaning_nor_the_doubt(linker):
+    assert first(linker, "CHF -") == ("matched", "failure")
+    assert first(linker, "?PE") == first(linker, "PE") == ("uncertain", "embolism")
+
+
 def test_meanings_that_compete_are_ambiguous_until_the_context_chooses(linker):
     alone, in_context = linker.link(["ARF", "ARF"], ["", "Intubated for acute respiratory failure."])
     assert alone.status == "ambiguous"
@@ -156,6 +161,7 @@ def test_cut_and_mistyped_words_are_guessed_but_never_matched(linker, phrase, co
         ("hepatitis B and C", ["b", "c"]),
         ("n/v", ["nausea", "vomiting"]),
         ("sepsis;SEPSIS", ["sepsis"]),
+        ("sepsis;" * 12 + "nausea", ["sepsis", "nausea"]),
     ],
 )
 def test_composites_are_split(linker, phrase, concepts):

@@ -31,7 +31,7 @@ QUALIFIERS = {
     ),
     "a susceptibility": ("susceptibility predisposition thrombophilia", "risk prone hypercoagulable"),
     "malignant": (
-        "malignant cancer carcinoma metastatic metastasis",
+        "malignant cancer carcinoma metastatic metastasis grading",
         "malignancy tumor neoplasm adenocarcinoma sarcoma melanoma lymphoma leukemia myeloma mass cancerous",
     ),
     "a relative's": ("family", "mother father parent brother sister sibling familial"),

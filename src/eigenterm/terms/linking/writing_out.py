@@ -93,7 +93,7 @@ def _choose(
 ) -> LinkResult:
     if not options:
         return plain
-    is_alone = forms[0].end - forms[0].start >= len(plain.phrase.strip(" ."))
+    is_alone = not any(map(str.isalnum, plain.phrase[: forms[0].start] + plain.phrase[forms[0].end :]))
     heaviest = max(weight for _, weight in options)
 
     def value(option: tuple[LinkResult, float]) -> float:
