@@ -31,11 +31,15 @@ class View:
         return cls(Space.open(folder, name), Vectors.open(folder, name, pairs), groups)
 
     @cached_property
-    def reference(self) -> Vectors:
+    def reference_rows(self) -> np.ndarray:
         """A fixed sample of distinct reports, which stands for the collection when scores are scaled."""
         rows = np.flatnonzero(self.vectors.has_words)
         rows = rows[np.unique(self._groups[rows], return_index=True)[1]]
-        return self.vectors[np.sort(np.random.default_rng(0).permutation(rows)[:REFERENCE_REPORTS])]
+        return np.sort(np.random.default_rng(0).permutation(rows)[:REFERENCE_REPORTS])
+
+    @cached_property
+    def reference(self) -> Vectors:
+        return self.vectors[self.reference_rows]
 
     @cached_property
     def average(self) -> Vectors:

@@ -138,7 +138,7 @@ def test_ridge_matches_scikit_learn(build):
     of_pairs = (vectors.pairs @ vectors.pairs[rows].T).toarray()
     kernel = 0.6 * vectors.similarities(vectors[rows], 0.3).astype(float) + 0.4 * of_pairs + 1
     peer = KernelRidge(0.7, kernel="precomputed").fit(kernel[rows], 2.0 * interesting - 1, weights)
-    fitted, _ = ridge(vectors[rows], interesting, 0.7 / weights, 0.3, 0.4)
+    fitted, _ = ridge(vectors[rows], 2.0 * interesting - 1, 0.7 / weights, 0.3, 0.4)
     np.testing.assert_allclose(fitted(vectors), peer.predict(kernel), atol=5e-3)
 
 

@@ -16,7 +16,7 @@ from eigenterm.reports.vectors.space import Rows
 if TYPE_CHECKING:
     from eigenterm.reports.language_models.ratio import LikelihoodRatio
 
-MARK_LABELS = 24  # at about this many labels, marked words weigh as much as the labels do
+MARK_LABELS = 50  # at about this many labels, marked words weigh as much as the labels do
 LEAST_MARK_STRENGTH = 0.25
 
 

@@ -103,7 +103,7 @@ def fit_view(
     # Reports that are much alike differ by little, and would be over-penalised.
     variance = max(1 - float(average.similarities(average, settings.latent_share)[0, 0]), LEAST_VARIANCE)
     penalties = settings.penalty * variance * np.sqrt(len(labelled)) / importance
-    plain, dual = ridge(labelled, targets, penalties, settings.latent_share, pair_share)
+    plain, dual = ridge(labelled, np.where(targets, 1.0, -1.0), penalties, settings.latent_share, pair_share)
 
     plain_scores = plain(sample)
     typical_scale = np.float32(np.median(sample.scale) if len(sample) else 0)
@@ -173,9 +173,9 @@ def _training_set(
 
 
 def ridge(
-    labelled: Vectors, interesting: np.ndarray, penalties: np.ndarray, latent_share: float, pair_share: float
+    labelled: Vectors, targets: np.ndarray, penalties: np.ndarray, latent_share: float, pair_share: float
 ) -> tuple[LinearFunction, np.ndarray]:
-    """Solve (K + 1 + diag(penalties)) a = y, where K holds the similarities, y is 1 or -1 and 1 is a bias.
+    """Solve (K + 1 + diag(penalties)) a = y, where K holds the similarities, y the targets, and 1 is a bias.
 
     Return the weights and a. Conjugate gradients never form K, so a fit is linear in the labels.
     """
@@ -192,7 +192,7 @@ def ridge(
     size = len(labelled)
     system = LinearOperator((size, size), apply, dtype=np.float64)
     scaling = LinearOperator((size, size), lambda residual: residual / (1 + penalties), dtype=np.float64)
-    dual, _ = cg(system, np.where(interesting, 1.0, -1.0), rtol=TOLERANCE, M=scaling)
+    dual, _ = cg(system, targets, rtol=TOLERANCE, M=scaling)
     return weights_of(dual.astype(np.float32)), dual
 
 

@@ -1,4 +1,9 @@
-"""Words that the analyst marked for or against, widened by their synonyms and neighbours."""
+"""Words that the analyst marked for or against, and the score that they give each report.
+
+The words are widened twice: by their listed synonyms and latent neighbours, and then by the company that
+they keep. For that, a ridge regression learns their score from a sample of reports. It is penalised too
+heavily to pick out the words themselves, so it credits reports that are like those which hold them.
+"""
 
 from collections.abc import Iterable
 from functools import cached_property
@@ -11,14 +16,19 @@ import scipy.sparse as sp
 from eigenterm.core.home import conf_layers
 from eigenterm.reports.features import Features, Marked
 from eigenterm.reports.folders import ReportTokens
+from eigenterm.reports.rankers.linear import ridge
+from eigenterm.reports.settings import RankerSettings
 from eigenterm.reports.vectors.space import TINY
 from eigenterm.reports.vectors.tokens import read_rule, text_matrix
 from eigenterm.text.tokens import tokenise
 from eigenterm.text.word_lists import listed_lines
 
-NEIGHBOURS, LEAST_COSINE, NEIGHBOUR_WEIGHT = 15, 0.3, 0.6
+NEIGHBOURS, LEAST_COSINE, NEIGHBOUR_WEIGHT = 15, 0.3, 0.25
 HALF_TRUSTED_COUNT = 5  # a word this rare has a vector that is half noise
 SYNONYM_WEIGHT = 0.9
+COMPANY_WEIGHT, COMPANY_PENALTY = 1.2, 6.0
+STRONGEST_REPORTS = 100  # join the sample, which may lack a rare word
+SHARES = RankerSettings()
 
 
 class WordMarker:
@@ -29,23 +39,35 @@ class WordMarker:
     def counts(self, texts: Iterable[str]) -> sp.csr_array:
         return text_matrix(self._tokens.folder, list(texts))
 
-    def mark(self, signs: dict[str, int], sentence: str = "") -> Marked | None:
-        """A sentence's words count as marked, the rarest most. None if no report holds any of the words."""
-        own = self._weights_of(signs)
-        said = self._weights_of({sentence: 1})
-        if said.any():
-            said = (said * self._space.idf / (said * self._space.idf).max()) ** 2
-        weights = np.where(own, own, said)
-        alike = self._synonyms({sentence: 1} | signs)
-        weights = np.where(weights, weights, alike)
-        return self.from_weights(weights) if weights.any() else None
+    def weights(self, signs: dict[str, int], sentence: str = "") -> np.ndarray:
+        """A weight for each word. A sentence's words count as marked, the rarest most."""
+        said = self._weights_of({sentence: 1}) * self._space.idf
+        weights = self._weights_of(signs)
+        for weaker in ((said / (said.max(initial=0) + TINY)) ** 2, self._synonyms({sentence: 1} | signs)):
+            weights = np.where(weights, weights, weaker)
+        return weights
 
-    def from_weights(self, weights: np.ndarray) -> Marked:
-        """From a weight for each word, which is 1 or -1 if it is marked and otherwise 0."""
-        weights = np.where(weights, weights, self._neighbours(weights)).astype(np.float32)
+    def mark(self, signs: dict[str, int], sentence: str = "") -> Marked | None:
+        """None if no report holds any of the words."""
+        if not (weights := self.weights(signs, sentence)).any():
+            return None
+        weights = np.where(weights, weights, self._neighbours(weights)) * np.sqrt(self._space.idf)
+        weights = weights.astype(np.float32)
         scores = np.sum([share * (view.vectors.words @ weights) for view, share in self._features.views()], 0)
-        spread = scores.std() if scores.std() > TINY else np.float32(1)
-        return Marked(weights / spread, (scores - scores.mean()) / spread)
+        own = _standardised(weights, scores)
+        company = self._company(own.scores)
+        return _standardised(
+            *(first + COMPANY_WEIGHT * second for first, second in zip(own, company, strict=True))
+        )
+
+    def _company(self, scores: np.ndarray) -> Marked:
+        view = self._features.descriptions
+        rows = np.union1d(view.reference_rows, np.argsort(-np.abs(scores), kind="stable")[:STRONGEST_REPORTS])
+        sample, penalties = view.vectors[rows], np.full(len(rows), COMPANY_PENALTY)
+        targets = scores[rows] - scores[rows].mean(dtype=np.float64)
+        learned, _ = ridge(sample, targets, penalties, SHARES.latent_share, SHARES.pair_share)
+        by_word = learned.words + np.median(sample.scale) * self._space.through_latent(learned.latent)
+        return _standardised(by_word, learned(view.vectors))
 
     def _weights_of(self, signs: dict[str, int]) -> np.ndarray:
         return np.sign(np.array(list(signs.values()), np.float32) @ self.counts(signs).sign())
@@ -92,3 +114,8 @@ class WordMarker:
         counts = self._tokens.words()["count"].to_numpy()[: len(vectors)]
         lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors / np.maximum(lengths, TINY), counts / (counts + HALF_TRUSTED_COUNT)
+
+
+def _standardised(weights: np.ndarray, scores: np.ndarray) -> Marked:
+    spread = scores.std() if scores.std() > TINY else np.float32(1)
+    return Marked(weights / spread, (scores - scores.mean()) / spread)

@@ -18,7 +18,11 @@ def similarity_blocks(
     chosen = np.arange(len(view.vectors))[slice(None) if rows is None else rows]
     others, step = view.vectors[labelled], max(1, BLOCK_CELLS // max(len(labelled), 100))
     for start in range(0, max(len(chosen), 1), step):
-        yield view.vectors[chosen[start : start + step]].similarities(others, latent_share)
+        block = chosen[start : start + step]
+        if latent_share == 1:  # which spares a copy of the rows' words
+            yield view.vectors.latent[block] @ others.latent.T
+        else:
+            yield view.vectors[block].similarities(others, latent_share)
 
 
 def nearest(similarities: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:

@@ -46,7 +46,7 @@ class Screening:
         """Describe what is interesting, for all of the question's reviewers. A blank sentence clears it."""
         if len(sentence := sentence.strip()) > MAX_SENTENCE_CHARACTERS:
             raise UserError(f"A starting sentence may have at most {MAX_SENTENCE_CHARACTERS:,} characters.")
-        if sentence and not self.collection.marker.mark({}, sentence):
+        if sentence and not self.collection.marker.weights({}, sentence).any():
             raise UserError("No report uses any word of that sentence, other than stop words. Try others.")
         self._log.set_sentence(sentence)
 
@@ -64,7 +64,7 @@ class Screening:
             raise UserError(
                 f"Give a word of up to {MAX_MARK_CHARACTERS} characters, and a sign of 1, -1 or 0."
             )
-        if sign and not self.collection.marker.mark({word: sign}):
+        if sign and not self.collection.marker.weights({word: sign}).any():
             raise UserError("That cannot be marked: no report uses it, or it is a stop word or a number.")
         self._log.remark([Remark("word", None, word, sign, self.reviewer)])
 
