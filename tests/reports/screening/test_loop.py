@@ -74,7 +74,7 @@ def test_a_marked_word_counts_at_once(build, experiment):
     assert "voltage" in card.report["description"] and card.words[0].word == "voltage"
     assert screening.collection.rank(top=1)["report_id"][0].as_py() == card.report_id
     screening.mark("voltage", 0)
-    assert screening.marked_words() == {"air": -1} and topic(screening.next_card()) != "battery"
+    assert screening.marked_words() == {"air": -1} and screening.card(card.report_id).score < card.score - 1
     with pytest.raises(UserError, match="no report uses it"):
         screening.mark("xyzzy")
 
