@@ -23,6 +23,7 @@ from .reports.brief.ratios import reporting_ratios as reporting_ratios
 from .reports.language_models.explorer import load_report_models as load_report_models
 from .reports.screening.opening import load_collection as load_collection
 from .reports.screening.simulation import simulate as simulate
+from .reports.screening.simulation import simulate_estimates as simulate_estimates
 from .reports.search.enrichment import compare_concepts as compare_concepts
 from .reports.search.event_links import event_links as event_links
 from .reports.search.event_links import judge_link as judge_link
