@@ -89,6 +89,8 @@ NEGATED = [
     "The {bleeding} resolved.",
     "No family history of [breast cancer].",
     "Rule out {sepsis}.",
+    "Neg: [fever], [chills]. Pos: {cough}.",
+    "No [fever] and a mild {cough}.",
 ]
 POSSIBLE = [
     "{Chest pain}, rule out [myocardial infarction].",
@@ -123,6 +125,7 @@ HYPOTHETICAL = [
     "Heparin for [DVT] prophylaxis because of {cancer}.",
     "The risks of surgery include [bleeding] and [infection].",
     "A leak could lead to [hypoglycemia].",
+    "Should [fever] develop, go to the ER.",
     "Call if the {pain} returns.",
     "It is not known if {bleeding} occurred.",
 ]
@@ -134,6 +137,7 @@ OTHER_PERSON = [
     "FH: [diabetes]. Patient has {asthma}.",
     "[Diabetes] in his maternal aunt.",
     "{Asthma}, [diabetes] (father)",
+    "Family Hx: noncontributory. {Asthma} since spring.",
     "Mother reports {fever} since Monday.",
     "Brought by his wife with {chest pain}.",
     "The customer's father died of {hypoglycemia}.",

@@ -71,7 +71,11 @@ def find(evidence: Evidence) -> tuple[list[Finding], list[Finding]]:
         if rise.device != EVERY_DEVICE:
             reports = reports[evidence.devices.numbers[reports] == rise.device]
         now = reports[evidence.is_now[reports]]
-        if owner := next((lead for lead in leads if _covers(lead, now, evidence)), None):
+        is_word = KINDS[evidence.kinds[rise.term]] == "word"
+        owners = (
+            lead for lead in leads if is_word or lead.kind != "wording"
+        )  # boilerplate must hide no harm
+        if owner := next((lead for lead in owners if _covers(lead, now, evidence)), None):
             owner.terms.append(rise.term)
         elif (
             checked < MOST_LEADS
@@ -80,17 +84,22 @@ def find(evidence: Evidence) -> tuple[list[Finding], list[Finding]]:
         ):
             checked += 1
             leads += filter(None, [_of_rise(evidence, rise, reports)])
+    findings = [_described(evidence, lead) for lead in _varied(leads)]
+    boilerplate = [each for each in findings if each.kind == "wording"]
+    return [each for each in findings if each.kind != "wording"], boilerplate
+
+
+def _varied(leads: list[Lead]) -> list[Lead]:
+    """The strongest first, with no kind crowding out the others. Further surges come last."""
     counts: Counter[str] = Counter()
-    kept, spare = [], []
+    kept, further_surges = list[Lead](), list[Lead]()
     for lead in sorted(leads, key=lambda lead: -lead.strength):
         counts[lead.kind] += 1
-        (kept if counts[lead.kind] <= MOST_OF_A_KIND.get(lead.kind, len(leads)) else spare).append(lead)
-    findings = [
-        _described(evidence, lead) for lead in kept + [each for each in spare if each.kind == "surge"]
-    ]
-    return [each for each in findings if each.kind != "wording"], [
-        each for each in findings if each.kind == "wording"
-    ]
+        if counts[lead.kind] <= MOST_OF_A_KIND.get(lead.kind, len(leads)):
+            kept.append(lead)
+        elif lead.kind == "surge":
+            further_surges.append(lead)
+    return kept + further_surges
 
 
 def _covers(lead: Lead, now: np.ndarray, evidence: Evidence) -> bool:
@@ -201,7 +210,7 @@ def _is_formula(evidence: Evidence, now: np.ndarray, sightings: list[Sighting]) 
 
 
 def _described(evidence: Evidence, lead: Lead) -> Finding:
-    terms, example, used = [], "", set[str]()
+    terms, example, used = list[str](), "", set[str]()
     for term in list(dict.fromkeys(lead.terms))[: 3 * MOST_TERMS]:
         if evidence.kinds[term] == TermKind.CODE:
             name = evidence.code_names[term - len(evidence.terms.kinds)]
@@ -221,9 +230,7 @@ def _described(evidence: Evidence, lead: Lead) -> Finding:
     )
     terms = terms or [device or maker or "all reports"]
     return Finding(
-        id=digest(
-            [evidence.window.months[-1], lead.kind, device, terms[0] * (lead.kind != "surge") or maker]
-        )[:6],
+        id=digest([evidence.window.months[-1], lead.kind, device, maker, terms[0]])[:6],
         kind=lead.kind,
         terms=terms,
         device=_with_brand(evidence, lead.now, device),

@@ -77,7 +77,7 @@ def _ratios(cells: np.ndarray) -> dict[str, np.ndarray]:
         "prr": (a / (a + b) / (c / (c + d)), 1 / a - 1 / (a + b) + 1 / c - 1 / (c + d)),
         "ror": (a * d / (b * c), 1 / a + 1 / b + 1 / c + 1 / d),
     }
-    columns = {}
+    columns: dict[str, np.ndarray] = {}
     for name, (ratio, variance) in estimates.items():
         spread = np.exp(Z * np.sqrt(variance))
         columns |= {name: ratio, f"{name}_low": ratio / spread, f"{name}_high": ratio * spread}

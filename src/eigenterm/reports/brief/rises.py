@@ -50,7 +50,7 @@ def tail(now: Number, earlier: Number, month_share: Number) -> np.ndarray:
 
 def find_rises(evidence: Evidence) -> list[Rise]:
     """The surest first."""
-    rises = []
+    rises: list[Rise] = []
     devices = evidence.devices.numbers
     for by_device, strata in enumerate((np.full_like(devices, EVERY_DEVICE), devices)):
         counted = evidence.is_counted & ((devices != EVERY_DEVICE) | (not by_device))

@@ -64,7 +64,7 @@ class Terms:
         plain = listed_words((file for name in PLAIN_LISTS for file in files[name]), base_forms)
         plain |= {base_form(word) for word in MISLEADING}
         self._columns: dict[int, int] = {}
-        kinds = []
+        kinds: list[TermKind] = []
         for kind, names in _listed_terms(files):
             for name in names:
                 own = [word for word in base_forms(name) if word not in self._grammar]

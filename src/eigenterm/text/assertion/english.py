@@ -57,7 +57,8 @@ FALSE_CUES = (
 POSSIBLE = (
     CueKind("possible", LIST, rf"""
         {CANNOT}|{NOT} {ADVERB} exclude|rule_out, unable to exclude|rule_out, rule_out|rule-out|r/o,
-        differential [diagnos[ie]s] includes?|of|is, evaluate|evaluation|assess|workup|work-up for,
+        to exclude, differential [diagnos[ie]s] includes?|of|is,
+        evaluate|evaluation|assess|workup|work-up for,
         concern|concerns|concerning|suspicion|suspicious|worrisome for|of, suggestive|possibility|question of
     """, not_preceded_by=r"\b(?:no|not|without) (?:\w+ )?"),
     CueKind("possible", SECTION, "ddx, differential [diagnos[ie]s]", followed_by=HEADING_END),
@@ -92,7 +93,8 @@ HYPOTHETICAL = (
     CueKind("hypothetical", CLAUSE, rf"""
         if|unless, in [the] case|event of, should [the] he|she|you|they|patient|pt|there|any,
         return|call|come_back {FEW_WORDS} for|with any|new|worsening|increas\w+, return|call [also] for,
-        return to [the] ed|er|emergency_\w+ for|with, seek {FEW_WORDS} care|attention|help for,
+        instructed|advised|told to report|return|call,
+        return|go|come to [the] ed|er|emergency_\w+ for|with, seek {FEW_WORDS} care|attention|help for,
         watch|watching|monitor|monitoring|monitored|observe|look_out [closely] for,
         warn|warns|warned|counseled|counselled [\w+] about|of|on|that, risks {FEW_WORDS} includ\w+,
         potential|possible side_effects|complications|adverse_\w+ {FEW_WORDS} includ\w+|such_as
@@ -107,6 +109,7 @@ HYPOTHETICAL = (
     CueKind("hypothetical", WORD, """
         prophylaxis|ppx|precautions|prevention|screening|vaccine|vaccination|risk
     """, looks_back=True),
+    CueKind("hypothetical", LIST, "should", followed_by=r"(?: \S+){1,5} (?:develop|occur|arise|recur)\b"),
     CueKind("hypothetical", ITEM, "can|could|may|might occur", looks_back=True),
 )  # fmt: skip
 
@@ -119,6 +122,7 @@ OTHER_PERSON = (
     CueKind("other_person", ITEM, rf"""
         run|runs in \w+ family, in [\w+|\w+'s] [maternal|paternal|older|younger] family|{RELATIVE}
     """, looks_back=True, followed_by=r"(?![\w'-])"),
+    CueKind("other_person", ITEM, "sick contacts? with"),
     CueKind("other_person", ITEM, RELATIVE, looks_back=True, preceded_by=r"[(-] ?", followed_by=ITEM_END),
     # A relative more often tells the story than has the finding, so a word of having must follow. In
     # "the caller said that her son had a seizure" the teller is not the patient, so the relative is.
@@ -147,7 +151,7 @@ HISTORICAL = (
             followed_by=r" (?!and\b|after\b|with|by\b|on\b|in\b|at\b|the\b|\d)\w"),
     CueKind("historical", ITEM, r"""
         in the past(?!_(?:\w+_)?(?:hour|day|week|month|year)), in childhood|infancy, as a child,
-        year|years|yr|yrs|months ago, resolved|healed
+        in (?:19|20)\d\d, year|years|yr|yrs|months ago, resolved|healed
     """, looks_back=True),
 )  # fmt: skip
 
@@ -168,8 +172,11 @@ NEGATED = (
     CueKind("negated", LIST, rf"""
         no|without|w/o|{DENIES} {EVIDENCE} [any] [known], {NOT}|never {ADVERB} {SHOW} {EVIDENCE} [any],
         negative|neg|-ve|ruled_out for, absence of, free of|from, neither|nor|nil, pertinent negatives?,
-        fails|failed to show|reveal|demonstrate {EVIDENCE}
+        fails|failed to show|reveal|demonstrate {EVIDENCE}, nothing to suggest|indicate, unremarkable for,
+        {NOT} appear|seem to have|be
     """),
+    CueKind("negated", LIST, "neg|negative|negatives", followed_by=r": *\w", preceded_by=ITEM_START),
+    CueKind("negated", ITEM, "neg", followed_by=r" \w", preceded_by=ITEM_START),
     CueKind("negated", CLAUSE, f"{NOT} think|believe|suspect"),
     CueKind("negated", LIST, "(-)|-ve", followed_by=r" *\w",
             preceded_by=rf"{ITEM_START}(?:\([+-]\)[^,;.\n]*)?"),

@@ -55,6 +55,7 @@ SECTION_LEAVERS = {
         rf"{NEW_SENTENCE}(?:{PATIENT}|he|she)\b(?! (?:died|was diagnosed))|\b(?:{PRESENTING})\b"
     ),
 }
+NOTHING_TO_TELL = re.compile(r"(?:non-?contributory|unremarkable|negative|none|unknown|nil|n/a|nkda) *[.\n]")
 AFTER_HEADING = re.compile(r"[\s:-]*")
 MY = re.compile(r"\b(?:my|our) (?:\w+ )?\Z")
 IS_RELATIVE = re.compile(rf"{RELATIVE}|maternal|paternal")
@@ -74,7 +75,7 @@ STATEMENT = re.compile(
     r"|controlled|stable(?!_)|improv(?:ed|ing)|unchanged)\b"
 )
 GRADED = re.compile(
-    r"(?:mild|moderate|severe|small|large|trace|minimal|slight)[ _]"
+    r"(?:an? )?(?:mild|moderate|severe|small|large|trace|minimal|slight)[ _]"
 )  # "no effusion, mild edema"
 # "No medication for epilepsy" and "no injury from the fall" deny only what stands before the preposition.
 OTHER_MATTER = re.compile(
@@ -224,8 +225,10 @@ class Note:
             if not (stop["label"] and (self._is_end(stop.end() - 1) or IS_RELATIVE.fullmatch(stop["label"]))):
                 latest = stop.start()
                 break
-        stop = SECTION_LEAVERS[cue.kind.flags.split()[0]].search(text, start, latest)
-        return stop.start() if stop else latest
+        if NOTHING_TO_TELL.match(text, start):
+            return start
+        leaver = SECTION_LEAVERS[cue.kind.flags.split()[0]].search(text, start, latest)
+        return leaver.start() if leaver else latest
 
     def _is_end(self, place: int) -> bool:
         """Whether a finding ends here."""

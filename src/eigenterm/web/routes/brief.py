@@ -22,7 +22,8 @@ router = APIRouter(prefix="/brief")
 
 
 def _briefs(collection: str, experiment: str) -> Briefs:
-    return Briefs(library.page_screening(collection, experiment, "").collection)
+    build = library.page_build("collection", collection, experiment)
+    return Briefs(library.collection(build.name, build.experiment))
 
 
 @dataclass
@@ -56,7 +57,7 @@ def page(collection: str = "", experiment: str = "", question: str = "", month: 
     if not catalog.names("collection"):
         return render("nothing_built.html", kind="collection", section="brief")
     screening = library.page_screening(collection, experiment, question)
-    return render("brief/page.html", **choices(screening) | _values(Briefs(screening.collection), month))
+    return render("brief/page.html", **choices(screening) | _values(_briefs(collection, experiment), month))
 
 
 @router.post("/dismiss")
