@@ -1,5 +1,6 @@
 """`rank`, `label` and `simulate`."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -119,7 +120,7 @@ def label(
     name: Name,
     question: Question = None,
     experiment: Experiment = None,
-    reviewer: Annotated[str | None, typer.Option(help="Your name.", envvar="EIGENTERM_REVIEWER")] = None,
+    reviewer: Annotated[str | None, typer.Option(help="Your name, if not EIGENTERM_REVIEWER.")] = None,
     start: Annotated[str | None, typer.Option(help='Start from a sentence, such as "air in line".')] = None,
     like: Annotated[list[str] | None, typer.Option(help="Start from this report id, as interesting.")] = None,
     words_for: Annotated[list[str] | None, _flag("for", "Mark a word as speaking for interesting.")] = None,
@@ -149,7 +150,9 @@ def label(
     from eigenterm.store.labels import SETTLED
 
     rule = StoppingRule(recall, confidence)
-    screening = eigenterm.load_collection(name, experiment).screen(question, reviewer)
+    # Only the option claims an imported file: the variable must not put a colleague's labels in your name.
+    own_name = reviewer or os.environ.get("EIGENTERM_REVIEWER")
+    screening = eigenterm.load_collection(name, experiment).screen(question, own_name)
     if undo:
         undone = screening.undo()
         progress.say(f"Undid {describe_decision(undone)}." if undone else "You have nothing to undo.")

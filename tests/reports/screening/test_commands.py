@@ -73,6 +73,17 @@ def test_two_reviewers_work_in_the_terminal(build, tmp_path):
     assert [made["replaced"] for made in jsonl("label", "--history")] == [False, False, True, False, True]
 
 
+def test_a_colleagues_file_keeps_their_name(build, table, monkeypatch):
+    build(experiment="tf").screen(reviewer="A").label("air-00", "yes")
+    monkeypatch.setenv("EIGENTERM_REVIEWER", "A")
+    run("label", "--import", table("b.csv", ["report_id", "label", "reviewer"], [("air-00", "no", "B")]))
+    assert [row["votes"] for row in jsonl("label", "--conflicts")] == [
+        {"A": "interesting", "B": "uninteresting"}
+    ]
+    run("label", "--undo")
+    assert jsonl("label", "--conflicts") == []
+
+
 def test_an_estimate_is_read_and_replayed(build, topics, table):
     build()
     assert "About 0 reports" in run("label", "--sample", 30, typed="n\n" * 30)

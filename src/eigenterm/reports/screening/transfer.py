@@ -17,7 +17,7 @@ from eigenterm.reports.screening.tags import TagSpeller, tidy_note
 from eigenterm.reports.search.export import report_rows
 from eigenterm.sources.labels import LabelRow, read_label_rows
 from eigenterm.sources.reports.report_table import ReportTable
-from eigenterm.store.label_database import reviewer_name
+from eigenterm.store.label_database import UNNAMED, reviewer_name
 from eigenterm.store.labels import NewLabel
 from eigenterm.store.remarks import Remark
 from eigenterm.store.votes import by_reviewer, name_key
@@ -42,12 +42,12 @@ def read_import(state: State, source: Labels, reviewer: str | None, fallback: st
     if not rows:
         raise UserError("That table holds no label, tag or note: those columns are blank.")
     ids, unknown = resolve_ids({row.report_id for row in rows}, state.collection.build.open(ReportTable))
-    rows = [
-        row._replace(
-            report_id=ids[row.report_id], reviewer=reviewer_name(reviewer or row.reviewer or fallback)
-        )
-        for row in rows
-    ]
+
+    def whose(row: LabelRow) -> str:
+        named = "" if row.reviewer == UNNAMED else row.reviewer  # who is unnamed elsewhere may be anyone
+        return reviewer_name(reviewer or named or fallback)
+
+    rows = [row._replace(report_id=ids[row.report_id], reviewer=whose(row)) for row in rows]
     labels, remarks = _new_labels(state, rows, settles), _new_remarks(state, rows)
     counts = {
         "labels": sum(new.report_id not in unknown for new in labels),
