@@ -104,7 +104,10 @@ def link(
         elif format is Format.csv:
             emit(*sheets.beside(columns, rows, results, optional), format)
         else:
-            emit(*sheets.for_reading(results, optional), format)
+            shown = list(results)
+            emit(*sheets.for_reading(shown, optional), format)
+            if len(shown) == 1 and (best := shown[0].best) and best.path:
+                say("\n  ".join([f"{best.concept_id} lies under:", *best.path, *(best.excludes or ())]))
     if file or output:
         counts = ", ".join(f"{count:,} {status}" for status, count in statuses.most_common()) or "none linked"
         say(f"{len(texts):,} rows: {counts}." + (f" Wrote {output}." if output else ""))

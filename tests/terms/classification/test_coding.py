@@ -3,6 +3,7 @@ import pytest
 import eigenterm
 from eigenterm.store.catalog import open_edition
 from eigenterm.terms.index.concepts import Concepts
+from eigenterm.web.rendering import render
 from tests.quick_builds import skip_dagster
 
 
@@ -70,6 +71,8 @@ def test_a_match_and_a_concept_show_their_path_and_notes():
     concept = linker.concept("i5021")
     assert [id for id, _ in concept.path] == ["I00-I99", "I10-I69", "I50", "I50.2"]
     assert [(note.concept_id, note.kind) for note in concept.notes] == [("I50", "Excludes1")]
+    panel = render("lookup/concept.html", concept=concept).body.decode()
+    assert "Can be assigned" in panel and "neonatal cardiac failure" in panel and "Heart and vessels" in panel
 
 
 def test_annotate():
@@ -95,7 +98,9 @@ def test_a_table_of_icd_codes_gets_the_same_rules(tmp_path, monkeypatch, built_h
     (table := tmp_path / "codes.tsv").write_text(f"code\tdescription\n{rows}")
     monkeypatch.setenv("EIGENTERM_HOME", str(tmp_path / "home"))
     skip_dagster(monkeypatch)
-    eigenterm.build_terms(table, experiments=[built_home.parent / "default.yaml"])
+    (examples := tmp_path / "examples.csv").write_text("phrase,concept_id\nnose check,S022XXD\n")
+    eigenterm.build_terms(table, experiments=[built_home.parent / "default.yaml"], examples=examples)
+    assert answer("nose check") == ("S022XXD", "matched")
     assert [answer(phrase) for phrase in ("pneumonia", "E11.9")] == [("J189", "matched"), ("E119", "matched")]
     assert answer("fracture of nasal bones") == ("S022XXA", "uncertain")
 

@@ -39,7 +39,7 @@ def identify(files: Sequence[SourceFile]) -> Identity:
 
 
 def read(files: Sequence[SourceFile], draft: Draft) -> None:
-    by_tree_number = {}
+    by_tree_number: dict[str, str] = {}
     for file in _sets(files, "Descriptor"):
         for record in xml_elements(file, "DescriptorRecord"):
             if concept_id := _add_names(record, "DescriptorUI", "DescriptorName", draft, Origin(file.label)):

@@ -132,7 +132,7 @@ def _complete(
 
 
 def _concepts(table: Table, draft: Draft) -> None:
-    previous, titles = None, {}
+    previous, titles = None, dict[str, str]()
     for line, row, origin in _complete(table, draft, "id", "name"):
         concept_id, source = row["id"], row.get("source", "")
         if "is_preferred" in row:

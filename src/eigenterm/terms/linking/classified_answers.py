@@ -111,39 +111,48 @@ class Revision:
             return
         codes = self._classification.history[of_relative]
         allowed = codes.mask if self._allowed is None else codes.mask & self._allowed
-        findings = [result.best and self._classification.code(result.best.concept_id) for _, result in pairs]
-        wordings = [history.wordings(query.text, of_relative) for query, _ in pairs]
-        for finding, own in zip(findings, wordings, strict=True):
-            if finding:  # "former smoker" is a personal history of nicotine dependence
-                own += history.wordings(finding.title.partition(",")[0], of_relative)[:1]
+        wordings = [self._history_wordings(query.text, result, of_relative) for query, result in pairs]
         asked = [
             query._replace(text=text) for (query, _), own in zip(pairs, wordings, strict=True) for text in own
         ]
         answers = iter(self._search(asked, allowed))
-        for (query, result), finding, own in zip(pairs, findings, wordings, strict=True):
+        for (query, result), own in zip(pairs, wordings, strict=True):
             about = [answer for _ in own if _is_about(answer := next(answers), query.text)]
-            named = max(about, key=score, default=None)
-            cover = codes.covering(finding.key) if finding else None
-            cover = cover if cover and allowed[cover.row] else None
-            is_narrow = cover is not None and cover.width <= history.NARROW
-            if finding and codes.mask[finding.row] and (not named or score(named) <= score(result)):
-                continue
-            if named and (score(named) == 1 or not is_narrow):
-                self._put_first(result, named.matches[0])
-                if query.text in named.phrase:  # and not by way of a finding that may be in doubt
-                    result.status, result.reason = named.status, named.reason
-                    result.confidence = named.confidence
-            elif cover:
-                present = result.matches[0]
-                above = replace(present, concept_id=self._classification.id_of(cover.row))
-                self._put_first(result, self._completed(above, "", query, is_exact=True))
-                if not is_narrow:
-                    present_code = (
-                        "" if of_relative else f"; if it is still present, use {present.concept_id}"
-                    )
-                    doubt(result, f"a broad code for a history{present_code}")
-            elif finding:
-                doubt(result, "no code is for a history of it")
+            self._code_history(query, result, max(about, key=score, default=None), codes, allowed)
+
+    def _history_wordings(self, text: str, result: LinkResult, of_relative: bool) -> list[str]:
+        """The finding's title helps too: a former smoker has a personal history of nicotine dependence."""
+        by_title = history.wordings(result.best.name.partition(",")[0], of_relative) if result.best else []
+        return [*history.wordings(text, of_relative), *by_title[:1]]
+
+    def _code_history(
+        self,
+        query: Query,
+        result: LinkResult,
+        named: LinkResult | None,
+        codes: history.HistoryCodes,
+        allowed: np.ndarray,
+    ) -> None:
+        """By an exact name; else by a narrow code that covers the finding; a near name; or a broad code."""
+        finding = self._classification.code(result.best.concept_id) if result.best else None
+        if finding and codes.mask[finding.row] and (not named or score(named) <= score(result)):
+            return
+        cover = codes.covering(finding.key) if finding else None
+        cover = cover if cover and allowed[cover.row] else None
+        is_narrow = cover is not None and cover.width <= history.NARROW
+        if named and (score(named) == 1 or not is_narrow):
+            self._put_first(result, named.matches[0])
+            if query.text in named.phrase:  # and not by way of a finding that may be in doubt
+                result.status, result.reason, result.confidence = named.status, named.reason, named.confidence
+        elif cover:
+            present = result.matches[0]
+            above = replace(present, concept_id=self._classification.id_of(cover.row))
+            self._put_first(result, self._completed(above, "", query, is_exact=True))
+            if not is_narrow:
+                advice = "" if result.other_person else f"; if it is still present, use {present.concept_id}"
+                doubt(result, f"a broad code for a history{advice}")
+        elif finding:
+            doubt(result, "no code is for a history of it")
 
     def _put_first(self, result: LinkResult, match: Match) -> None:
         others = [other for other in result.matches if other.concept_id != match.concept_id]

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenterm.terms.classification.categories import Code
 from eigenterm.terms.classification.choice import Choice
 from eigenterm.terms.classification.circumstances import is_out_of_place
 from eigenterm.terms.classification.rules import Barred, Classification
@@ -22,7 +23,8 @@ BELOW_EXACT, OWN_TITLE = 0.99, 1.001
 # Added to the score of a near match
 PER_GAINED_WORD, SAYS_MORE, PER_UNSAID_QUALIFIER = 0.05, -0.08, -0.08
 NOTHING_CODED, OUT_OF_PLACE = -0.08, -0.15
-FROM_A_PARENT, SIDE_LOST = -0.001, -0.08  # and to any score
+# Added to any score. `INDIRECT` only breaks ties.
+INDIRECT, SIDE_LOST, PASSED_OVER = -0.001, -0.08, -0.2
 OUT_OF_REACH = 0.2  # a candidate this far below the best is not expected to overtake it
 DOUBTFUL, RESOLVED = 0.5, 0.9  # confidences
 _SIDE = re.compile(
@@ -54,7 +56,9 @@ class ClassifiedMethod:
             for at, query in enumerate(plain)
             if _SIDE.search(query.text)
         }
-        answers = self._method.search([*plain, *sideless.values()], max(top, CANDIDATES), allowed, explain)
+        answers = self._method.search(
+            [*plain, *sideless.values()], max(2 * top, CANDIDATES), allowed, explain
+        )
         without_side = dict(zip(sideless, answers[len(queries) :], strict=True))
         results = []
         for at, query in enumerate(queries):
@@ -88,24 +92,35 @@ class ClassifiedMethod:
     def _candidates(
         self, answer: LinkResult, phrase: str, wanted: int, barred: Barred, has_side: bool = True
     ) -> Iterator[Candidate]:
+        """`has_side` is false if the phrase's side was left out of the search."""
         rules, rows, unknown = self.classification, set[int](), tuple(answer.unknown_words)
-        sides = statement(phrase).said & SIDES
         for match in answer.matches:
             if len(rows) >= wanted and match.score < answer.matches[0].score - OUT_OF_REACH:
                 break
-            is_exact = match.score == 1
-            if choice := rules.choose(
-                match.concept_id, match.matched_name, phrase, is_exact and has_side, barred, unknown
+            found, is_exact = rules.code(match.concept_id), match.score == 1 and has_side
+            as_found = Choice(found, frozenset(), frozenset(), assumes_seventh=False)
+            if is_exact and found.assignable and match.source == "example":
+                yield Candidate(OWN_TITLE, match, as_found, answer)  # the user chose this very code
+            elif choice := rules.choose(
+                match.concept_id, match.matched_name, phrase, is_exact, barred, unknown
             ):
                 rows.add(choice.code.row)
-                value = match.score + FROM_A_PARENT * (not rules.code(match.concept_id).assignable)
-                if not is_exact:
-                    value = min(value + _adjustment(choice, match.matched_name, phrase), BELOW_EXACT)
-                if not has_side:
-                    value += FROM_A_PARENT + SIDE_LOST * (not sides <= statement(choice.code.title).mentioned)
-                yield Candidate(
-                    OWN_TITLE if _is_title(choice.code.title, phrase) else value, match, choice, answer
-                )
+                value = _value(match, found, choice, phrase, has_side)
+                yield Candidate(value, match, choice, answer)
+                if found.assignable and found.key == found.stem and found != choice.code:
+                    yield Candidate(value + PASSED_OVER, match, as_found, answer)
+
+
+def _value(match: Match, found: Code, choice: Choice, phrase: str, has_side: bool) -> float:
+    if _is_title(choice.code.title, phrase):
+        return OWN_TITLE
+    value = match.score + INDIRECT * (not found.assignable)
+    if match.score < 1:
+        value = min(value + _adjustment(choice, match.matched_name, phrase), BELOW_EXACT)
+    if not has_side:
+        is_sided = statement(phrase).said & SIDES <= statement(choice.code.title).mentioned
+        value += INDIRECT + SIDE_LOST * (not is_sided)
+    return value
 
 
 def _adjustment(choice: Choice, name: str, phrase: str) -> float:

@@ -102,7 +102,7 @@ def for_reading(
             row["matched_name"] = f"{row['matched_name']} [{origin}]"
         if row.get("domain"):
             row["semantic_types"] = None  # which repeat it
-    # The names of a code's parents and its notes would fill a terminal. Files and pages have them.
+    # The names of a code's parents and its notes would not fit a terminal's table.
     optional = [column for column in optional if column not in ("assignable", "path", "excludes")]
     extras = [column for column in ("semantic_types", "note") if any(row.get(column) for row in rows)]
     return ["phrase", "status", "concept_id", "name", "score", *optional, "matched_name", *extras], rows

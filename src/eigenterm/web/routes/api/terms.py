@@ -23,6 +23,8 @@ class LinkRequest(OfEdition):
     phrases: list[Phrase | None] = Field(max_length=API_ITEMS)
     contexts: list[Passage | None] | None = Field(None, description="The text that each phrase came from.")
     top: int = Field(5, ge=1, le=MOST_MATCHES)
+    domains: list[Name] = Field([], description="Keep OMOP concepts of these domains.")
+    vocabularies: list[Name] = Field([], description="Keep concepts of these vocabularies, such as SNOMED.")
     target_source: Name | None = Field(None, description="Add this vocabulary's codes, such as MSH.")
     explain: bool = False
 
@@ -44,6 +46,8 @@ def link(body: LinkRequest) -> Response:
         body.contexts,
         body.top,
         semantic_types=body.semantic_types,
+        domains=body.domains,
+        vocabularies=body.vocabularies,
         target_source=body.target_source,
         explain=body.explain,
     )
