@@ -212,6 +212,8 @@ document.addEventListener("click", (event) => {
   else if (control && event.detail < 2) {
     $("#alerts .alert")?.remove();
     enqueue(() => ACTIONS[control.dataset.do](control));
+  } else if (event.target.matches("#filters [type=radio]")) {
+    enqueue(() => loadPage()); // also for the state that is shown, to clear away the rows just decided
   } else if (row && !event.target.closest(".tick")) {
     enqueue(() => select($(`#rows tr[data-id="${row.dataset.id}"]`)));
     $("#editor").classList.add("open");
@@ -228,7 +230,7 @@ document.addEventListener("input", ({ target }) => {
   if (target.matches(PANEL_FIELDS)) target.dataset.isTyped = "yes";
   if (target.id === "concept-search") {
     whenSettled(target, onRow(() => listCandidates({ search: target.value }).then(() => pointAt(1))));
-  } else if (target.closest("#filters")) whenSettled(target, loadPage);
+  } else if (target.matches("#filters :not([type=radio])")) whenSettled(target, loadPage);
   else if (target.id === "reviewer") saveReviewer();
   if (target.matches("#project select")) target.blur();
 });
