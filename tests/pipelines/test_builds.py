@@ -73,7 +73,7 @@ def test_gold_is_scored_tracked_linked_both_ways_and_never_logged(source, tmp_pa
     assert logs and not any(b"zzyzxpatient" in file.read_bytes() for file in logs)
 
 
-def test_an_experiment_answers_under_the_path_that_built_it(source, tmp_path):
+def test_an_experiment_answers_under_the_path_that_built_it(source, tmp_path, without_dagster):
     (file := tmp_path / "my trial.yaml").write_text("extends: lsi")
     eigenterm.build_terms(source, experiments=file)
     assert eigenterm.load_linker("organs", str(file)).build.experiment == "my-trial"
@@ -114,7 +114,7 @@ def test_a_failed_rebuild_keeps_the_recipe_and_the_index_and_says_why(source, tm
     assert old.state == "current" and new.problem.startswith("failed")
 
 
-def test_a_collection_keeps_its_options_and_takes_more_sources(tmp_path):
+def test_a_collection_keeps_its_options_and_takes_more_sources(tmp_path, without_dagster):
     (tmp_path / "a.csv").write_text("key,story,other\n1,pump alarmed for air,x\n2,battery failed,y\n")
     (tmp_path / "b.csv").write_text("key,story,other\n2,battery failed again,y\n3,keypad stuck,z\n")
     (build,) = eigenterm.build_reports(

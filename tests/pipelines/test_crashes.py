@@ -75,7 +75,9 @@ def test_builds_killed_at_several_stages_and_then_two_at_once(changed_source, mo
 
 
 @pytest.mark.parametrize("writer", ["numpy.save", "os.fsync"])
-def test_a_full_disk_is_named_and_the_next_build_finishes(changed_source, monkeypatch, writer):
+def test_a_full_disk_is_named_and_the_next_build_finishes(
+    changed_source, monkeypatch, writer, without_dagster
+):
     def no_room(*arguments, **options):
         raise OSError(errno.ENOSPC, "No space left on device")
 

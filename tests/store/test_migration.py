@@ -8,12 +8,16 @@ import tarfile
 from pathlib import Path
 
 import pytest
+from fastapi.testclient import TestClient
 
 import eigenterm
+from benchmarks.support.workbench import SIGNED_IN, TOKEN
 from eigenterm.builds.recipes import TermsRecipe
 from eigenterm.pipelines.instance import open_instance
 from eigenterm.resources.tracker import open_client
 from eigenterm.sources.phrases import read_examples
+from eigenterm.web.access import Access
+from eigenterm.web.app import create_app
 
 FROZEN = Path(__file__).with_name("home_915f70e")
 ANSWERS = json.loads((FROZEN / "answers.json").read_text())
@@ -55,6 +59,8 @@ def assert_reports_and_labels_are_whole():
 
 def test_everything_opens_and_takes_more(home, tmp_path, without_dagster):
     assert listed() == ANSWERS["status"]
+    client = TestClient(create_app(Access(TOKEN)), "http://127.0.0.1", headers=SIGNED_IN)
+    assert "19 reports" in client.get("/").text and "local.csv" in client.get("/collections/pumps").text
     eigenterm.clean()
     assert not list(home.glob("stages/*/*"))
 

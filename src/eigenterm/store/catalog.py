@@ -14,7 +14,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.home import home
 from eigenterm.core.options import option
 from eigenterm.files.json_files import Damaged, name_from, read_json, valid_name, write_json
-from eigenterm.files.stage_folder import Reader, StageFolder, Stages
+from eigenterm.files.stage_folder import READERS, Reader, StageFolder, Stages
 from eigenterm.store.families import default_family, find_family
 from eigenterm.store.locks import is_building
 from eigenterm.store.names import KINDS as KINDS
@@ -78,6 +78,9 @@ class Build(Stages):
         behind = self.recipe.get("deliveries") != (read_recipe(self.kind, self.name) or {}).get("deliveries")
         if behind and not is_building(self.kind, self.name):
             return "its deliveries have changed"
+        for stage in self._folders.keys() & READERS.keys():  # `open` checks any reader that is imported later
+            if self.formats.get(stage) != READERS[stage].format:
+                return f"this release has a new form of {stage}"
         return next(filter(None, map(fault_of, self._folders.values())), None)
 
     def mend(self) -> "Build":
