@@ -30,7 +30,7 @@ def report_progress(output: Output, computed: bool) -> None:
 
 
 def describe_output(output: Output, computed: bool) -> dict[str, Any]:
-    metadata = {
+    metadata: dict[str, Any] = {
         # Only numbers, as a note may quote the names of a user's columns, or cells that were taken for them.
         **{name: fact for name, fact in output.facts.items() if isinstance(fact, int | float)},
         **output.metrics,

@@ -21,7 +21,7 @@ from eigenterm.store.mapping_store import project_records
 from eigenterm.store.names import has_stored_rows
 from eigenterm.store.outputs import stages_root
 from eigenterm.store.recipe_files import read_recipe
-from eigenterm.store.records import SHELVES
+from eigenterm.store.records import FILES, SHELVES
 
 DAY_SECONDS = 86_400
 
@@ -36,7 +36,8 @@ def unreferenced() -> list[Path]:
         found += (home() / f"{kind}s").glob(".*.deleted")
         for folder in (home() / f"{kind}s").glob("[!.]*/"):
             if recipe := RECIPES[kind].find(folder.name):
-                used |= recipe.records()
+                # A copy that is no longer used may still be the only one of its file.
+                used |= {*recipe.records(), *(folder / FILES).glob("[!.]*")}
             used |= {
                 stage for build in catalog.builds(kind, folder.name) for stage in build.folders().values()
             }

@@ -8,6 +8,7 @@ SPELLING = "EIGENTERM_OPTION_SPELLING"
 FIELDS = {"sheet", "column", "date_order", "source_vocabulary"} | {
     f"{name}_column" for name in ("code", "context", "frequency", "id", "narrative", "text")
 }
+CHOICES = {"add": "Add to them", "revise": "Revise, however unlike", "replace": "Replace them"}  # of uploads
 
 
 def as_argument(name: str) -> str:
@@ -19,6 +20,8 @@ def as_flag(name: str) -> str:
 
 
 def as_field(name: str) -> str:
+    if name in CHOICES:
+        return f"“{CHOICES[name]}”"
     return f"“{name.replace('_', ' ').capitalize()}”" if name in FIELDS else as_flag(name)
 
 

@@ -30,7 +30,8 @@ def digest(value: Any) -> str:
 
 def is_sealed(path: Path) -> bool:
     """Whether it is a stage's output or a record, whose name is already a hash of what it was made from."""
-    return path.is_relative_to(home()) and (path / MANIFEST).is_file()
+    is_users_own = path.parent.parent.name == "files"  # a kept copy of a folder may hold anything
+    return path.is_relative_to(home()) and not is_users_own and (path / MANIFEST).is_file()
 
 
 def conf_name(path: Path) -> str | None:
