@@ -1,4 +1,7 @@
-"""Ingesting FDA's files at two sizes, beside the pandas script that an analyst would write."""
+"""Ingesting FDA's files at two sizes, beside the pandas script that an analyst would write.
+
+Both sides keep the same columns. `ratio` gives both every core, though pandas uses one for most of its work.
+"""
 
 import argparse
 import csv
@@ -7,15 +10,19 @@ import tempfile
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 
 from benchmarks.support.maude_files import PUMP_CODE, PUMP_EVERY, write_maude_files
-from benchmarks.support.measure import Measured, measure, require
+from benchmarks.support.measure import Measured, measure, one_core, require
 from eigenterm.files.duck import connect
 from eigenterm.sources.reports.ingest import ingest_reports
 from eigenterm.sources.reports.settings import ReportOptions
 
-COMPARED = "report_id, description, manufacturer_narrative, date_received::DATE, product_code, brand"
+COMPARED = (
+    "report_id, report_number, description, manufacturer_narrative, product_code, date_received::DATE, "
+    "date_of_event::DATE, brand, generic_name, manufacturer, model_number, lot_number, premarket_number"
+)
 
 
 def run(data: Path, options: list[str]) -> dict:
@@ -46,6 +53,15 @@ def run(data: Path, options: list[str]) -> dict:
                 digests = [database.sql(digest + table).fetchall() for table in ("reports", "peer")]
             require(digests[0] == digests[1], "the reports' fields")
             result |= {"pandas": _figures(peer), "ratio": round(peer.seconds / ours.seconds, 2)}
+            (scratch / "serial").mkdir()
+            with one_core():
+                ours = _in_fresh_process(partial(ingest_reports, scratch / "serial", [files], wanted))
+                peer = _in_fresh_process(partial(_with_pandas, files, scratch / "serial" / "peer.parquet"))
+            result["one_core"] = {
+                "ratio": round(peer.seconds / ours.seconds, 2),
+                **_figures(ours),
+                "pandas": _figures(peer),
+            }
     return result
 
 
@@ -58,7 +74,8 @@ def _files(parent: Path, reports: int, words: int) -> Path:
 
 
 def _in_fresh_process(work: Callable) -> Measured:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
+    """Both sides are imported before the clock starts."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), import_module, ("pandas",)) as pool:
         return pool.submit(measure, work).result()
 
 
@@ -79,16 +96,18 @@ def _with_pandas(folder: Path, target: Path) -> None:
         return table.rename(columns=columns)
 
     reports = read(
-        "mdrfoi.txt", REPORT_NUMBER="number", DATE_RECEIVED="date_received", EVENT_TYPE="event_type"
-    )
-    reports["date_received"] = pd.to_datetime(reports["date_received"], format="%m/%d/%Y")
+        "mdrfoi.txt", REPORT_NUMBER="report_number", REPORT_SOURCE_CODE="report_source",
+        DATE_RECEIVED="date_received", DATE_OF_EVENT="date_of_event", EVENT_TYPE="event_type",
+        MANUFACTURER_NAME="filed_by", PMA_PMN_NUM="premarket_number", NOE_SUMMARIZED="number_of_events",
+    )  # fmt: skip
+    for name in ("date_received", "date_of_event"):
+        reports[name] = pd.to_datetime(reports[name], format="%m/%d/%Y")
     devices = read(
-        "device.txt",
-        BRAND_NAME="brand",
-        MANUFACTURER_D_NAME="maker",
-        DEVICE_REPORT_PRODUCT_CODE="product_code",
-    )
+        "device.txt", BRAND_NAME="brand", GENERIC_NAME="generic_name", MANUFACTURER_D_NAME="manufacturer",
+        MODEL_NUMBER="model_number", LOT_NUMBER="lot_number", DEVICE_REPORT_PRODUCT_CODE="product_code",
+    )  # fmt: skip
     reports = reports.merge(devices.drop_duplicates("report_id"), how="left")
+    reports["manufacturer"] = reports["manufacturer"].fillna(reports.pop("filed_by"))
     texts = read("foitext.txt", TEXT_TYPE_CODE="kind", FOI_TEXT="text")
     for kind, name in (("D", "description"), ("N", "manufacturer_narrative")):
         chosen = texts.loc[texts["kind"] == kind, ["report_id", "text"]].drop_duplicates("report_id")

@@ -19,14 +19,28 @@ VOCABULARY = 2_000_000
 PUMP_CODE = "FRN"
 PUMP_EVERY = 25  # every 25th report is on an infusion pump
 TWIN_SHARE = 0.1
+REPORTS_PER_LOT = 2
 
-_MASTER = {0: "MDR_REPORT_KEY", 2: "REPORT_NUMBER", 7: "DATE_RECEIVED", 11: "DATE_OF_EVENT", 56: "EVENT_TYPE"}
+_MASTER = {
+    0: "MDR_REPORT_KEY",
+    2: "REPORT_NUMBER",
+    3: "REPORT_SOURCE_CODE",
+    7: "DATE_RECEIVED",
+    11: "DATE_OF_EVENT",
+    56: "EVENT_TYPE",
+    65: "MANUFACTURER_NAME",
+    79: "PMA_PMN_NUM",
+    82: "NOE_SUMMARIZED",
+}
 _DEVICE = {
     0: "MDR_REPORT_KEY",
     4: "DEVICE_SEQUENCE_NO",
     8: "DATE_RECEIVED",
     9: "BRAND_NAME",
+    10: "GENERIC_NAME",
     11: "MANUFACTURER_D_NAME",
+    22: "MODEL_NUMBER",
+    24: "LOT_NUMBER",
     28: "DEVICE_REPORT_PRODUCT_CODE",
 }
 _TEXT = {0: "MDR_REPORT_KEY", 1: "MDR_TEXT_KEY", 2: "TEXT_TYPE_CODE", 5: "FOI_TEXT"}
@@ -62,9 +76,19 @@ def write_maude_files(
             happened = days.take(received - random.integers(40, size=len(number)))
             kinds = pa.array(["M", "IN", "D"]).take(random.choice(3, len(number), p=[0.63, 0.36, 0.01]))
             names = vocabulary.take(product + 50_000)
+            day, maker, generic = days.take(received), _join(names, " MEDICAL"), _join(names, " DEVICE")
+            premarket, model, lot = (
+                _join(letter, pa.array(numbers).cast(pa.string()))
+                for letter, numbers in (
+                    ("K", product + 100_000),
+                    ("M", product),
+                    ("L", number // REPORTS_PER_LOT),
+                )
+            )
+            report_number = _join("1234567-2020-", keys)
             rows = [
-                ("mdrfoi.txt", [keys, _join("1234567-2020-", keys), days.take(received), happened, kinds]),
-                ("device.txt", [keys, "1", days.take(received), names, _join(names, " MEDICAL"), codes]),
+                ("mdrfoi.txt", [keys, report_number, "M", day, happened, kinds, maker, premarket, "1"]),
+                ("device.txt", [keys, "1", day, names, generic, maker, model, lot, codes]),
             ]
             for kind, owners in (("D", keys), ("N", keys[::2])):
                 texts = _texts(random, vocabulary, len(owners), words)

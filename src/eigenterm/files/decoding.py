@@ -8,7 +8,7 @@ from eigenterm.files.archives import BLOCK_BYTES, MAX_LINE_BYTES, SourceFile, li
 
 MAX_UTF_16_BYTES = 1 << 29
 # What English-language tools save. Offered every code page, the detector reads "Ménière" as Czech.
-_ENCODINGS = ("utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+_ENCODINGS = ("ascii", "utf-8", "cp1252", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 
 
 def decode(content: bytes, file: SourceFile) -> str:

@@ -1,13 +1,11 @@
 """Dealing entries into chunks of whole reports, each small enough to merge in memory."""
 
-from collections.abc import Iterator
 from pathlib import Path
 
 import duckdb
 import numpy as np
 import pyarrow as pa
 
-from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 
@@ -17,26 +15,25 @@ MAX_ENTRIES_IN_REPORT = 20_000
 # Device, patient and problem lines describe a report, but do not make one.
 _PLAN = """
 CREATE OR REPLACE TABLE plan AS
-SELECT *,
-    (sum(bytes) OVER (ORDER BY length(report_id), report_id ROWS UNBOUNDED PRECEDING)
-        // $chunk_bytes)::INTEGER AS chunk
+SELECT *, row_number() OVER so_far AS report, (sum(bytes) OVER so_far // $chunk_bytes)::INTEGER AS chunk
 FROM (
     SELECT report_id, count(*) AS entries,
         sum(200 + coalesce(strlen(description), 0) + coalesce(strlen(manufacturer_narrative), 0)
             + coalesce(strlen(own_columns::VARCHAR), 0)) AS bytes
     FROM selected GROUP BY report_id HAVING bool_or(part IN ('record', 'master', 'text'))
 )
+WINDOW so_far AS (ORDER BY length(report_id), report_id ROWS UNBOUNDED PRECEDING)
 """
 
 
-def read_chunks(database: duckdb.DuckDBPyConnection, scratch: Path) -> Iterator[pa.Table]:
-    """The entries of the view `selected`, in chunks that follow the order of the ids."""
+def deal_chunks(database: duckdb.DuckDBPyConnection, scratch: Path) -> list[Path]:
+    """Write the entries of the view `selected` to files. Files and `report` numbers go in order of id."""
     database.execute(_PLAN, {"chunk_bytes": CHUNK_BYTES})
     [(crowded, entry_bytes)] = database.sql(
         "SELECT max(entries), sum(bytes) / sum(entries) FROM plan"
     ).fetchall()
     if crowded is None:
-        return
+        return []
     if crowded > MAX_ENTRIES_IN_REPORT:
         raise UserError(
             f"{crowded:,} rows share one report id, and the limit is {MAX_ENTRIES_IN_REPORT:,}. "
@@ -44,9 +41,10 @@ def read_chunks(database: duckdb.DuckDBPyConnection, scratch: Path) -> Iterator[
         )
     # Appending to a file for each chunk is several times faster than a sort that spills.
     files: dict[int, Path] = {}
-    planned = database.sql("SELECT selected.*, chunk FROM selected JOIN plan USING (report_id)")
+    planned = database.sql("SELECT selected.*, report, chunk FROM selected JOIN plan USING (report_id)")
     for batch in planned.to_arrow_reader(1 + int(CHUNK_BYTES / 4 / entry_bytes)):
-        batch = batch.sort_by("chunk")
+        if (np.diff(batch["chunk"]) < 0).any():
+            batch = batch.sort_by("chunk")
         for chunk, start, count in zip(
             *np.unique(batch["chunk"], return_index=True, return_counts=True), strict=True
         ):
@@ -55,6 +53,12 @@ def read_chunks(database: duckdb.DuckDBPyConnection, scratch: Path) -> Iterator[
                     file.write(batch.schema.serialize())
                 file.write(batch.slice(start, count).serialize())
     database.execute("DROP TABLE plan")
-    for chunk in progress.track(sorted(files), "Merging reports"):
-        yield pa.ipc.open_stream(files[chunk].read_bytes()).read_all().combine_chunks()
-        files[chunk].unlink()
+    return [files[chunk] for chunk in sorted(files)]
+
+
+def take_chunk(file: Path) -> pa.RecordBatch:
+    """Read one of those files, and delete it."""
+    with pa.memory_map(str(file)) as mapped:
+        entries = pa.concat_batches(list(pa.ipc.open_stream(mapped)))
+    file.unlink()
+    return entries

@@ -70,27 +70,30 @@ class PlacedFile(NamedTuple):
 
 
 def read_delivery(out: Path, sources: Sequence[Path], options: ReportOptions) -> DeliveryFacts:
-    spool, ledger = Spool(out), Ledger()
+    ledger = Ledger()
     files, notes, skipped = [], [], []
     labels: dict[str, dict[str, str]] = defaultdict(dict)
-    for number, found in enumerate(progress.track(find_inputs(sources), "Reading files")):
-        file, form = DeliveredFile(found.file.label, found.part), found.form
-        if isinstance(form, Layout):
-            file.lateness = found.lateness
-            read_fda_file(found.file, number, form, spool, ledger)
-        elif isinstance(form, Reply):
-            file.openfda_total, file.openfda_updated = form.total, form.last_updated
-            read_openfda(found.file, number, form, spool, ledger)
-        elif isinstance(form, ProblemList):
-            labels[form.codes_of].update(read_problem_labels(found.file, ledger))
-        elif isinstance(table := open_table(found, options), Table):
-            file.name = table.label
-            notes += (read_export if is_export(table) else read_rows)(table, number, options, spool, ledger)
-        else:
-            skipped.append(table)
-            ledger.add(file.name, "filtered_out", "the whole file: not reports")
-        file.lines = spool.lines[number]
-        files.append(file)
+    with Spool(out) as spool:
+        for number, found in enumerate(progress.track(find_inputs(sources), "Reading files")):
+            file, form = DeliveredFile(found.file.label, found.part), found.form
+            if isinstance(form, Layout):
+                file.lateness = found.lateness
+                read_fda_file(found.file, number, form, spool, ledger)
+            elif isinstance(form, Reply):
+                file.openfda_total, file.openfda_updated = form.total, form.last_updated
+                read_openfda(found.file, number, form, spool, ledger)
+            elif isinstance(form, ProblemList):
+                labels[form.codes_of].update(read_problem_labels(found.file, ledger))
+            elif isinstance(table := open_table(found, options), Table):
+                file.name = table.label
+                notes += (read_export if is_export(table) else read_rows)(
+                    table, number, options, spool, ledger
+                )
+            else:
+                skipped.append(table)
+                ledger.add(file.name, "filtered_out", "the whole file: not reports")
+            file.lines = spool.lines[number]
+            files.append(file)
     if not (spool.lines.total() or labels):
         raise _why_empty(files, skipped, ledger)
     notes += [f"Skipped a file. {cause}" for cause in skipped[:MOST_NOTES]]
@@ -101,10 +104,11 @@ def read_delivery(out: Path, sources: Sequence[Path], options: ReportOptions) ->
 
 def deliver_table(out: Path, reports: Path, accounting: pa.Table) -> DeliveryFacts:
     """A delivery of reports that were merged before deliveries were kept. It may lack later columns."""
-    spool, ledger = Spool(out), Ledger()
-    for batch in pq.ParquetFile(reports).iter_batches(4096):
-        columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-        spool.add(0, "record", columns | {"line": spool.lines[0] + 1 + np.arange(len(batch))})
+    ledger = Ledger()
+    with Spool(out) as spool:
+        for batch in pq.ParquetFile(reports).iter_batches(4096):
+            columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+            spool.add(0, "record", columns | {"line": spool.lines[0] + 1 + np.arange(len(batch))})
     for row in accounting.to_pylist():
         if row["outcome"] in ("filtered_out", "set_aside"):
             ledger.add(**row)
@@ -114,7 +118,6 @@ def deliver_table(out: Path, reports: Path, accounting: pa.Table) -> DeliveryFac
 def _finish(
     out: Path, spool: Spool, ledger: Ledger, files: list[DeliveredFile], **facts: Any
 ) -> DeliveryFacts:
-    spool.flush()
     ledger.write(out)
     share = ledger.total("set_aside") / max(ledger.total() + spool.lines.total(), 1)
     return DeliveryFacts(list(map(asdict, files)), share, **facts)

@@ -6,6 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.parallel import run_in_threads
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.archives import SourceFile
 from eigenterm.files.grids import grids_of
@@ -17,16 +18,20 @@ from eigenterm.sources.reports.spool import Spool
 
 
 def read_fda_file(file: SourceFile, number: int, layout: Layout, spool: Spool, ledger: Ledger) -> None:
-    for records in read_records(file, layout, ledger):
+    def entries_of(records: PipeRecords) -> dict[str, Any] | None:
         keys = _numbers(records.field(0))
         keyed = as_mask(keys.is_valid())
         records.where(~keyed).account(ledger, file.label, "set_aside", "no report key")
         records, keys = records.where(keyed), keys.drop_null()
-        if len(records):
-            columns = _texts(records, layout) if layout.part == "text" else _fields(records, layout)
-            columns["repair"] = pc.if_else(records.lines > 1, "line break inside a field", columns["repair"])
-            columns |= {"report_id": keys.cast(pa.string()), "line": records.line, "lines": records.lines}
-            spool.add(number, layout.part, columns | {"origin": pa.repeat("maude", len(records))})
+        if not len(records):
+            return None
+        columns = _texts(records, layout) if layout.part == "text" else _fields(records, layout)
+        columns["repair"] = pc.if_else(records.lines > 1, "line break inside a field", columns["repair"])
+        columns |= {"report_id": keys.cast(pa.string()), "line": records.line, "lines": records.lines}
+        return columns | {"origin": pa.repeat("maude", len(records))}
+
+    for columns in filter(None, run_in_threads(entries_of, read_records(file, layout, ledger))):
+        spool.add(number, layout.part, columns)
 
 
 def read_problem_labels(file: SourceFile, ledger: Ledger) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """The `reports` stage: a collection's deliveries, merged into one row for each report."""
 
-import os
 import tempfile
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -16,20 +15,19 @@ import pyarrow.parquet as pq
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import scratch_folder
 from eigenterm.core.options import option
+from eigenterm.core.parallel import thread_count
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.duck import connect
 from eigenterm.files.json_files import write_json
 from eigenterm.files.stage_folder import MANIFEST
 from eigenterm.sources.reports import filters
 from eigenterm.sources.reports.delivery import Delivered, open_entries, read_delivery
-from eigenterm.sources.reports.merge import SUPERSEDED, Chunk, merge
+from eigenterm.sources.reports.merge import MAX_THREADS, SUPERSEDED, Chunk, merge
 from eigenterm.sources.reports.report_table import REVISION, ReportFacts, ReportTable
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.reports.splicing import spliced
 from eigenterm.sources.reports.summary import summarise
 
-# DuckDB needs memory for each thread, and ours is bounded.
-MAX_THREADS = 2
 MEMORY_LIMIT = "400MB"
 MOST_REPORTS_SPLICED = 100_000  # they are held in memory
 NOT_SELECTED = "report outside the filters"
@@ -41,7 +39,7 @@ _LABELLED_COLUMNS = {"device_problem": "problem_codes", "patient_problem": "pati
 @contextmanager
 def entries_database() -> Iterator[duckdb.DuckDBPyConnection]:
     with connect(memory_limit=MEMORY_LIMIT) as database:
-        database.execute(f"SET threads = {min(MAX_THREADS, os.cpu_count() or 1)}")
+        database.execute(f"SET threads = {min(MAX_THREADS, thread_count())}")
         yield database
 
 

@@ -1,120 +1,48 @@
 """Merging entries into one row for each report, a bounded chunk of reports at a time."""
 
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import duckdb
+import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from eigenterm.sources.reports.chunks import read_chunks
-from eigenterm.sources.reports.report_table import DEVICE_FIELDS, REPORT, REVISION
+from eigenterm.core import progress
+from eigenterm.core.parallel import run_in_order
+from eigenterm.numeric.ragged import offsets_of_sorted
+from eigenterm.sources.reports.chunks import deal_chunks, take_chunk
+from eigenterm.sources.reports.narratives import mended_texts
+from eigenterm.sources.reports.report_table import DEVICE_FIELDS, REPORT, REVISION, TEXTS
 from eigenterm.sources.reports.settings import GENERATED_PREFIX
+from eigenterm.sources.reports.versions import Versions, is_filled
 
 SUPERSEDED = "repeated or revised by a later line"
 JOINED = "joined to an earlier row with the same id"
+MAX_THREADS = 2  # each needs memory, and ours is bounded
 
-# Before 1996 FDA glued the answers to a form onto each narrative. They open with one of these sentences.
-FORM_START = (
-    r"(?:DEVICE (?:NOT )?LABELED FOR SINGLE USE|INVALID DATA - REGARDING SINGLE USE LABELING OF DEVICE)\."
-    r"\s*PATIENT MEDICAL STATUS"
-)
+_JOINED_TEXTS = ("description", "manufacturer_narrative", "form_answers")
+_WATCHED_FOR_REVISION = ("description", "manufacturer_narrative", "event_type")
 
-_MACROS = r"""
-CREATE OR REPLACE MACRO distinct_items(xs) AS list_filter(xs, lambda x, i: list_position(xs, x) = i);
-
--- FDA writes ¿ for any mark that its character set lacks. Only punctuation replaces it, so the words stay.
-CREATE OR REPLACE MACRO mended(text) AS CASE WHEN NOT contains(text, '¿') THEN text ELSE text
-    .regexp_replace('(\pL)¿((?i:s|t|m|d|ve|re|ll|clock)\b)', $$\1'\2$$, 'g')
-    .regexp_replace('(\d)¿(\d)', '\1-\2', 'g')
-    .regexp_replace('(^|[\s(])¿([^\s¿?](?:[^¿?]*[^\s¿?])?)¿', '\1"\2"', 'g') END;
-"""
-
-# `superseded`: a later line of FDA's has the same key, or a later file has the same record. A line with no
-# text supersedes none that has some. A corrected device gets a new sequence number, so a report's
-# devices all come from the latest file that has any.
-_CHUNK = """
-CREATE OR REPLACE TABLE chunk AS
-WITH ranked AS (
-    SELECT *, (file::BIGINT << 40) + line AS rank,
-        -- Text outranks any lateness. Rows of one table tie, so that they are joined.
-        CASE WHEN part = 'record' THEN file::BIGINT ELSE rank END
-            + ((description NOT NULL OR manufacturer_narrative NOT NULL)::BIGINT << 62) AS claim,
-        CASE WHEN part IN ('record', 'master') THEN 0 ELSE coalesce(item, -rank) END AS slot,
-        CASE WHEN contains(description, 'PATIENT MEDICAL STATUS')
-            THEN nullif(regexp_extract(description, $form), '') END AS form
-    FROM chunk_entries
-), latest AS (
-    SELECT report_id, part, slot, max(claim) AS best, min(rank) AS earliest,
-        max(max(file)) OVER (PARTITION BY report_id, part) AS last_file
-    FROM ranked GROUP BY report_id, part, slot
-)
-SELECT ranked.* REPLACE (
-        mended(CASE WHEN form IS NULL THEN description
-            ELSE nullif(rtrim(left(description, -length(form))), '') END) AS description,
-        mended(manufacturer_narrative) AS manufacturer_narrative,
-        coalesce(form, form_answers) AS form_answers
-    ),
-    claim < best OR (part = 'device' AND file < last_file) AS superseded,
-    part = 'record' AND rank > earliest AND file = earliest >> 40 AS joined
-FROM ranked JOIN latest USING (report_id, part, slot)
-"""
-
-# A version is what one table says of a report, or one master line, or all of FDA's lines of one kind. Each
-# field comes from the latest version that has it.
-_MERGE = """
-CREATE OR REPLACE TABLE merged AS
-WITH placed AS (
-    SELECT *, CASE part WHEN 'record' THEN file WHEN 'master' THEN rank END AS version, (item, rank) AS place
-    FROM chunk WHERE NOT superseded OR part IN ('record', 'master')
-), sizes AS (
-    SELECT report_id, part, version, count(*) AS size FROM placed GROUP BY ALL
-), sized AS (
-    SELECT placed.*, size FROM placed JOIN sizes ON placed.report_id = sizes.report_id
-        AND placed.part = sizes.part AND placed.version IS NOT DISTINCT FROM sizes.version
-), versions AS (
-    SELECT report_id, part, rank, {single} FROM sized WHERE size = 1
-    UNION ALL BY NAME
-    SELECT report_id, part, max(rank) AS rank, {several} FROM sized WHERE size > 1
-    GROUP BY report_id, part, version
-), reports AS (
-    SELECT report_id, {latest},
-        arg_max(date_received, rank + ((part IN ('record', 'master'))::BIGINT << 62)) AS date_received,
-        arg_max(manufacturer, rank + ((part <> 'master')::BIGINT << 62)) AS manufacturer,
-        arg_max_null(devices, rank) FILTER (product_codes NOT NULL OR brand NOT NULL) AS all_devices,
-        {own_columns} AS own_columns,
-        min(origin) AS read_as
-    FROM versions GROUP BY report_id
-), led AS (
-    SELECT *, CASE WHEN len(all_devices) > 1 THEN all_devices END AS devices,
+# The fields that depend on others, and whether the report passes the filters.
+_FINISH = """
+WITH led AS (
+    SELECT *,
         coalesce(list_filter(devices, lambda each: list_contains($codes::VARCHAR[], each.product_code))[1],
             devices[1]) AS main
-    FROM reports
+    FROM merged
 )
-SELECT * REPLACE ({replaced}),
+SELECT {device_fields},
     coalesce(main.product_code, list_min(list_intersect(product_codes, $codes)), product_codes[1])
         AS product_code,
-    CASE WHEN starts_with(report_number, $generated) THEN 'generated' ELSE read_as END AS origin
-FROM led WHERE {condition}
+    CASE WHEN starts_with(report_number, $generated) THEN 'generated' ELSE origin END AS origin,
+    coalesce({condition}, false) AS passes
+FROM led ORDER BY place
 """
-_TEXTS = ("description", "manufacturer_narrative", "form_answers")
-_LISTS = ("product_codes", "problem_codes", "patient_problem_codes", "patient_outcomes")
-_OWN_RULE = ("date_received", "manufacturer", "origin")
-_NOT_SCALARS = ("report_id", "product_code", "devices", "own_columns", *_TEXTS, *_LISTS, *_OWN_RULE)
-_SCALARS = tuple(name for name in REPORT.names if name not in _NOT_SCALARS)
-
-_OUTCOMES = """
-SELECT file, merged.report_id NOT NULL AS passes,
-    CASE WHEN superseded THEN $superseded WHEN joined THEN $joined ELSE coalesce(repair, '') END AS reason,
-    sum(lines)::BIGINT, min(line)
-FROM chunk LEFT JOIN merged USING (report_id) GROUP BY ALL
-"""
-
-_REVISED = " UNION ALL ".join(
-    f"SELECT report_id, '{name}' AS field, file, line FROM chunk JOIN merged USING (report_id) "
-    f"WHERE NOT contains(merged.{name}, chunk.{name})"
-    for name in ("description", "manufacturer_narrative", "event_type")
-)
+_DEVICE_FIELDS = ", ".join(f"if(main IS NULL, {name}, main.{name}) AS {name}" for name in DEVICE_FIELDS)
 
 
 @dataclass(frozen=True)
@@ -130,48 +58,152 @@ def merge(
 ) -> Iterator[Chunk]:
     """The reports in the view `selected` that meet the condition, by id: shorter first, so 9 precedes 10.
 
-    A report is shown under the first of its devices that has one of the product `codes`.
+    The condition may refer to the table `chunk` of entries. A report is shown under the first of its devices
+    that has one of the product `codes`.
     """
-    database.execute(_MACROS)
-    parameters = {"generated": GENERATED_PREFIX, "codes": codes}
-    in_order = f"SELECT {', '.join(REPORT.names)} FROM merged ORDER BY length(report_id), report_id"
-    for entries in read_chunks(database, scratch):
-        database.register("chunk_entries", entries)
-        database.execute(_CHUNK, {"form": f"(?s){FORM_START}.*"})
-        database.execute(_merge_query(condition), parameters)
-        outcomes = database.execute(_OUTCOMES, {"superseded": SUPERSEDED, "joined": JOINED}).fetchall()
-        revised = database.sql(f"{_REVISED} ORDER BY ALL").to_arrow_table()
-        revised = revised.set_column(2, "file", pa.array(files).take(revised["file"]))
-        revisions = pa.table(revised.columns, schema=REVISION)
-        yield Chunk(database.sql(in_order).to_arrow_table().cast(REPORT), revisions, outcomes)
+    finish = _FINISH.format(device_fields=_DEVICE_FIELDS, condition=condition)
+
+    def merge_chunk(file: Path) -> Chunk:
+        entries = _Entries(take_chunk(file))
+        fields = entries.merged_fields()
+        with database.cursor() as cursor:
+            cursor.register("chunk", pa.table({name: entries[name] for name in ("report_id", "file")}))
+            cursor.register("merged", pa.table(fields | {"place": np.arange(len(fields["report_id"]))}))
+            finished = cursor.sql(
+                finish, params={"generated": GENERATED_PREFIX, "codes": codes}
+            ).to_arrow_table()
+        fields |= dict(zip(finished.column_names, finished.columns, strict=True))
+        passes = fields.pop("passes").to_numpy()
+        reports = pa.table(fields).select(REPORT.names).cast(REPORT)
+        revisions = entries.revisions(reports, passes, files)
+        return Chunk(reports if passes.all() else reports.filter(passes), revisions, entries.outcomes(passes))
+
+    dealt = deal_chunks(database, scratch)
+    with ThreadPoolExecutor(MAX_THREADS) as threads:
+        chunks = run_in_order(threads, merge_chunk, dealt, ahead=MAX_THREADS + 1)
+        yield from progress.track(chunks, "Merging reports", len(dealt))
 
 
-def _merge_query(condition: str) -> str:
-    def in_order(value: str, where: str = "", place: str = "place") -> str:
-        placed = f"list({{'at': {place}, 'it': {value}}}) FILTER ({where or value} NOT NULL)"
-        return f"list_transform(list_sort({placed}), lambda x: x.it)"
+class _Entries:
+    """The entries of a chunk. A version's texts and lists are joined; of other values the first counts."""
 
-    details = ", ".join(DEVICE_FIELDS)
-    device = f"struct_pack(product_code := product_codes[1], {details})"
-    devices = in_order(f"coalesce(devices, [{device}])", where=f"coalesce(product_codes[1], {details})")
-    # A later row's cell replaces an earlier one's, and the other cells stay.
-    own_columns = f"list_reduce({in_order('own_columns', place='rank')}, lambda a, b: map_concat(a, b))"
-    several = [
-        *(f"array_to_string(distinct_items({in_order(name)}), chr(10)) AS {name}" for name in _TEXTS),
-        *(f"distinct_items(flatten({in_order(name)})) AS {name}" for name in _LISTS),
-        *(f"arg_min({name}, place) AS {name}" for name in (*_SCALARS, *_OWN_RULE)),
-        f"distinct_items(flatten({devices})) AS devices",
-        f"{own_columns} AS own_columns",
-    ]
-    replaced = [
-        *(f"coalesce({name}, []) AS {name}" for name in _LISTS),
-        *(f"CASE WHEN main IS NULL THEN {name} ELSE main.{name} END AS {name}" for name in DEVICE_FIELDS),
-    ]
-    return _MERGE.format(
-        single=", ".join((*_TEXTS, *_LISTS, *_SCALARS, *_OWN_RULE, "devices", "own_columns")),
-        several=", ".join(several),
-        latest=", ".join(f"arg_max({name}, rank) AS {name}" for name in (*_TEXTS, *_LISTS, *_SCALARS)),
-        own_columns=own_columns,
-        replaced=", ".join(replaced),
-        condition=condition,
-    )
+    def __init__(self, entries: pa.RecordBatch) -> None:
+        self._columns = dict(zip(entries.column_names, entries.columns, strict=True)) | mended_texts(entries)
+        self._versions = versions = Versions(entries)
+        origins = entries["origin"].drop_null().unique().sort("descending")
+        self._priorities = {
+            "date_received": versions.is_record | versions.is_master,
+            "manufacturer": ~versions.is_master,
+            "origin": pc.index_in(entries["origin"], origins).fill_null(0).to_numpy(),  # the first by name
+        }
+
+    def __getitem__(self, name: str) -> pa.Array:
+        return self._columns[name]
+
+    def merged_fields(self) -> dict[str, pa.Array]:
+        fields = {"devices": self._devices(), "own_columns": self._own_columns()}
+        for field in REPORT:
+            if field.name in _JOINED_TEXTS:
+                fields[field.name] = self._joined_text(field.name)
+            elif field.type == TEXTS:
+                fields[field.name] = self._joined_list(field.name)
+            elif field.name not in (*fields, "product_code"):
+                fields[field.name] = self[field.name].take(self._versions.first(self._latest(field.name)))
+        return fields
+
+    def outcomes(self, passes: np.ndarray) -> list[tuple[int, bool, str, int, int]]:
+        versions = self._versions
+        reason = pc.if_else(versions.joined, JOINED, self["repair"].fill_null(""))
+        keys = {
+            "file": self["file"],
+            "passes": passes[versions.report],
+            "reason": pc.if_else(versions.superseded, SUPERSEDED, reason),
+        }
+        lines = pa.table(keys | {"lines": self["lines"], "line": self["line"]})
+        totals = lines.group_by(list(keys), use_threads=False).aggregate([("lines", "sum"), ("line", "min")])
+        return [tuple(row.values()) for row in totals.select([*keys, "lines_sum", "line_min"]).to_pylist()]
+
+    def revisions(self, reports: pa.Table, passes: np.ndarray, files: list[str]) -> pa.Table:
+        """The lines that said something which their merged report does not."""
+        report, revised = self._versions.report, []
+        for name in _WATCHED_FOR_REVISION:
+            doubtful = is_filled(self[name]) & passes[report]
+            doubtful[self._versions.first(self._latest(name)).drop_null().to_numpy()] = False
+            rows = np.flatnonzero(doubtful)
+            said = self._values(rows, name, "report_id", "file", "line")
+            for (old, report_id, file, line), new in zip(
+                said, reports[name].take(report[rows]).to_pylist(), strict=True
+            ):
+                if new is not None and old not in new:
+                    revised.append((report_id, name, file, line))
+        named = [(report_id, name, files[file], line) for report_id, name, file, line in sorted(revised)]
+        return pa.Table.from_pylist([dict(zip(REVISION.names, row, strict=True)) for row in named], REVISION)
+
+    def _latest(self, name: str) -> np.ndarray:
+        return self._versions.latest(is_filled(self[name]), self._priorities.get(name))
+
+    def _values(self, rows: np.ndarray, *names: str) -> Iterator[tuple]:
+        return zip(*(self[name].take(rows).to_pylist() for name in names), strict=True)
+
+    def _joined_text(self, name: str) -> pa.Array:
+        rows = self._latest(name)
+        owners = self._versions.report[rows]
+        texts = self._lists(owners, self[name].take(rows), may_repeat=np.bincount(owners)[owners] > 1)
+        is_empty = pc.equal(texts.value_lengths(), 0)
+        return pc.binary_join(pa.ListArray.from_arrays(texts.offsets, texts.values, mask=is_empty), "\n")
+
+    def _joined_list(self, name: str) -> pa.Array:
+        rows = self._latest(name)
+        lists = self[name].take(rows)
+        rows = rows[pc.list_parent_indices(lists).to_numpy()]
+        return self._lists(self._versions.report[rows], lists.flatten(), self._versions.shares_version[rows])
+
+    def _lists(self, owners: np.ndarray, values: pa.Array, may_repeat: np.ndarray) -> pa.Array:
+        """Each report's values, but for repeats."""
+        if may_repeat.any():
+            places = np.flatnonzero(may_repeat)
+            numbers = values.take(places).dictionary_encode().indices.to_numpy()
+            _, firsts = np.unique(owners[places] * len(places) + numbers, return_index=True)
+            kept = ~may_repeat
+            kept[places[firsts]] = True
+            owners, values = owners[kept], values.filter(kept)
+        offsets = offsets_of_sorted(owners, self._versions.report_count)
+        return pa.ListArray.from_arrays(pa.array(offsets, pa.int32()), values)
+
+    def _devices(self) -> pa.Array:
+        """Those of the latest version that has a product code or a brand, if they are several."""
+        versions = self._versions
+        rows = versions.latest(is_filled(self["product_codes"]) | is_filled(self["brand"]))
+        rows = versions.whole_versions(rows)
+        rows = rows[(versions.shares_version | is_filled(self["devices"]))[rows]]
+        found: dict[int, list[dict]] = {}
+        for row, (listed, codes, *details) in zip(
+            rows, self._values(rows, "devices", "product_codes", *DEVICE_FIELDS), strict=True
+        ):
+            device = {"product_code": codes[0] if codes else None} | dict(
+                zip(DEVICE_FIELDS, details, strict=True)
+            )
+            devices = found.setdefault(versions.report[row], [])
+            if not versions.shares_version[row]:
+                devices += listed
+            elif any(value is not None for value in device.values()):
+                for each in [device] if listed is None else listed:
+                    if each not in devices:
+                        devices.append(each)
+        return self._by_report("devices", {at: each for at, each in found.items() if len(each) > 1})
+
+    def _own_columns(self) -> pa.Array:
+        """A later row's cell replaces an earlier one's, and the other cells stay."""
+        versions, column = self._versions, self["own_columns"]
+        rows = versions.rows[is_filled(column)[versions.rows]]
+        owners = versions.report[rows]
+        rivals = rows[np.bincount(owners)[owners] > 1]
+        found: dict[int, dict[str, str]] = {}
+        for owner, cells in zip(versions.report[rivals], column.take(rivals).to_pylist(), strict=True):
+            found.setdefault(owner, {}).update(cells)
+        return pc.coalesce(self._by_report("own_columns", found), column.take(versions.first(rows)))
+
+    def _by_report(self, name: str, found: dict[int, Any]) -> pa.Array:
+        places = np.full(self._versions.report_count, -1)
+        places[list(found)] = np.arange(len(found))
+        return pa.array(found.values(), REPORT.field(name).type).take(pa.array(places, mask=places < 0))

@@ -51,6 +51,15 @@ REPORT = pa.schema(
         ("own_columns", pa.map_(TEXT, TEXT)),  # the other filled cells of a user's table, by header
     ]
 )
+_REPEATING = [
+    "event_type",
+    "product_code",
+    "brand",
+    "manufacturer",
+    "origin",
+    "generic_name",
+    "report_source",
+]
 # What a line of a file said that the merged report no longer says.
 REVISION = pa.schema([("report_id", TEXT), ("field", TEXT), ("old_file", TEXT), ("old_line", pa.int64())])
 
@@ -107,7 +116,9 @@ class ReportTable(StageFolder[ReportFacts]):
     def writer(self) -> Iterator[Callable[[pa.Table], None]]:
         """A function that appends reports to the table."""
         # Statistics would copy narratives into the footer, which every reader parses.
-        with pq.ParquetWriter(self.reports, REPORT, write_statistics=False) as file:
+        with pq.ParquetWriter(
+            self.reports, REPORT, write_statistics=False, use_dictionary=_REPEATING
+        ) as file:
             yield partial(file.write_table, row_group_size=ROW_GROUP_REPORTS)
 
     @cached_property

@@ -5,8 +5,9 @@ An entry is what one line of an FDA file, one row of a table or one openFDA reco
 
 from collections import Counter
 from collections.abc import Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -28,7 +29,7 @@ _FLUSH_BYTES = 16 << 20
 
 
 class Spool:
-    """Writes entries to Parquet files in a folder."""
+    """Writes entries to Parquet files in a folder, beside the reading. They are whole once its block ends."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -36,6 +37,16 @@ class Spool:
         self._waiting: list[pa.Table] = []
         self._bytes = 0
         self._written = 0
+        self._writer = ThreadPoolExecutor(1)
+        self._writing: Future | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *details: object) -> None:
+        with self._writer:
+            if error is None:
+                self._flush().result()
 
     def add(self, file: int, part: str, columns: Mapping[str, Any]) -> None:
         """Columns that are left out are null, but for `lines`, which is 1."""
@@ -52,15 +63,18 @@ class Spool:
         self._waiting.append(entries)
         self._bytes += entries.nbytes
         if self._bytes > _FLUSH_BYTES:
-            self.flush()
+            self._flush()
 
     @staticmethod
     def files(folder: Path) -> list[Path]:
         return sorted(folder.glob("entries-*.parquet"))
 
-    def flush(self) -> None:
+    def _flush(self) -> Future:
+        if self._writing:
+            self._writing.result()
         entries = pa.concat_tables([ENTRY.empty_table(), *self._waiting])
-        pq.write_table(
+        self._writing = self._writer.submit(
+            pq.write_table,
             entries,
             self.folder / f"entries-{self._written}.parquet",
             row_group_size=1 + len(entries) * _FLUSH_BYTES // (self._bytes + 1),
@@ -69,3 +83,4 @@ class Spool:
         )
         self._waiting, self._bytes = [], 0
         self._written += 1
+        return self._writing

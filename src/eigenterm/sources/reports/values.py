@@ -48,6 +48,7 @@ _UNKNOWN = re.compile(
     r"(?i)\W*(?:unk|unknown.*|asku|n\W?[ai]|none|nan|null|no info\w*"
     r"|not (?:available|provided|applicable))?\W*"
 )
+_SAVED_AS_FLOAT = re.compile(r"\d+\.0")
 
 
 def null_if(column: pa.Array, values: tuple[str, ...] = PLACEHOLDERS) -> pa.Array:
@@ -84,7 +85,9 @@ def outcomes(text: str) -> list[str] | None:
 
 
 def detail(text: str) -> str | None:
-    return None if _UNKNOWN.fullmatch(text) else re.sub(r"^(\d+)\.0$", r"\1", text)
+    if _UNKNOWN.fullmatch(text):
+        return None
+    return text.removesuffix(".0") if _SAVED_AS_FLOAT.fullmatch(text) else text
 
 
 def event_count(text: str) -> int | None:
