@@ -1,4 +1,4 @@
-"""Words annotated per second on one thread, beside QuickUMLS at its default threshold.
+"""Words annotated per second on one thread, beside QuickUMLS at the threshold of its best F1 on these texts.
 
 Each side reads the BC5CDR test abstracts once, with its index open and nothing cached from them.
 """
@@ -7,10 +7,11 @@ from pathlib import Path
 
 from benchmarks.support.annotation_sets import build_annotator, documents, scores
 from benchmarks.support.linking_sets import LinkingSet
-from benchmarks.support.measure import measure, require
+from benchmarks.support.measure import measure, one_core, require
 from benchmarks.support.quickumls_runs import run_quickumls
 from eigenterm.text.normal import normal_form
 
+BEST_THRESHOLD = 0.9  # as `annotate-accuracy` finds
 LEAST_AGREEMENT = 0.7
 
 
@@ -20,8 +21,9 @@ def run(data: Path, options: list[str]) -> dict:
     words = sum(len(text.split()) for text in texts)
     annotator = build_annotator(folder)
     normal_form.cache_clear()  # the build filled it
-    ours = measure(lambda: annotator.annotate(texts))
-    (peer,) = run_quickumls(LinkingSet(folder).names(), texts)
+    with one_core():
+        ours = measure(lambda: annotator.annotate(texts))
+        (peer,) = run_quickumls(LinkingSet(folder).names(), texts, [BEST_THRESHOLD])
 
     our_ids = [{mention.concept_id for mention in mentions} for mentions in ours.value]
     offered = [{concept_id for _, _, ids in spans for concept_id in ids} for spans in peer.spans]
@@ -29,6 +31,7 @@ def run(data: Path, options: list[str]) -> dict:
     require(agreement >= LEAST_AGREEMENT, f"QuickUMLS offers only {agreement:.0%} of our concepts")
     return {
         "words": words,
+        "quickumls_threshold": BEST_THRESHOLD,
         "words_per_second": round(words / ours.seconds),
         "quickumls_words_per_second": round(words / peer.seconds),
         "ratio": round(peer.seconds / ours.seconds, 1),

@@ -1,18 +1,15 @@
 """Linking speed beside QuickUMLS on the NCBI dictionary: distinct phrases, the build and a cold look-up."""
 
 import json
-import os
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from statistics import mean
 
 from benchmarks.support.commands import eigenterm, figures
 from benchmarks.support.link_peers import quickumls_concepts
 from benchmarks.support.linking_sets import LinkingSet
-from benchmarks.support.measure import require
+from benchmarks.support.measure import one_core, require
 from benchmarks.support.quickumls_runs import DEFAULT_THRESHOLD, run_quickumls
 from eigenterm.terms.linking.linker import load_linker
 from eigenterm.text.normal import normal_form
@@ -40,8 +37,8 @@ def run(data: Path, options: list[str]) -> dict:
 
     ours = [result.best.concept_id if result.best else "" for result in linker.link(phrases)]
     all_cores = min(seconds() for _ in range(REPEATS))
-    with _one_core():
-        one_core = min(seconds() for _ in range(REPEATS))
+    with one_core():  # as QuickUMLS has one thread
+        serial = min(seconds() for _ in range(REPEATS))
         runs = run_quickumls(ncbi.names(), phrases, [DEFAULT_THRESHOLD] * REPEATS, ignore_syntax=True)
     peer = min(each.seconds for each in runs)
 
@@ -54,8 +51,8 @@ def run(data: Path, options: list[str]) -> dict:
     agreement = mean(a == b for a, b in zip(ours, theirs, strict=True) if a and b)
     return {
         "phrases": len(phrases),
-        "ratio": round(peer / one_core, 2),
-        "phrases_per_second": round(len(phrases) / one_core),
+        "ratio": round(peer / serial, 2),
+        "phrases_per_second": round(len(phrases) / serial),
         "phrases_per_second_on_all_cores": round(len(phrases) / all_cores),
         "quickumls_phrases_per_second": round(len(phrases) / peer),
         "agreement": round(agreement, 3),
@@ -70,14 +67,3 @@ def _sole_concepts(dataset: LinkingSet) -> dict[str, str]:
     for concept, name, _ in dataset.names():
         concepts[name.lower()].add(concept)
     return {name: min(ids) for name, ids in concepts.items() if len(ids) == 1}
-
-
-@contextmanager
-def _one_core() -> Iterator[None]:
-    """QuickUMLS has one thread, so the ratio is taken on one core."""
-    cores = os.sched_getaffinity(0)
-    os.sched_setaffinity(0, {min(cores)})
-    try:
-        yield
-    finally:
-        os.sched_setaffinity(0, cores)

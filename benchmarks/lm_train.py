@@ -1,7 +1,6 @@
 """Train a Kneser-Ney trigram model on nine tenths of the background text, against KenLM's `lmplz`.
 
-Each side goes from the text file to its usual output: ours is ready to query_words, and KenLM's is ARPA text.
-Two more ratios give both the same output.
+Both sides use every core. For `ratio` both write ARPA text; for `ratio_ready_to_query`, a binary model.
 """
 
 import subprocess
@@ -22,8 +21,10 @@ def run(data: Path, options: list[str]) -> dict:
     training, held_out = split_background(data, folder)
     through_arpa = _largest_arpa_difference(held_out, folder)  # which also loads the compiled kernels
 
-    ours = measure(lambda: train_corpus_model([training], folder / "model", SETTINGS), repeats=2)
-    ours_arpa = measure(lambda: train_corpus_model([training], folder / "ours.arpa", SETTINGS).order)
+    ours_arpa = measure(
+        lambda: train_corpus_model([training], folder / "ours.arpa", SETTINGS).order, repeats=2
+    )
+    ours = measure(lambda: train_corpus_model([training], folder / "model", SETTINGS))
     peer = measure(lambda: lmplz(training, folder / "peer.arpa"), repeats=2)
     command = [build_binary, folder / "peer.arpa", folder / "peer.binary"]
     binary = measure(lambda: subprocess.run(command, check=True, capture_output=True))
@@ -35,14 +36,14 @@ def run(data: Path, options: list[str]) -> dict:
     require(reloaded < AGREEMENT, f"KenLM's perplexity from our ARPA file differs by {reloaded:.1e}")
     return {
         "ngrams": ours.value.sizes,
-        "seconds": round(ours.seconds, 2),
-        "peak_mb": ours.peak_mb,
+        "seconds": round(ours_arpa.seconds, 2),
+        "peak_mb": ours_arpa.peak_mb,
         "peer_seconds": round(peer.seconds, 2),
         "peer_peak_mb": peer.peak_mb,
-        "ratio": round(peer.seconds / ours.seconds, 2),
-        "seconds_to_arpa": round(ours_arpa.seconds, 2),
-        "ratio_both_to_arpa": round(peer.seconds / ours_arpa.seconds, 2),
-        "ratio_both_ready_to_query": round((peer.seconds + binary.seconds) / ours.seconds, 2),
+        "ratio": round(peer.seconds / ours_arpa.seconds, 2),
+        "seconds_ready_to_query": round(ours.seconds, 2),
+        "peer_seconds_ready_to_query": round(peer.seconds + binary.seconds, 2),
+        "ratio_ready_to_query": round((peer.seconds + binary.seconds) / ours.seconds, 2),
         "perplexity": round(perplexity, 4),
         "relative_difference": difference,
         "largest_arpa_difference": max(reloaded, through_arpa),

@@ -7,13 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.support.solver_inputs import complex_zipf_matrix, thesaurus_matrix
-from benchmarks.support.svd_peers import compare
+from benchmarks.support.svd_peers import compare, wants_slow_peers
 from eigenterm.terms.lsi.settings import MatrixSettings
 
 K = 300
 
 
 def run(data: Path, options: list[str]) -> dict[str, Any]:
-    generated, _ = compare(complex_zipf_matrix(15_000, 90_000), K)
-    medic, _ = compare(thesaurus_matrix(data / "linking" / "ncbi", MatrixSettings(values="complex")), K)
+    slow_peers = wants_slow_peers(options)
+    generated, _ = compare(complex_zipf_matrix(15_000, 90_000), K, slow_peers)
+    matrix = thesaurus_matrix(data / "linking" / "ncbi", MatrixSettings(values="complex"))
+    medic, _ = compare(matrix, K, slow_peers)
     return {"ratio": min(generated["ratio"], medic["ratio"]), "generated": generated, "medic": medic}

@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Generic, TypeVar
 
+from threadpoolctl import threadpool_limits
+
 from eigenterm.core.memory import PeakMemory
 
 T = TypeVar("T")
@@ -30,6 +32,18 @@ def measure(work: Callable[[], T], repeats: int = 1) -> Measured[T]:
             value = work()
             times.append(time.perf_counter() - start)
     return Measured(value, min(times), memory.megabytes)
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    """One core for this thread and the threads and processes that it starts, and one thread for BLAS."""
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {min(cores)})
+    try:
+        with threadpool_limits(1):
+            yield
+    finally:
+        os.sched_setaffinity(0, cores)
 
 
 def require(agrees: bool, what: str) -> None:
