@@ -1,12 +1,14 @@
 import csv
+import io
 import zipfile
 
+import pyarrow as pa
 import pytest
 from python_calamine import CalamineWorkbook
 
-from eigenterm.cli.output import printable
+from eigenterm.cli.output import emit_csv, printable
 from eigenterm.core.errors import UserError
-from eigenterm.files.export import write_file
+from eigenterm.files.export import write_csv, write_csv_tables, write_file
 
 TEXTS = ["=1+1", "{=SUM(A1)}", "@cmd", "+a", "-b", "-1.5", "http://example.org", "a\rb", "007"]
 
@@ -26,6 +28,19 @@ def test_no_csv_cell_starts_a_formula_and_numbers_stay_numbers(tmp_path):
         "a\rb",
         "007",
     ]
+
+
+def test_csv_made_by_columns_is_that_made_by_rows():
+    texts = [*TEXTS, "", None, " =1", "\t1", 'say "no"', "a,b", "a\n", "1\n=2", "é", "1|2"]
+    scores = [1.0, -0.5, 1e-05, None, 0.0, 123456.789]
+    rows = [
+        {"=text": text, "rank": place or None, "score": scores[place % 6], "seen": place % 2 == 0}
+        for place, text in enumerate(texts)
+    ]
+    table = pa.Table.from_pylist(rows)
+    write_csv(by_rows := io.StringIO(), table.column_names, rows)
+    write_csv_tables(by_columns := io.StringIO(), table.column_names, [table[:4], table[:0], table[4:]])
+    assert by_columns.getvalue() == by_rows.getvalue()
 
 
 def test_every_xlsx_text_is_stored_as_text(tmp_path):
@@ -55,5 +70,7 @@ def test_too_many_rows_for_excel_are_refused_and_the_old_file_stays(tmp_path, mo
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("out.xlsx", "old")]
 
 
-def test_escape_codes_do_not_reach_the_terminal():
+def test_escape_codes_do_not_reach_the_terminal(capsys):
+    emit_csv(["id", "text"], [pa.table({"id": [1, 2], "text": ["a\x1b[2J", "b\x9b"]})])
+    assert capsys.readouterr().out == "id,text\n1,a [2J\n2,b \n"
     assert printable("a\x1b[2Jb\nc") == "a [2Jb c"

@@ -5,13 +5,16 @@ import sys
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.progress import INERT
-from eigenterm.files.export import Row, flatten, write_csv, write_jsonl
+from eigenterm.files.export import Row, flatten, write_csv, write_csv_tables, write_jsonl
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 # Escape codes in users' text would otherwise drive the terminal.
 _CONTROL_TO_SPACE = dict.fromkeys([*range(32), *range(127, 160)], " ")
@@ -51,6 +54,11 @@ def emit(columns: Sequence[str], rows: Iterable[Row], format: Format = Format.ta
         write_csv(_Translated(INERT), columns, rows)
     else:
         _print_table(columns, rows)
+
+
+def emit_csv(columns: Sequence[str], tables: Iterable["pa.Table"]) -> None:
+    """Print a long result as `emit` would, with no Python object for each row."""
+    write_csv_tables(_Translated(INERT), columns, tables)
 
 
 def refuse_to_replace(source: Path | None, option: str, output: Path | None) -> None:

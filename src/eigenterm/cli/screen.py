@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import eigenterm
-from eigenterm.cli.output import Format, FormatOption, emit, refuse_to_replace
+from eigenterm.cli.output import Format, FormatOption, emit, emit_csv, refuse_to_replace
 from eigenterm.cli.query import Where
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
@@ -70,7 +70,9 @@ def rank(
     elif format is Format.jsonl:
         emit([], (row for batch in batches for row in batch.to_pylist()), format)
     elif format is Format.csv:
-        emit(["rank", "report_id", "score", "nearest", "nearest_labels"], _flat_rows(batches), format)
+        emit_csv(
+            ["rank", "report_id", "score", "nearest", "nearest_labels"], map(_with_flat_nearest, batches)
+        )
     else:
         columns = ["rank", "report_id", "score", "nearest labelled", "description"]
         emit(columns, _table_rows(collection, batches))
@@ -94,13 +96,15 @@ def _subset(where: str | None, concepts: list[str] | None) -> str:
     return all_of(where, any_value("concept", concepts))
 
 
-def _flat_rows(batches: Iterable["pa.Table"]) -> Iterator[dict[str, Any]]:
-    for batch in batches:
-        for row in batch.to_pylist():
-            nearest = row["nearest"]
-            row["nearest"] = "|".join([near["report_id"] for near in nearest])
-            row["nearest_labels"] = "|".join([near["label"] for near in nearest])
-            yield row
+def _with_flat_nearest(ranked: "pa.Table") -> "pa.Table":
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    nearest, flat = ranked["nearest"].combine_chunks(), ranked.drop_columns("nearest")
+    for column, field in (("nearest", "report_id"), ("nearest_labels", "label")):
+        lists = pa.ListArray.from_arrays(nearest.offsets, nearest.values.field(field).cast(pa.string()))
+        flat = flat.append_column(column, pc.binary_join(lists, "|"))
+    return flat
 
 
 def _table_rows(collection: "Collection", batches: Iterable["pa.Table"]) -> Iterator[dict[str, Any]]:

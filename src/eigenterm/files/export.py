@@ -6,15 +6,19 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.writing import whole_file
+
+if TYPE_CHECKING:
+    import pyarrow as pa
 
 Row = Mapping[str, Any]
 
 XLSX_ROWS = 1_048_575
 XLSX_CELL_CHARACTERS = 32_767
+_PLAIN_CELL = r'^[[:alnum:]][^,"\r\n]*$'  # which needs neither a guard nor quotes
 
 
 def flatten(value: Any) -> Any:
@@ -49,6 +53,38 @@ def write_csv(stream: IO[str], columns: Sequence[str], rows: Iterable[Row], deli
     writer = csv.writer(lines, delimiter=delimiter)
     writer.writerow(map(_csv_cell, columns))
     writer.writerows([_csv_cell(row.get(column)) for column in columns] for row in rows)
+
+
+def write_csv_tables(stream: IO[str], columns: Sequence[str], tables: Iterable["pa.Table"]) -> None:
+    """The text of `write_csv` for two or more columns, made a column at a time, which is much quicker."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    write_csv(stream, columns, [])
+    for batch in (batch for table in tables for batch in table.to_batches() if len(batch)):
+        lines = pc.binary_join_element_wise(*(_csv_column(batch[name]) for name in columns), ",")
+        stream.write(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_py() + "\n")
+
+
+def _csv_column(column: "pa.Array") -> "pa.Array":
+    """Python sees each distinct value once, unless it is a whole number or plain text."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    writer = csv.writer(SimpleNamespace(write=lambda line: line.removesuffix("\r\n")))
+
+    def written(values: pa.Array) -> pa.Array:
+        encoded = values.dictionary_encode()
+        cells = [writer.writerow([_csv_cell(value)]) for value in encoded.dictionary.to_pylist()]
+        return pa.array(cells, pa.string()).take(encoded.indices)
+
+    if pa.types.is_integer(column.type):
+        return column.cast(pa.string()).fill_null("")
+    if column.type not in (pa.string(), pa.large_string()):
+        return written(column).fill_null("")
+    texts = column.cast(pa.string()).fill_null("")
+    special = pc.invert(pc.match_substring_regex(texts, f"^$|{_PLAIN_CELL}"))
+    return pc.replace_with_mask(texts, special, written(texts.filter(special)))
 
 
 def write_jsonl(stream: IO[str], rows: Iterable[Row]) -> None:
