@@ -72,7 +72,7 @@ class EncoderSettings(Parameters):
     file: str = "model.onnx"  # within it; tokenizer.json must be at its top
     revision: str = "main"
     pooling: Literal["mean", "cls"] = "mean"
-    weight: float = Field(0.5, ge=0)  # of the cosine, beside the score
+    weight: float = Field(1.3, ge=0)  # of the cosine, times what the best score falls short of 1
     candidates: int = Field(16, ge=2, le=200)  # concepts that it reorders
 
 

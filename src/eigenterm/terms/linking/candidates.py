@@ -104,7 +104,8 @@ class Retriever:
         concepts = np.where(best >= 0, index.names.concepts[best], -1)
         self._add_concept_evidence(concepts, features)
         stated = np.array([implied(wording.words) for wording in wordings], np.uint8)
-        features[..., Feature.UNSTATED] = self.qualifiers.of_concepts(concepts) & ~stated[:, None] > 0
+        says_more = self.qualifiers.of_concepts(concepts) & ~stated[:, None] > 0
+        features[..., Feature.UNSTATED] = says_more & (features[..., Feature.IS_EXAMPLE] == 0)
         # Words that every candidate misses say nothing for one of them.
         missed = features[..., Feature.WORDS_MISSED]
         missed -= missed.min(axis=1, where=concepts >= 0, initial=evidence.MOST_WORDS * 2, keepdims=True)

@@ -15,8 +15,7 @@ SHARED_WORD_BONUS = 0.04  # "breast cancer" and not "breast", where both are nam
 SPLIT_MARGIN = 0.15
 GOOD_PART = 0.75  # the score from which a piece counts as linked, or may take words from its neighbours
 LEAST_CONFIDENCE = 0.25  # a piece below this is reported as not linked
-# A list is not "matched" while one concept scores more than this for the whole of it.
-RIVAL_TO_CONJUNCTION, RIVAL_TO_COMMAS = 0.8, 0.7
+RIVAL_AS_A_WHOLE = 0.7  # a list is not "matched" while another concept scores more for the whole of it
 WORST_FIRST: tuple[Status, ...] = ("no_match", "uncertain", "ambiguous", "matched")
 
 
@@ -125,8 +124,7 @@ def _joined(split: Split, whole: LinkResult, top: int) -> LinkResult:
     result = parts[0] if len(parts) == 1 else _composite(split.phrase, parts, top)
     if result.parts:
         result.whole = whole.matches
-    rival = RIVAL_TO_CONJUNCTION if has_conjunction(split.phrase) else RIVAL_TO_COMMAS
-    has_rival = _whole_score(whole) > rival and not _concepts([whole]) <= _concepts(parts)
+    has_rival = _whole_score(whole) > RIVAL_AS_A_WHOLE and not _concepts([whole]) <= _concepts(parts)
     if left_out := [piece.phrase for piece in split.pieces if not _is_linked(piece)]:
         result.reason = "; ".join(filter(None, (result.reason, f"not linked: {', '.join(left_out)}")))
         result.status = "uncertain"

@@ -8,7 +8,7 @@ from scipy.optimize import minimize
 from eigenterm.terms.linking.scoring import TEMPERATURE, Network
 
 HIDDEN_UNITS = 16
-PENALTY = 1.0  # on the squared parameters, against the summed loss
+PENALTY = 2.5  # on the squared parameters, against the summed loss
 NOISE = 0.01  # the chance allowed for a wrong example, so that none pulls without limit
 ITERATIONS = 60
 

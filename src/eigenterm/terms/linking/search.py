@@ -107,7 +107,9 @@ class HybridMethod:
         phrase_vectors = encoder.phrase_vectors([query.text for query in queries])[rows]
         for own in places.reshape(both.shape):
             ranked.cosines[rows, slots] += np.einsum("nd,nd->n", phrase_vectors, name_vectors[own]) / 2
-        order = (ranked.order + encoder.description["weight"] * ranked.cosines).round(6)
+        # The better the words already fit, the less say the encoder has.
+        weights = encoder.description["weight"] * (1 - np.clip(ranked.scores[:, :1], 0, 1))
+        order = (ranked.order + weights * ranked.cosines).round(6)
         best = np.arange(len(order))[:, None], np.lexsort((ranked.concepts, -order))
         return RankedCandidates(*(array[best] for array in ranked))
 
