@@ -36,7 +36,7 @@ from eigenterm.reports.screening.simulation import (
 
 SEEDS = range(5)
 PARTS = ("pools", "estimate", "cpap")
-SAMPLE_SIZES, ESTIMATE_RUNS = (50, 100, 200), 200
+SAMPLE_SIZES, STARTS, SAMPLES_PER_START = (50, 100, 200), 10, 20
 
 
 def truth_of(task: Task, collection: ScreenedCollection) -> tuple[np.ndarray, np.ndarray]:
@@ -75,18 +75,20 @@ def pools(built: list[tuple[Task, ScreenedCollection]], refit_share: float) -> d
     }
 
 
-def estimates(built: list[tuple[Task, ScreenedCollection]], repeats: int = ESTIMATE_RUNS) -> dict:
+def estimates(built: list[tuple[Task, ScreenedCollection]]) -> dict:
     """How often the interval covers the true count, and its width as a share of that count."""
     covered, widths = np.zeros((2, len(built), len(SAMPLE_SIZES)))
     for place, (task, collection) in enumerate(built):
         pool, truth = truth_of(task, collection)
-        for seed in range(repeats):
+        for seed in range(STARTS):
             start = screened_start(
                 collection.trainer, pool, truth, READS_BEFORE_SAMPLE, seed=seed, refit_share=0.2
             )
-            runs = [start.estimate(size, seed) for size in SAMPLE_SIZES]
-            covered[place] += [run.low <= run.interesting <= run.high for run in runs]
-            widths[place] += [(run.high - run.low) / run.interesting for run in runs]
+            for draw in range(seed * SAMPLES_PER_START, (seed + 1) * SAMPLES_PER_START):
+                runs = [start.estimate(size, draw) for size in SAMPLE_SIZES]
+                covered[place] += [run.low <= run.interesting <= run.high for run in runs]
+                widths[place] += [(run.high - run.low) / run.interesting for run in runs]
+    repeats = STARTS * SAMPLES_PER_START
     return {
         "sample": SAMPLE_SIZES,
         "mean_coverage": (covered.mean(axis=0) / repeats).round(3).tolist(),
@@ -110,7 +112,7 @@ def cpap(data: Path, refit_share: float) -> dict:
         "whole_record": _counts(whole),
         "reads_until_shown": [int(np.searchsorted(recall, 0.95)) + 1 for recall in shown],
         "final_recall": [round(float(run.recall[-1]), 3) for run in runs],
-        "estimate": estimates([(task, collection)], ESTIMATE_RUNS // 2),
+        "estimate": estimates([(task, collection)]),
     }
 
 

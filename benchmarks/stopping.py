@@ -1,9 +1,10 @@
-"""How often the stopping rule delivers 95% recall, and the reading that it costs, over 200 screenings.
+"""How often the stopping rule delivers 95% recall, and the reading that it costs, over many screenings.
 
 The peer is the plain hypergeometric test of Callaghan and Müller-Hansen, applied to the same reads. Random
 reading order, the worst that either rule allows for, is tried too.
 """
 
+import argparse
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,6 @@ from benchmarks.support.report_tasks import reported_tasks
 from eigenterm.reports.screening.simulation import replay
 from eigenterm.reports.screening.stopping import StoppingRule
 
-RUNS_PER_TASK = 25
 REFIT_SHARE = 0.05
 RULE = StoppingRule()
 
@@ -46,13 +46,16 @@ def recall_at_stop(finds: np.ndarray) -> float:
 
 
 def run(data: Path, options: list[str]) -> dict:
+    parser = argparse.ArgumentParser(prog="stopping")
+    parser.add_argument("--runs", type=int, default=10, help="screenings of each task")
+    runs_per_task = parser.parse_args(options).runs
     by_task, recalls, plain, random_recalls, random_plain = {}, [], [], [], []
     for task in reported_tasks(data):
         collection = build_task(task)
         pool, truth = truth_of(task, collection)
         runs = [
             replay(collection.trainer, pool, truth, seed=seed, refit_share=REFIT_SHARE)
-            for seed in range(RUNS_PER_TASK)
+            for seed in range(runs_per_task)
         ]
         for seed, one in enumerate(runs):
             recalls.append(one.recall_at_stop)
@@ -66,7 +69,7 @@ def run(data: Path, options: list[str]) -> dict:
             "cards": runs[0].cards,
             "reads_to_target": round(np.mean([one.reads_to_target or one.cards for one in runs])),
             "reads_at_stop": round(np.mean([one.stopped_at for one in runs])),
-            "lowest_recall": round(min(recalls[-RUNS_PER_TASK:]), 3),
+            "lowest_recall": round(min(recalls[-runs_per_task:]), 3),
         }
     totals = {
         key: sum(row[key] for row in by_task.values())
