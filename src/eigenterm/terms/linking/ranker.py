@@ -28,6 +28,7 @@ HELD_OUT_PARTS = 10
 FOLDS = 3
 FEWEST_LISTS = 100
 MOST_LISTS_PER_PART = 600
+WITHIN_CHANCE = 0.005  # a ranker that lost by less was still the better on development sets
 LIST_LENGTH = 16
 
 
@@ -97,7 +98,7 @@ def _unseen_lists(retriever: Retriever, scoring: Scoring, taught: list[Lesson]) 
 
 
 def _trial(lists: Lists, folds: np.ndarray, seed: int) -> RankerFacts:
-    """Whether a ranker fitted on the other folds gets more lists right than the fixed weights do."""
+    """Whether a ranker fitted on the other folds gets as many lists right as the fixed weights do."""
     if len(folds) < FEWEST_LISTS:
         note = f"The examples are indexed as names. A ranker needs {FEWEST_LISTS} different ones."
         return RankerFacts(notes=[note])
@@ -107,6 +108,7 @@ def _trial(lists: Lists, folds: np.ndarray, seed: int) -> RankerFacts:
         scores[held] += fit_network(lists.take(~held), seed).correction(lists.features[held])
     fixed = float(lists.right[:, 0].mean())
     fitted = float(lists.right[np.arange(len(folds)), scores.argmax(axis=1)].mean())
-    verdict = "kept" if fitted > fixed else "dropped"
+    is_kept = fixed < 1 and fitted > fixed - WITHIN_CHANCE
+    verdict = "kept" if is_kept else "dropped"
     note = f"Ranker {verdict}: {fitted:.1%} of held-out examples right with it, {fixed:.1%} without."
-    return RankerFacts(fitted > fixed, fitted, fixed, notes=[note])
+    return RankerFacts(is_kept, fitted, fixed, notes=[note])
