@@ -149,7 +149,7 @@ def test_candidates_relatives_and_filters_by_keyboard(page, tmp_path):
     page.keyboard.up("n")
     press(page, "PageDown")
     expect(page.locator("#pager")).to_contain_text("48–59 of 59")
-    page.keyboard.type("/cold 59")
+    page.keyboard.type("/cold 62")
     expect(page.locator("#rows .phrase")).to_have_text(["cold 59"])
 
     page.set_viewport_size({"width": 360, "height": 740})
