@@ -94,6 +94,13 @@ def test_athena_keeps_valid_standard_concepts_and_leads_other_names_to_them(inge
     assert (found.facts["lines"], found.facts["lines_set_aside"]) == (lines, 2)
 
 
+def test_a_cut_down_concept_table_still_loses_its_invalid_concepts(ingest, tmp_path):
+    rows = "concept_id,concept_name,standard_concept,invalid_reason\n1,Gout,S,\n2,Vapours,S,D\n3,Podagra,,\n"
+    assert ingest(one_file(tmp_path, "export.csv", f"Our concepts\n{rows}")).rows("concepts") == [
+        ("1", "Gout")
+    ]
+
+
 def test_snomed_snapshot_with_an_extension(ingest, tmp_path):
     start, full, synonym = "id|effectiveTime|active", "900000000000003001", "900000000000013009"
     files = {

@@ -26,6 +26,9 @@ COLUMNS = {
         "synonyms": Column(("synonyms|aliases", "synonym|alias"), required=False),
         "parent": replace(_PARENT, required=False),
         "source": Column(("source",), required=False),
+        # Of OMOP's CONCEPT table, once it has been cut down or saved as a workbook
+        "standard": Column(("standard_concept",), required=False),
+        "invalid": Column(("invalid_reason",), required=False),
         "code": Column(("code",), required=False, holds="codes"),
     },
     "relations": {"child": Column(("child|child_id", *_ID.accepted), holds="codes"), "parent": _PARENT},
@@ -135,6 +138,9 @@ def _concepts(table: Table, draft: Draft) -> None:
     previous, titles = None, dict[str, str]()
     for line, row, origin in _complete(table, draft, "id", "name"):
         concept_id, source = row["id"], row.get("source", "")
+        if row.get("standard", "S") not in ("S", "Standard") or row.get("invalid") in ("D", "U", "Invalid"):
+            draft.ledger.add(origin.file, "filtered_out", "not a valid standard concept", first_line=line)
+            continue
         if "is_preferred" in row:
             preferred = _MARKS.get(row["is_preferred"].lower(), yes_or_no(row["is_preferred"]))
             if preferred is None:
