@@ -2,10 +2,12 @@ import gzip
 import json
 from typing import get_args
 
+import numpy as np
 import pytest
 
 from eigenterm.core.errors import UserError
 from eigenterm.ngrams.api import load_model, save_model, train_model
+from eigenterm.ngrams.arpa_lines import SPARE_BYTES, arpa_lines
 from eigenterm.ngrams.settings import ModelSettings, Smoothing
 
 # As the CMU-Cambridge toolkit writes it, and pruned: "in line" is the context of a trigram but no bigram.
@@ -68,6 +70,19 @@ def test_a_saved_model_gives_the_same_scores(tmp_path, name, smoothing, order):
         [*texts, "AIR 9 zzz"]
     )
     assert {path.name for path in tmp_path.iterdir()} == {name}
+
+
+def test_every_figure_reads_back_as_the_same_float32():
+    edges = [0, -99, -100, 0.5, 10, -9.9999995, -0.99999994, 99.99999]
+    drawn = -(10 ** np.random.default_rng(0).uniform(-13, 11, 20_000))
+    figures = np.append(edges, drawn).astype(np.float32)
+    words, letters = (
+        np.zeros((2, len(figures)), np.int32),
+        np.frombuffer("é".encode() + bytes(SPARE_BYTES), np.uint8),
+    )
+    lines = arpa_lines(words, letters, np.array([0, 2]), figures, -figures).tobytes().decode().splitlines()
+    assert lines[:4] == ["0\té é\t0", "-99\té é\t99", "-100\té é\t100", "0.5\té é\t-0.5"]
+    assert np.array_equal(np.array([line.split("\t")[0] for line in lines], np.float32), figures)
 
 
 def test_an_order_without_ngrams_survives(tmp_path):

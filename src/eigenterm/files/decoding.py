@@ -25,14 +25,18 @@ def decode(content: bytes, file: SourceFile) -> str:
 def text_blocks(file: SourceFile, size: int = BLOCK_BYTES) -> Iterator[str]:
     """A file of any length, in blocks of whole lines. Each block ends in LF."""
     if 10 * (head := file.head()).count(0) > len(head):  # in UTF-16, the byte LF need not end a line
-        yield decode(file.read(MAX_UTF_16_BYTES), file).removesuffix("\n") + "\n"
+        yield _ended(decode(file.read(MAX_UTF_16_BYTES), file))
         return
     with file.open() as stream:
         while block := stream.read(size):
             block += stream.readline(MAX_LINE_BYTES)
             if len(block) - block.rfind(b"\n", 0, -1) > MAX_LINE_BYTES:
                 raise line_too_long(file)
-            yield decode(block, file).removesuffix("\n") + "\n"
+            yield _ended(decode(block, file))
+
+
+def _ended(text: str) -> str:
+    return text if text.endswith("\n") else text + "\n"
 
 
 def text_lines(file: SourceFile) -> Iterator[str]:

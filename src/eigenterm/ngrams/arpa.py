@@ -13,12 +13,13 @@ import pyarrow.compute as pc
 from eigenterm.core.errors import UserError
 from eigenterm.core.parallel import run_in_threads
 from eigenterm.files.archives import SourceFile, line_blocks
-from eigenterm.ngrams.counts import index_of
+from eigenterm.ngrams.arpa_lines import SPARE_BYTES, arpa_lines
+from eigenterm.ngrams.counts import index_of, words_of
 from eigenterm.ngrams.model import NEVER, LanguageModel, Level
 from eigenterm.ngrams.vocabulary import END, MARKERS, START, UNKNOWN, TokenForm, Vocabulary, marker_table
 from eigenterm.numeric.count_index import pack
 from eigenterm.numeric.counting import tally
-from eigenterm.text.tokens import WordTable, split_lines
+from eigenterm.text.tokens import WordTable, split_lines, text_buffers
 
 ABSENT_UNKNOWN = -100.0  # KenLM's log10 probability of <unk> in a file that has none
 _FORM = re.compile(r"# eigenterm 1: form (words|lemmas|classes), case (kept|folded)")
@@ -36,10 +37,12 @@ def write_arpa(model: LanguageModel, stream: IO[bytes]) -> None:
     sizes = [np.count_nonzero(~np.isnan(level.probabilities)) for level in model.levels]
     stream.write(f"# eigenterm 1: form {form.form}, case {'kept' if form.keep_case else 'folded'}\n".encode())
     stream.write(("\\data\\\n" + "".join(f"ngram {n}={size}\n" for n, size in enumerate(sizes, 1))).encode())
+    letters, starts = text_buffers(model.vocabulary.words)
+    spellings = np.pad(letters, (0, SPARE_BYTES)), starts
     for n in range(1, model.order + 1):
         stream.write(f"\n\\{n}-grams:\n".encode())
-        for text in run_in_threads(partial(_format, model, n), model.pieces(n)):
-            stream.write(text)
+        for text in run_in_threads(partial(_format, model, spellings, n), model.pieces(n)):
+            stream.write(text.data)
     stream.write(b"\n\\end\\\n")
 
 
@@ -72,14 +75,15 @@ def read_arpa(file: SourceFile) -> LanguageModel:
     return LanguageModel(Vocabulary(table.words(), form), _levels(file, orders, len(table)))
 
 
-def _format(model: LanguageModel, n: int, rows: range) -> pa.Buffer:
-    ngram, *figures = (column.chunk(0) for column in model.entries(n, rows).combine_chunks().columns)
-    probability, backoff = (figure.cast(ngram.type) for figure in figures)
-    tab, newline = (pa.scalar(separator, ngram.type) for separator in "\t\n")
-    fields = (probability, ngram, backoff) if n < model.order else (probability, ngram)
-    lines = pc.binary_join_element_wise(*fields, tab)
-    text = pc.binary_join(pa.LargeListArray.from_arrays([0, len(lines)], lines), newline)
-    return pc.binary_join_element_wise(text, pa.scalar("", ngram.type), newline)[0].as_buffer()
+def _format(
+    model: LanguageModel, spellings: tuple[np.ndarray, np.ndarray], n: int, rows: range
+) -> np.ndarray:
+    level, indexes = model.levels[n - 1], [level.pairs for level in model.levels[:n]]
+    kept = level.listed(rows)
+    backoffs = level.backoffs[kept] if n < model.order else np.zeros(0, np.float32)
+    text = arpa_lines(words_of(indexes, kept), *spellings, level.probabilities[kept], backoffs)
+    level.release()
+    return text
 
 
 def _sections(file: SourceFile) -> Iterator[tuple[str, pa.Array]]:

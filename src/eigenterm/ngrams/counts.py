@@ -4,7 +4,7 @@ An n-gram's key is the row of its first n - 1 words in the table below, and its 
 for any order and vocabulary, and the n-grams that share a context lie together.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple, Self
@@ -136,14 +136,16 @@ def load_index(folder: Path, n: int) -> PairIndex:
 
 def spell(vocabulary: Vocabulary, indexes: Sequence[PairIndex], rows: np.ndarray) -> pa.Array:
     """The words of some rows of the last table, joined by spaces."""
-    columns = [vocabulary.words.take(words) for words in _words_from_last(indexes, rows)]
-    return pc.binary_join_element_wise(*reversed(columns), pa.scalar(" ", vocabulary.words.type))
+    columns = [vocabulary.words.take(words) for words in words_of(indexes, rows)]
+    return pc.binary_join_element_wise(*columns, pa.scalar(" ", vocabulary.words.type))
 
 
-def _words_from_last(indexes: Sequence[PairIndex], rows: np.ndarray) -> Iterator[np.ndarray]:
-    for index in reversed(indexes):
-        rows, words = unpack(index.keys.take(rows))
-        yield words
+def words_of(indexes: Sequence[PairIndex], rows: np.ndarray) -> np.ndarray:
+    """The word ids of some rows of the last table, with a column for each."""
+    words = np.empty((len(indexes), len(rows)), np.int32)
+    for place in reversed(range(len(indexes))):
+        rows, words[place] = unpack(indexes[place].keys.take(rows))
+    return words
 
 
 def _suffixes(below: Sequence[NgramTable], keys: np.ndarray) -> np.ndarray:

@@ -24,7 +24,7 @@ FORMAT_VERSION = 1
 MANIFEST = "model.json"
 NEVER = -99.0  # ARPA's log10 probability of <s>
 BITS_PER_LOG10 = float(np.log2(10))
-SCORE_BYTES = 1 << 21  # the text that one thread scores at a time
+SCORE_BYTES = 1 << 22  # the text that one thread scores at a time
 
 Texts: TypeAlias = str | Sequence[str | None] | pa.Array | pa.ChunkedArray
 
@@ -35,6 +35,13 @@ class Level(NamedTuple):
     pairs: PairIndex
     probabilities: np.ndarray
     backoffs: np.ndarray  # empty at the highest order
+
+    def listed(self, rows: range) -> np.ndarray:
+        """Those of the rows that have a probability."""
+        return np.flatnonzero(~np.isnan(self.probabilities[rows.start : rows.stop])) + rows.start
+
+    def release(self) -> None:
+        release(self.probabilities, self.backoffs, self.pairs.keys)
 
 
 class Scorer(ABC):
@@ -129,7 +136,7 @@ class LanguageModel(Scorer):
     def entries(self, n: int, rows: range) -> pa.Table:
         """Some n-grams as `ngram`, `log10_probability` and `log10_backoff`, null at the highest order."""
         level, indexes = self.levels[n - 1], [level.pairs for level in self.levels[:n]]
-        kept = np.flatnonzero(~np.isnan(level.probabilities[rows.start : rows.stop])) + rows.start
+        kept = level.listed(rows)
         table = pa.table(
             {
                 "ngram": spell(self.vocabulary, indexes, kept),
@@ -139,7 +146,7 @@ class LanguageModel(Scorer):
                 else pa.nulls(len(kept), pa.float32()),
             }
         )
-        release(level.probabilities, level.backoffs, level.pairs.keys)
+        level.release()
         return table
 
     def save(self, folder: Path) -> None:

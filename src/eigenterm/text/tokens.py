@@ -101,7 +101,7 @@ class WordTable:
             self.add(known)
 
     def _encode(self, texts: pa.Array, fold: bytes, grow: bool) -> Documents:
-        data, bounds = _buffers(texts)
+        data, bounds = text_buffers(texts)
         length, used = int(bounds[-1] - bounds[0]), self._starts[self._size]
         if grow and used + length > len(self._letters):
             letters = np.empty(2 * used + length, np.uint8)
@@ -171,7 +171,8 @@ def _cut(texts: pa.Array | pa.ChunkedArray, rule: Rule) -> tuple[pa.Array, Docum
     return table.words(), documents
 
 
-def _buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+def text_buffers(texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+    """The texts' bytes, and the offsets between them."""
     texts = texts.cast(pa.large_string())
     _, bounds, data = (texts := texts.fill_null("") if texts.null_count else texts).buffers()
     letters = read_only(np.frombuffer(data or b"", np.uint8))
