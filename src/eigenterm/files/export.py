@@ -3,7 +3,7 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import IO, TYPE_CHECKING, Any
@@ -73,18 +73,21 @@ def _csv_column(column: "pa.Array") -> "pa.Array":
 
     writer = csv.writer(SimpleNamespace(write=lambda line: line.removesuffix("\r\n")))
 
-    def written(values: pa.Array) -> pa.Array:
+    def each_distinct(values: pa.Array, write: Callable[[Any], str]) -> pa.Array:
         encoded = values.dictionary_encode()
-        cells = [writer.writerow([_csv_cell(value)]) for value in encoded.dictionary.to_pylist()]
-        return pa.array(cells, pa.string()).take(encoded.indices)
+        cells = pa.array(list(map(write, encoded.dictionary.to_pylist())), pa.string())
+        return cells.take(encoded.indices).fill_null("")
+
+    def guarded(value: Any) -> str:
+        return writer.writerow([_csv_cell(value)])
 
     if pa.types.is_integer(column.type):
         return column.cast(pa.string()).fill_null("")
     if column.type not in (pa.string(), pa.large_string()):
-        return written(column).fill_null("")
+        return each_distinct(column, repr if pa.types.is_floating(column.type) else guarded)
     texts = column.cast(pa.string()).fill_null("")
     special = pc.invert(pc.match_substring_regex(texts, f"^$|{_PLAIN_CELL}"))
-    return pc.replace_with_mask(texts, special, written(texts.filter(special)))
+    return pc.replace_with_mask(texts, special, each_distinct(texts.filter(special), guarded))
 
 
 def write_jsonl(stream: IO[str], rows: Iterable[Row]) -> None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from eigenterm.core.parallel import run_in_threads
 from eigenterm.reports.features import Examples, View
 from eigenterm.reports.rankers.linear import LinearFunction
 from eigenterm.reports.vectors.space import Rows
@@ -17,12 +18,14 @@ def similarity_blocks(
     """The similarities of rows to the labelled rows, a bounded block of rows at a time."""
     chosen = np.arange(len(view.vectors))[slice(None) if rows is None else rows]
     others, step = view.vectors[labelled], max(1, BLOCK_CELLS // max(len(labelled), 100))
-    for start in range(0, max(len(chosen), 1), step):
+
+    def similarities(start: int) -> np.ndarray:
         block = chosen[start : start + step]
         if latent_share == 1:  # which spares a copy of the rows' words
-            yield view.vectors.latent[block] @ others.latent.T
-        else:
-            yield view.vectors[block].similarities(others, latent_share)
+            return view.vectors.latent[block] @ others.latent.T
+        return view.vectors[block].similarities(others, latent_share)
+
+    return run_in_threads(similarities, range(0, max(len(chosen), 1), step))
 
 
 def nearest(similarities: np.ndarray, k: int) -> tuple[np.ndarray, np.ndarray]:

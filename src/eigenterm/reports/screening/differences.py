@@ -7,8 +7,6 @@ import pyarrow as pa
 
 from eigenterm.files.export import flatten
 from eigenterm.reports.settings import TokenSettings
-from eigenterm.reports.vectors.tokens import word_rule
-from eigenterm.text.tokens import tokenise
 
 DUPLICATES_COMPARED = 100
 MOST_WORDS, MOST_EXAMPLES = 12, 3
@@ -56,6 +54,10 @@ def other_words(texts: pa.Table, row: int, duplicates: np.ndarray) -> list[str]:
     """What the duplicates' texts hold that the report's do not: words first, and then numbers."""
     if not len(duplicates):
         return []
+    # They load numba, which is slow, and `rank` has no use for it.
+    from eigenterm.reports.vectors.tokens import word_rule
+    from eigenterm.text.tokens import tokenise
+
     rows = [row, *duplicates[:DUPLICATES_COMPARED].tolist()]
     both = zip(*(_cells(column, rows) for column in texts.columns), strict=True)
     joined = pa.array([" ".join(filter(None, parts)) for parts in dict.fromkeys(both)])
