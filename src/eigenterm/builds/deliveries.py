@@ -66,12 +66,9 @@ def with_delivery(
     """The recipe with these files as its last delivery. `given` are the options that came with them."""
     sources = tuple(map(Source.of, paths))
     new = _read(recipe, sources, given)
-    hashes = {source.hash for source in sources}
     # Files that are given again move to the end, where they revise the others.
     replaced = [
-        delivery
-        for delivery in recipe.standing
-        if mode in ("replace", "rebuild") or {source.hash for source in delivery.sources} <= hashes
+        delivery for delivery in recipe.standing if mode in ("replace", "rebuild") or _repeats(new, delivery)
     ]
     if replaced == recipe.standing[-1:] != [] and (new.record, new.options) == (
         replaced[0].record,
@@ -85,7 +82,10 @@ def with_delivery(
     if mode != "revise":
         # What is read again under other options is no rival of itself.
         rivals = [
-            delivery for delivery in recipe.standing if delivery.sources != sources and mode != "replace"
+            delivery
+            for delivery in recipe.standing
+            if (delivery.sources, delivery.options.sheet) != (sources, new.options.sheet)
+            and mode != "replace"
         ]
         _refuse_a_clash(open_deliveries(recipe.name, [*rivals, new]))
     return changed
@@ -160,6 +160,16 @@ def _read(recipe: ReportsRecipe, sources: tuple[Source, ...], given: Mapping[str
     if inherited := delivery.options.model_dump(exclude=set(given), exclude_defaults=True):
         progress.say(f"As before, with {_in_words(inherited)}. {option('fresh')} forgets that.")
     return delivery
+
+
+def _repeats(new: Delivery, earlier: Delivery) -> bool:
+    """Another sheet or product code of the same files is no repeat: it brings other reports."""
+    same_part = all(
+        getattr(new.options, name) == getattr(earlier.options, name) for name in ("sheet", *FILTERS)
+    )
+    return same_part and {source.hash for source in earlier.sources} <= {
+        source.hash for source in new.sources
+    }
 
 
 def _refuse_to_drop(old: ReportsRecipe, new: ReportsRecipe) -> None:
