@@ -107,6 +107,14 @@ def test_a_broken_line_is_never_taken_for_another_reports_text(ingest):
     assert result.lines("set_aside") == {"no report key": 1, "wrong number of fields": 1}
 
 
+@pytest.mark.parametrize("last", ["Total|||||3", "TOTAL RECORDS: 3", "(3 rows affected)", "|||||"])
+def test_totals_and_bare_pipes_join_no_narrative(ingest, last):
+    rows = "1|1|D|1||ONE", "|||||", "2|2|D|1||DOSE", "TOTAL 500", "3|3|D|1||THREE", last, ""
+    result = ingest({"foitext.txt": text(*rows)})
+    assert result.column("description") == {"1": "ONE", "2": "DOSE TOTAL 500", "3": "THREE"}
+    assert result.lines("filtered_out")["row of totals or bare pipes"] == 2
+
+
 def test_fixed_width_rows_are_joined_or_set_aside_but_never_shifted(ingest):
     result = ingest(
         THREE | {"device.txt": device("1|1|BIG", "07960 PUMP|X|FRN", "2|1|A|B|X|JAA", "3|1|D|X|JAA")}

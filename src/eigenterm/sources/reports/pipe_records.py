@@ -20,6 +20,12 @@ from eigenterm.sources.reports.fda_layouts import Layout
 # A line that goes on with a narrative can start with digits too, so a record needs key, key, type.
 _TEXT_START = r"^(?: *\d+(?:\.0)?\|\d+(?:\.0)?\|\w?[|\r\n]|[^|]{0,20}\|[^|]{0,20}\|[DEN]\|)"
 _HEADER = r"(?i)^\W*mdr.report.key\|"
+_BARE_PIPES = r"^[\s|]*\|[\s|]*$"
+# As a spreadsheet or a database ends its rows: `Total||1,248`, `Total records: 1248`, `(1248 rows affected)`.
+_TOTALS = (
+    r"(?i)^\W*(?:(?:grand |sub)?totals?(?: (?:rows|records|reports))?\W+\d[\d\W]*"
+    r"|\d[\d,]* (?:rows|records)(?: selected| affected)?\W*)$"
+)
 
 
 @dataclass(frozen=True)
@@ -80,6 +86,21 @@ def as_mask(flags: pa.Array) -> np.ndarray:
     return flags.to_numpy(zero_copy_only=False)
 
 
+def _filler_lines(lines: pa.Array, loose: np.ndarray, header: np.ndarray, empty: np.ndarray) -> np.ndarray:
+    """Of the lines that begin no record, those that do not go on with a narrative either.
+
+    A narrative may wrap onto `TOTAL 500`, so totals without a pipe count only at the end of a file. Where
+    files were joined, that is above a header.
+    """
+    texts, filled = lines.take(loose), np.flatnonzero(~empty)
+    following = np.append(filled, len(empty))[np.searchsorted(filled, loose, side="right")]
+    ends_file = np.append(header, True)[following]
+    is_totals, is_bare, has_pipe = (
+        as_mask(pc.match_substring_regex(texts, pattern)) for pattern in (_TOTALS, _BARE_PIPES, r"\|")
+    )
+    return loose[is_bare | (is_totals & (has_pipe | ends_file))]
+
+
 class _Splitter:
     def __init__(self, label: str, layout: Layout, ledger: Ledger) -> None:
         self._label, self._layout, self._ledger = label, layout, ledger
@@ -101,7 +122,11 @@ class _Splitter:
             begins = header | np.isin(np.diff(pipes_before) + 1, self._layout.widths)
         count = len(lines) if is_last else int(np.flatnonzero(begins).max(initial=0))
         begins, empty = begins[:count], empty[:count]
-        if not is_text:
+        filler = np.zeros(count, bool)
+        if is_text:
+            filler[_filler_lines(lines, np.flatnonzero(~begins & ~empty), header, empty)] = True
+            begins |= filler
+        else:
             begins = self._mend(begins, empty, np.diff(pipes_before))
         begins[np.flatnonzero(~empty)[:1]] = True
 
@@ -114,15 +139,18 @@ class _Splitter:
             line=self.line + first, lines=filled[after] - filled[first],
         )  # fmt: skip
         whole = width >= self._layout.widths[0] if is_text else np.isin(width, self._layout.widths)
-        header = header[first]
+        header, filler = header[first], filler[first]
+        records.where(filler).account(
+            self._ledger, self._label, "filtered_out", "row of totals or bare pipes"
+        )
         records.where(header).account(self._ledger, self._label, "filtered_out", "header or title")
-        broken = records.where(~whole & ~header)
+        broken = records.where(~whole & ~header & ~filler)
         broken.account(self._ledger, self._label, "set_aside", "wrong number of fields")
         if empty.any():
             first_empty = self.line + int(empty.argmax())
             self._ledger.add(self._label, "filtered_out", "empty row", int(empty.sum()), first_empty)
         self.line += count
-        return records.where(whole & ~header), block[offsets[count] :]
+        return records.where(whole & ~header & ~filler), block[offsets[count] :]
 
     def _mend(self, whole: np.ndarray, empty: np.ndarray, pipes: np.ndarray) -> np.ndarray:
         """Which lines begin a record, once short lines are joined where that gives the right width."""
