@@ -130,6 +130,9 @@ def test_ratios_are_those_of_the_formulas(build):
         ("The patient did not die. A leak could cause death.", False),
         ("The patient's mother died of a stroke.", False),
         ("Family history of sudden death.", False),
+        ("She nearly passed out and died.", False),
+        ("I had the mesh implanted. Then my aunt got sick and passed away.", False),
+        ("My doctor says that my wife passed away because her pump failed.", True),
     ],
 )
 def test_whether_a_text_tells_of_the_patients_death(text, died):

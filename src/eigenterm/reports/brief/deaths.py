@@ -32,6 +32,7 @@ OBJECT = re.compile(rf"\b(?:off|on|from|with|of|to|using|wearing) (?:\w+ ){{0,2}
 NO_DEATH = re.compile(
     r"\b(?:almost|nearly|near|close to|(?:could|would|might|should)(?: \w+)? have|(?:scared|worried) to"
     r"|(?:fear\w*|afraid|brink|screen|threat) of|like|life (?:or|and)|cell|tissue|skin|bone|muscle|non"
+    r"|(?:almost|nearly) \w+ed(?: \w+)? and"
     r"|(?:wish|thought|feel|felt|malfunction were)\w*(?: \w+){1,5}|likely to(?: \w+){1,5})[ -]\Z"
 )
 # The words after it, as in "dead battery" and the regulation's "death or serious injury".
@@ -46,6 +47,17 @@ LISTED = re.compile(
     r"\b[^.]*\Z"
 )
 FOUND = re.compile(r"\b(?:pronounced|declared|found|brain|is|was)(?: \w+){0,3}[ -]\Z")
+# A writer who tells of their own care is alive, so a death in the story is someone else's...
+WRITER_IS_PATIENT = re.compile(
+    rf"\bmy (?:\w+ )?(?:implants|surgery|symptoms|{THING})\b"
+    r"|\bi (?:\w+ ){1,5}(?:implant|explant|surgery|diagnosed|cancer)"
+)
+# ...unless that person was treated too.
+OTHER_IS_PATIENT = re.compile(
+    rf"\b(?:his|her|(?:{RELATIVE})'s) (?:\w+ )?(?:implants|surgery|cpap|{THING})\b"
+    rf"|\b(?:he|she|{RELATIVE}) (?:\w+ ){{0,2}}(?:used|using|wore|wearing|implanted|underwent)\b"
+    r"|\b(?:patient|pt) (?:\w+ )?(?:died|expired|passed)"
+)
 LOOK_BEHIND = 150
 
 
@@ -68,6 +80,8 @@ def unfiled_deaths(reports: ReportTable, rows: np.ndarray) -> list[Death]:
 def death_in(text: str, quotes_risks: bool = False) -> tuple[int, int] | None:
     """Where the text first says that the patient died."""
     places, lower = [word.span() for word in DEATH_WORD.finditer(text)], plain(text)
+    if places and WRITER_IS_PATIENT.search(lower) and not OTHER_IS_PATIENT.search(lower):
+        return None
     for (start, end), said in zip(places, assertions(text, places, in_reports=True), strict=True):
         word, before = lower[start:end], lower[max(0, start - LOOK_BEHIND) : start]
         if not said.is_patients or NO_DEATH.search(before) or NO_DEATH_AFTER.match(lower, end):
