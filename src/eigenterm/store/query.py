@@ -60,6 +60,8 @@ def stream(query: str) -> Iterator[pa.RecordBatchReader]:
             words.add(GIVEN_LABELS)
         builds = _builds_for(None if everything or "stages" in words else words)
         published = _parquet_selects(builds)
+        if words & {"report_concepts", "report_concept_ancestors"}:
+            _tell_of_unannotated()
         for key, schemas in INGESTS.values():
             for view in schemas.keys() - published.keys():
                 database.register(view, schemas[view].insert(0, pa.field(key, pa.string())).empty_table())
@@ -91,6 +93,17 @@ def _builds_for(words: set[str] | None) -> list[Build]:
             except UserError as error:
                 progress.say(f"The {build.kind} {build.name} is left out. {error}")
     return builds
+
+
+def _tell_of_unannotated() -> None:
+    """Else a collection that is too large for each build to annotate would seem to mention nothing."""
+    collections = catalog.builds("collection")
+    annotated = {build.name for build in collections if "report_concepts" in build.tables}
+    for name in sorted({build.name for build in collections} - annotated):
+        progress.say(
+            f"The collection {name} is not in the views of concepts. Build it with an edition, or after "
+            "raising the setting `annotate_up_to`."
+        )
 
 
 def _parquet_selects(builds: list[Build]) -> dict[str, list[str]]:
