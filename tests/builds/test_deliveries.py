@@ -1,10 +1,12 @@
 """Adding reports gives the old and the new, or a refusal that changes nothing."""
 
+import os
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
 import pyarrow.parquet as pq
 import pytest
+import xlsxwriter
 
 import eigenterm
 from eigenterm.api.building import put_back, take_back
@@ -13,6 +15,7 @@ from eigenterm.builds.cleaning import remove_collection, rename_collection
 from eigenterm.builds.deliveries import deliveries
 from eigenterm.builds.drafting import draft_reports
 from eigenterm.core.errors import UserError
+from eigenterm.core.home import home
 from eigenterm.sources.reports.report_table import ReportTable
 from eigenterm.store.catalog import folder_of, open_collection
 from eigenterm.store.outputs import stages_root
@@ -82,6 +85,21 @@ def test_whatever_would_lose_reports_is_refused(table, tmp_path):
     assert eigenterm.load_collection("c").labels() == {}
 
 
+def test_another_sheet_or_code_of_the_same_file_is_added(tmp_path):
+    with xlsxwriter.Workbook(path := tmp_path / "year.xlsx") as book:
+        for name, texts, first_id in (("Jan", JANUARY, 1), ("Feb", FEBRUARY, 4), ("Rows", FEBRUARY, 1)):
+            rows = zip(range(first_id, first_id + 3), texts, ("FRN", "MEB", "LZG"), strict=True)
+            sheet = book.add_worksheet(name)
+            for line, row in enumerate([("id", "text", "product_code"), *rows]):
+                sheet.write_row(line, 0, row)
+    build(path, sheet="Jan", product_codes="FRN")
+    build(path, add=True, sheet="Jan", product_codes="MEB")
+    build(path, add=True, sheet="Feb", product_codes="MEB")
+    assert column() == ["1", "2", "5"]
+    with pytest.raises(UserError, match="unrelated reports"):
+        build(path, add=True, sheet="Rows")
+
+
 def test_overlapping_adds_all_arrive_and_each_can_be_taken_back(table):
     files = [table([text], id) for id, text in enumerate(JANUARY, 1)]
     with ThreadPoolExecutor(4) as threads:
@@ -130,3 +148,15 @@ def test_a_small_delivery_gives_the_stages_that_a_whole_build_does(tmp_path, tab
     shutil.rmtree(stages_root())
     assert renewed == contents()
     assert len(renewed) == 3
+
+
+def test_a_python_program_stores_reports_and_labels_for_the_owner_alone(table):
+    umask = os.umask(0o022)
+    try:
+        build(table(JANUARY))
+        eigenterm.load_collection("c").screen().import_labels({"1": "yes"})
+    finally:
+        os.umask(umask)
+    stored = [path for path in home().rglob("*") if path.suffix in (".parquet", ".npy", ".json", ".sqlite")]
+    assert {path.suffix for path in stored} >= {".parquet", ".json", ".sqlite"}
+    assert [path for path in (home(), *stored) if path.stat().st_mode & 0o077] == []

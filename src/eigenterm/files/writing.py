@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 
 from eigenterm.core.errors import UserError
-from eigenterm.core.privacy import permit_as_usual
+from eigenterm.core.privacy import set_permissions
 
 
 @contextmanager
@@ -20,7 +20,7 @@ def whole_file(path: Path) -> Iterator[IO[bytes]]:
     try:
         with partial.open("wb") as stream:
             yield stream
-        permit_as_usual(partial)
+        set_permissions(partial)
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -37,8 +37,8 @@ def whole_folder(folder: Path) -> Iterator[Path]:
         for file in filter(Path.is_file, draft.rglob("*")):
             with file.open("rb+") as stream:
                 os.fsync(stream.fileno())
-            permit_as_usual(file)
-        permit_as_usual(draft)
+        for path in (draft, *draft.rglob("*")):
+            set_permissions(path)
         if folder.exists():
             shutil.rmtree(replaced, ignore_errors=True)
             folder.rename(replaced)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import home, make_home
+from eigenterm.core.privacy import set_permissions
 
 BUSY_SECONDS = 60
 
@@ -47,6 +48,7 @@ def _version(database: sqlite3.Connection) -> int:
 
 
 def _migrate(database: sqlite3.Connection, path: Path, migrations: Sequence[str]) -> None:
+    set_permissions(path)
     with database:
         database.execute("BEGIN IMMEDIATE")
         version = _version(database)  # another process may have migrated while we waited
