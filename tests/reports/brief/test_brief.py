@@ -55,6 +55,17 @@ def test_a_month_of_news_and_a_quiet_one(pumps, tmp_path):
     assert not any(each in page for each in ("<script", "href=", "src="))
 
 
+def test_a_surge_in_some_of_a_makers_devices_names_them(build):
+    counts = {("01", "OLD"): 40, ("02", "OLD"): 5, ("02", "AAA"): 26, ("02", "BBB"): 25}
+    build(
+        [f"{code}{month}{number}", f"2024-{month}-02", "Injury", code, "Alphamed", "The seal leaked."]
+        for (month, code), count in counts.items()
+        for number in range(count)
+    )
+    (surge,) = eigenterm.brief("pumps").findings
+    assert (surge.maker, surge.device, surge.by_month) == ("Alphamed", "AAA, BBB", [0, 51])
+
+
 def test_a_later_delivery_revises_and_may_be_partial(build):
     build([["1", "2024-01-02", "Injury", "", "", "The pump leaked."], ["2", "2024-01-30", "", "", "", ""]])
     later = [

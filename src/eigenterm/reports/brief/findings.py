@@ -33,6 +33,7 @@ SURGE_WEIGHTS = {
 }
 LEAST_GAIN = 0.25
 MOST_TERMS = 5
+MOST_DEVICES = 4
 MOST_RISES = 500
 MOST_LEADS = 40  # that are checked in their reports
 MOST_READ = 200  # reports for one term; the others are taken to be like them
@@ -233,7 +234,7 @@ def _described(evidence: Evidence, lead: Lead) -> Finding:
         id=digest([evidence.window.months[-1], lead.kind, device, maker, terms[0]])[:6],
         kind=lead.kind,
         terms=terms,
-        device=_with_brand(evidence, lead.now, device),
+        device=_with_brand(evidence, lead.now, device) or _surging_devices(evidence, lead),
         maker=maker,
         observed=len(lead.now),
         expected=round(lead.expected, 1),
@@ -255,6 +256,17 @@ def _with_brand(evidence: Evidence, reports: np.ndarray, device: str) -> str:
     if not device or not brands or device in brands[0][0].upper():
         return device
     return f"{device} ({brands[0][0]})"
+
+
+def _surging_devices(evidence: Evidence, lead: Lead) -> str:
+    """A surge in a few of a maker's devices names them, or its counts would pass for the whole maker's."""
+    makers = evidence.makers.numbers
+    if lead.kind != "surge" or np.isin(makers, makers[lead.reports]).sum() == len(lead.reports):
+        return ""
+    counts = Counter(evidence.devices.names[number] for number in evidence.devices.numbers[lead.now])
+    names = [name for name, _ in counts.most_common() if name]
+    more = f" and {len(names) - MOST_DEVICES} more" if len(names) > MOST_DEVICES else ""
+    return ", ".join(names[:MOST_DEVICES]) + more
 
 
 def _surprise(p: float) -> float:
