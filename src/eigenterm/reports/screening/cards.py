@@ -3,7 +3,7 @@
 import re
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -16,10 +16,11 @@ from eigenterm.reports.screening.offers import Chooser
 from eigenterm.reports.screening.state import State
 from eigenterm.reports.screening.tags import suggested_tags
 from eigenterm.reports.search.export import fda_link
-from eigenterm.reports.vectors.tokens import read_rule
 from eigenterm.store.labels import SETTLED
 from eigenterm.store.votes import name_key
-from eigenterm.text.tokens import Rule, tokenise
+
+if TYPE_CHECKING:
+    from eigenterm.text.tokens import Rule
 
 TEXTS = ("description", "manufacturer_narrative")
 WORDS_FOR, WORDS_AGAINST = 6, 3
@@ -126,8 +127,10 @@ class CardMaker:
         )
 
     @cached_property
-    def _vocabulary(self) -> tuple[pa.Array, np.ndarray, Rule]:
+    def _vocabulary(self) -> tuple[pa.Array, np.ndarray, "Rule"]:
         """The model's words, which of them nearly every report holds, and the rule that made them."""
+        from eigenterm.reports.vectors.tokens import read_rule  # it loads numba, which `rank` does without
+
         tokens = self.collection.build.open(ReportTokens)
         words = tokens.words()
         everywhere = words["reports"].to_numpy() > UBIQUITOUS_SHARE * self.features.has_text.sum()
@@ -161,8 +164,10 @@ class CardMaker:
         ]
 
 
-def _spans(report: dict[str, Any], rule: Rule) -> dict[str, list[WordSpan]]:
+def _spans(report: dict[str, Any], rule: "Rule") -> dict[str, list[WordSpan]]:
     """Where each word of the model stands in the report, in whatever form."""
+    from eigenterm.text.tokens import tokenise
+
     pieces = [(field, piece) for field in TEXTS for piece in PIECE.finditer(report[field] or "")]
     words, (ids, offsets) = tokenise(pa.array([piece[0] for _, piece in pieces], pa.string()), rule)
     spelled = words.to_pylist()
