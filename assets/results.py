@@ -1,4 +1,4 @@
-"""Telling the user, Dagster and MLflow what a stage did."""
+"""Telling the user and Dagster what a stage did."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,13 +8,8 @@ import pyarrow.parquet as pq
 
 from eigenterm.builds.summaries import accounting_summary, main_table
 from eigenterm.core import progress
-from eigenterm.core.site_settings import site_settings
-from eigenterm.resources.store import Run
-from eigenterm.resources.tracker import Tracker
 from eigenterm.store.checks import Check
 from eigenterm.store.outputs import Output
-
-RECENT_MATERIALIZATIONS = 25
 
 
 def report_progress(output: Output, computed: bool) -> None:
@@ -66,44 +61,3 @@ def check_results(checks: Sequence[Check], output: Output | None) -> list[dg.Ass
             )
         )
     return results
-
-
-def track(context: dg.AssetExecutionContext, run: Run, tracker: Tracker, output: Output) -> dict[str, Any]:
-    """Log an evaluation to MLflow, once per partition and fingerprint, and return the link to it."""
-    if not output.metrics:
-        return {}
-    same_partition = dg.AssetRecordsFilter(context.asset_key, asset_partitions=[context.partition_key])
-    recent = context.instance.fetch_materializations(same_partition, limit=RECENT_MATERIALIZATIONS).records
-    for record in [] if tracker.parent_run_id else recent:
-        earlier = record.asset_materialization.metadata if record.asset_materialization else {}
-        if "mlflow_run" in earlier and earlier["fingerprint"].value == output.fingerprint:
-            return {"mlflow_run": earlier["mlflow_run"]}
-
-    lineage, recipe = output.lineage(), run.recipe
-    dagster_url = f"{site_settings().dagster_url}/runs/{context.run.run_id}"
-    tags = {
-        "mlflow.note.content": f"[Dagster run]({dagster_url})",
-        "dagster_run_id": context.run.run_id,
-        "dagster_run_url": dagster_url,
-        "code_version": output.code_version,
-        **{f"fingerprint.{stage.stage}": stage.fingerprint for stage in lineage},
-    }
-    metrics = {
-        **output.metrics,
-        **{f"seconds.{stage.stage}": stage.seconds for stage in lineage},
-        "peak_mb": max(stage.peak_mb for stage in lineage),
-    }
-    parameters = {recipe.kind: recipe.name, "experiment": run.experiment_name, **run.settings}
-    try:
-        tracked = tracker.log(
-            output.stage,
-            f"{recipe.name} / {run.experiment_name}",
-            parameters,
-            metrics,
-            tags=tags,
-            files=sorted(output.folder.glob("*.png")),
-        )
-    except Exception as error:  # a dashboard that is down must not hold back an index
-        progress.say(f"    Not logged to MLflow ({type(error).__name__}); the next build tries again.")
-        return {}
-    return {"mlflow_run": dg.MetadataValue.url(tracked.url)}

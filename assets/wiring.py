@@ -11,7 +11,8 @@ from typing import Any
 import dagster as dg
 
 from eigenterm.assets.partitions import PARTITIONS, name_and_experiment
-from eigenterm.assets.results import check_results, describe_output, report_progress, track
+from eigenterm.assets.results import check_results, describe_output, report_progress
+from eigenterm.assets.tracking import track
 from eigenterm.builds.outcomes import FAILED, record_problem
 from eigenterm.core.errors import UserError, loggable
 from eigenterm.files.stage_folder import READERS

@@ -34,16 +34,16 @@ def build(kind: Kind, name: str, draft: Callable[[], Recipe], note_problems: boo
 
 
 def materialize(
-    recipe: Recipe, experiment: str, sweep_run_id: str | None = None, note_problems: bool = False
+    recipe: Recipe, experiment: str, tracker: Tracker | None = None, note_problems: bool = False
 ) -> Run:
-    """Run one partition in this process. A point of a sweep is not published."""
+    """Run one partition in this process. A point of a sweep brings its tracker, and is not published."""
     kind, run = recipe.kind, Run(recipe, experiment, Compute())  # type: ignore[type-var]
     store = Store(run, note_problems)
-    resources = {"store": store, "tracker": Tracker(parent_run_id=sweep_run_id), "compute": Compute()}
+    resources = {"store": store, "tracker": tracker or Tracker(), "compute": Compute()}
     job = dg.Definitions(all_assets(), jobs=[JOBS[kind]], resources=resources).resolve_job_def(
         JOBS[kind].name
     )
-    needed = needed_keys(kind, run.experiment.method, publish=not sweep_run_id)
+    needed = needed_keys(kind, run.experiment.method, publish=tracker is None)
     with open_instance() as instance:
         add_partition(instance, kind, recipe.name, experiment)
         try:

@@ -18,7 +18,8 @@ from eigenterm.builds.inbox import inbox_folder
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import home, make_home
-from eigenterm.core.site_settings import site_settings
+from eigenterm.core.site_settings import ports_file, site_settings
+from eigenterm.files.json_files import write_json
 from eigenterm.pipelines.instance import dagster_home
 from eigenterm.resources.tracker import open_client, tracking_folder, tracking_uri
 from eigenterm.store.catalog import KINDS
@@ -61,6 +62,7 @@ def run_services(dagster_port: int | None = None, mlflow_port: int | None = None
         for service in services:
             if service.port and _answers(service.port):
                 raise UserError(f"Port {service.port} is in use. Choose another with --{service.name}-port.")
+        write_json(ports_file(), {"dagster": dagster_port, "mlflow": mlflow_port})
         progress.say(f"Starting. Logs are in {home() / 'logs'}.")
         running: dict[str, subprocess.Popen] = {}
         stack.callback(_stop, running)

@@ -50,6 +50,7 @@ class Run(Generic[RecipeType, ExperimentType]):
         self.settings = parameters_of(self.experiment)
         self.outputs: dict[str, Any] = {}
         self.computed: set[str] = set()
+        self.is_tracked = True  # until MLflow fails to log an evaluation
         self._under_way: list[Stage] = []
         published = [
             build for build in catalog.builds(recipe.kind, recipe.name) if build.experiment == experiment_name

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import dagster as dg
 from filelock import FileLock
@@ -30,11 +30,19 @@ CLIENT_DEFAULTS = {
 # Without this, MLflow's UI opens an experiment on its pages for generative models.
 EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
+Curves = Mapping[str, Sequence[tuple[int, float]]]  # metrics, as (step, value) points
+Plot = Literal["sweep", "editions"]
+
 
 @dataclass(frozen=True)
 class TrackedRun:
     run_id: str
     url: str
+
+
+def plot_tag(plot: Plot, name: str) -> dict[str, str]:
+    """Marks the run that holds `sweep.png` or `editions.png` for a name, so that a link can find it."""
+    return {f"plot.{plot}": name}
 
 
 def tracking_folder() -> Path:
@@ -89,6 +97,7 @@ class Tracker(dg.ConfigurableResource):
     """One MLflow run per evaluation, under a parent run during a sweep."""
 
     parent_run_id: str | None = None
+    run_name: str | None = None  # of a sweep's point
 
     def log(
         self,
@@ -98,16 +107,18 @@ class Tracker(dg.ConfigurableResource):
         metrics: Mapping[str, float],
         *,
         tags: Mapping[str, str] | None = None,
-        curves: Mapping[str, Sequence[tuple[int, float]]] | None = None,
+        curves: Curves | None = None,
         files: Iterable[Path] = (),
+        datasets: Mapping[str, str] | None = None,
     ) -> TrackedRun:
-        """Log a finished run. `curves` are metrics given as (step, value) points."""
+        """Log a finished run. `datasets` gives the digest of each input, by name."""
         from_parent = {"mlflow.parentRunId": self.parent_run_id} if self.parent_run_id else {}
         client = open_client()
         experiment_id = _experiment_id(client, experiment)
         run_id = client.create_run(
             experiment_id, run_name=name, tags={**(tags or {}), **from_parent}
         ).info.run_id
+        _log_datasets(client, run_id, datasets or {})
         self.extend(run_id, parameters, metrics, curves=curves, files=files)
         return TrackedRun(run_id, f"{site_settings().mlflow_url}/#/experiments/{experiment_id}/runs/{run_id}")
 
@@ -117,12 +128,13 @@ class Tracker(dg.ConfigurableResource):
         parameters: Mapping[str, Any],
         metrics: Mapping[str, float],
         *,
-        curves: Mapping[str, Sequence[tuple[int, float]]] | None = None,
+        tags: Mapping[str, str] | None = None,
+        curves: Curves | None = None,
         files: Iterable[Path] = (),
     ) -> None:
         """Add to a run, and mark it finished."""
         client = open_client()
-        from mlflow.entities import Metric, Param
+        from mlflow.entities import Metric, Param, RunTag
 
         stamp = int(time.time() * 1000)
         points = {**{key: [(0, value)] for key, value in metrics.items()}, **(curves or {})}
@@ -134,6 +146,7 @@ class Tracker(dg.ConfigurableResource):
             params=[
                 Param(key, str(value)[:PARAMETER_CHARACTERS]) for key, value in dotted(parameters).items()
             ],
+            tags=[RunTag(key, value) for key, value in (tags or {}).items()],
         )
         for file in files:
             client.log_artifact(run_id, str(file))
@@ -141,6 +154,14 @@ class Tracker(dg.ConfigurableResource):
 
     def fail(self, run_id: str) -> None:
         open_client().set_terminated(run_id, "FAILED")
+
+
+def _log_datasets(client: "MlflowClient", run_id: str, digests: Mapping[str, str]) -> None:
+    from mlflow.entities import Dataset, DatasetInput
+
+    # No path is given as the source, as the name of a file may name a patient.
+    inputs = [DatasetInput(Dataset(name, digest, "eigenterm", "{}")) for name, digest in digests.items()]
+    client.log_inputs(run_id, inputs)
 
 
 def _experiment_id(client: "MlflowClient", name: str) -> str:

@@ -9,6 +9,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.pipelines.definitions import definitions
 from eigenterm.pipelines.instance import open_instance
 from eigenterm.reports.folders import ReportEvaluation
+from eigenterm.resources.dashboards import plot_url
 from eigenterm.resources.tracker import open_client
 from eigenterm.store.outputs import stages_root
 from tests.support import CONCEPTS, free_port, write_vocabulary
@@ -60,6 +61,10 @@ def test_gold_is_scored_tracked_linked_both_ways_and_never_logged(source, tmp_pa
     assert tracked.data.params["lsi.decomposition.rank"] == "500"
     assert {"peak_mb", "seconds.term_space"} <= tracked.data.metrics.keys()
     assert [file.path for file in open_client().list_artifacts(tracked.info.run_id)] == ["ranks.png"]
+    assert {each.dataset.name for each in tracked.inputs.dataset_inputs} == {
+        "organs vocabulary",
+        "organs gold",
+    }
     with open_instance() as instance:
         (run,) = instance.get_runs()
         events = (entry.asset_materialization for entry in instance.all_logs(run.run_id))
@@ -151,7 +156,9 @@ def test_a_sweep_shares_stages_nests_its_runs_and_publishes_nothing(tmp_path):
     (parent,) = [run for run in runs if "sweep" in run.info.run_name]
     children = [run for run in runs if run.data.tags.get("mlflow.parentRunId") == parent.info.run_id]
     assert parent.data.metrics["auc"] == max(run.data.metrics["auc"] for run in children)
-    assert len(children) == 2
+    assert {run.info.run_name for run in children} == {f"word_vectors.dimensions={n}" for n in (2, 20)}
+    assert [file.path for file in open_client().list_artifacts(parent.info.run_id)] == ["sweep.png"]
+    assert f"{parent.info.run_id}/artifacts/sweep.png" in plot_url("report_evaluation", "sweep", "c")
     assert [entry.experiment for entry in eigenterm.status()] == ["glsa"]
 
 

@@ -3,29 +3,32 @@
 import itertools
 import math
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 import pyarrow as pa
 from pydantic import Field
 
+from eigenterm.builds.comparisons import in_words, plot_sweep
 from eigenterm.builds.drafting import draft_reports, draft_terms, edition_name
 from eigenterm.builds.experiments import is_path
 from eigenterm.builds.recipes import OwnExperiment, Recipe
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
-from eigenterm.core.home import conf_layers
+from eigenterm.core.home import conf_layers, scratch_folder
 from eigenterm.core.options import option
 from eigenterm.core.parameters import Parameters, nested, overlay, validate
 from eigenterm.files.json_files import name_from
 from eigenterm.files.yaml_files import read_yaml
 from eigenterm.pipelines.launch import materialize
-from eigenterm.resources.tracker import Tracker
+from eigenterm.resources.tracker import Tracker, plot_tag
 from eigenterm.store import catalog
 from eigenterm.store.families import default_family
 from eigenterm.store.fingerprints import digest
 from eigenterm.store.locks import using_store
 
 MAX_POINTS = 1000
+RUN_NAME_CHARACTERS = 250  # MLflow's limit
 EVALUATIONS = {"terms": "term_evaluation", "reports": "report_evaluation"}
 HEADLINES = ("accuracy_at_1", "self_check_perturbed", "auc")
 SHOWN = (*HEADLINES, "accuracy_at_5", "mrr", "self_check_as_is", "accuracy")
@@ -90,9 +93,12 @@ def sweep(
         tracker.fail(parent.run_id)
         raise
     metric = _headline(plan, results[0][1])
-    results.sort(key=lambda result: result[1][metric], reverse=not plan.lower_is_better)
-    best_point, best_metrics = results[0]
-    tracker.extend(parent.run_id, {"best": best_point}, {metric: best_metrics[metric]})
+    with TemporaryDirectory(dir=scratch_folder()) as scratch:
+        plot = plot_sweep(Path(scratch) / "sweep.png", metric, results)
+        results.sort(key=lambda result: result[1][metric], reverse=not plan.lower_is_better)
+        best_point, best_metrics = results[0]
+        best, tags = {metric: best_metrics[metric]}, plot_tag("sweep", recipe.name)
+        tracker.extend(parent.run_id, {"best": best_point}, best, tags=tags, files=[plot])
     progress.say(f"MLflow run: {parent.url}")
     shown = [key for key in (metric, *SHOWN) if key in best_metrics]
     columns = {key: _column([point[key] for point, _ in results]) for key in plan.grid}
@@ -105,9 +111,9 @@ def _evaluate(
     """Each point with its metrics."""
     results = []
     for number, (experiment, point) in enumerate(points.items(), 1):
-        values = ", ".join(f"{key}={value}" for key, value in point.items())
-        progress.say(f"Point {number} of {len(points)}: {values}")
-        metrics = materialize(recipe, experiment, parent_run_id).outputs[EVALUATIONS[plan.pipeline]].metrics
+        progress.say(f"Point {number} of {len(points)}: {in_words(point)}")
+        tracker = Tracker(parent_run_id=parent_run_id, run_name=in_words(point)[:RUN_NAME_CHARACTERS])
+        metrics = materialize(recipe, experiment, tracker).outputs[EVALUATIONS[plan.pipeline]].metrics
         _headline(plan, metrics)  # no use in going on without it
         results.append((point, metrics))
     return results

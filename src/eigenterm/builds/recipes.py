@@ -10,7 +10,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.parameters import Parameters
 from eigenterm.files.yaml_files import read_yaml
 from eigenterm.sources.reports.settings import ReportOptions
-from eigenterm.store.fingerprints import path_hash
+from eigenterm.store.fingerprints import digest, path_hash
 from eigenterm.store.names import Kind, folder_of
 from eigenterm.store.recipe_files import read_recipe, write_recipe
 from eigenterm.store.records import DELIVERIES, THESAURUS
@@ -97,6 +97,10 @@ class Recipe(Parameters):
         """What every experiment of this recipe is built from."""
         return self.model_dump(exclude={"name", "experiments", "own_experiments", "created_at"})
 
+    def digests(self) -> dict[str, str]:
+        """A hash of each input, by its role."""
+        return {role: digest([file.copy_path for file in files]) for role, files in self.files.items()}
+
     def kept(self, role: str) -> tuple[Path, ...]:
         return tuple(self.folder / file.copy_path for file in self.files.get(role, ()))
 
@@ -126,6 +130,9 @@ class TermsRecipe(Recipe):
     def thesaurus(self) -> Path:
         return self.folder / THESAURUS / self.record
 
+    def digests(self) -> dict[str, str]:
+        return {"vocabulary": self.record, **super().digests()}
+
     def records(self) -> set[Path]:
         return {self.thesaurus, *super().records()}
 
@@ -148,6 +155,10 @@ class ReportsRecipe(Recipe):
     @property
     def standing(self) -> list[Delivery]:
         return [delivery for delivery in self.deliveries if not delivery.withdrawn_at]
+
+    def digests(self) -> dict[str, str]:
+        standing = [(delivery.record, delivery.options.model_dump()) for delivery in self.standing]
+        return {"deliveries": digest(standing), **super().digests()}
 
     def records(self) -> set[Path]:
         return {

@@ -1,6 +1,9 @@
 """Settings of this installation, from `conf/settings.yaml` under the home folder. None changes a result."""
 
+import json
 import sys
+from contextlib import suppress
+from pathlib import Path
 
 import yaml
 from pydantic import Field
@@ -33,7 +36,7 @@ class SiteSettings(BaseSettings):
 
     @property
     def dagster_url(self) -> str:
-        return f"http://127.0.0.1:{self.dagster_port}"
+        return f"http://127.0.0.1:{_port_given('dagster') or self.dagster_port}"
 
     @property
     def has_tracking_server(self) -> bool:
@@ -44,7 +47,18 @@ class SiteSettings(BaseSettings):
         if self.tracking_uri and self.has_tracking_server:
             scheme, _, address = self.tracking_uri.partition("://")
             return f"{scheme}://{address.rpartition('@')[2].rstrip('/')}"  # links carry no password
-        return f"http://127.0.0.1:{self.mlflow_port}"
+        return f"http://127.0.0.1:{_port_given('mlflow') or self.mlflow_port}"
+
+
+def ports_file() -> Path:
+    """Holds the ports that `eigenterm ui` was last given as options, so that links follow them."""
+    return home() / "logs" / "ports.json"
+
+
+def _port_given(service: str) -> int | None:
+    with suppress(OSError, ValueError, KeyError, TypeError):
+        return int(json.loads(ports_file().read_bytes())[service])
+    return None
 
 
 def site_settings() -> SiteSettings:

@@ -4,10 +4,10 @@ import base64
 import hashlib
 import re
 from contextlib import suppress
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Form, HTTPException, Request, Response
-from fastapi.responses import FileResponse, HTMLResponse
+from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse
 
 from eigenterm.builds.editions import promote
 from eigenterm.builds.inbox import dismiss_drop
@@ -29,6 +29,9 @@ from eigenterm.terms.mapping.progress import list_projects
 from eigenterm.web.rendering import render
 
 router = APIRouter()
+
+Evaluation = Literal["term_evaluation", "report_evaluation", "lm_evaluation"]
+WAY_BACK = '<p><a href="/">Back to the overview</a></p>'
 
 
 @router.get("/")
@@ -85,6 +88,20 @@ def results(kind: Kind, name: str, experiment: str) -> Response:
     return render("overview/results.html", build=build, stages=stages, site=site_settings())
 
 
+@router.get("/dashboards/{evaluation}")
+def compare_runs(evaluation: Evaluation) -> Response:
+    from eigenterm.resources.dashboards import runs_url  # slow to import
+
+    return RedirectResponse(runs_url(evaluation))
+
+
+@router.get("/dashboards/{evaluation}/{plot}/{name}")
+def newest_plot(evaluation: Evaluation, plot: Literal["sweep", "editions"], name: str) -> Response:
+    from eigenterm.resources.dashboards import plot_url
+
+    return RedirectResponse(plot_url(evaluation, plot, name))
+
+
 @router.get("/plots/{stage}/{fingerprint}/{name}.png")
 def plot(stage: str, fingerprint: str, name: str) -> Response:
     for part in (stage, fingerprint, name):
@@ -104,7 +121,9 @@ def changes(name: str, experiment: str) -> Response:
     style = "".join(re.findall(r"<style>(.*?)</style>", report, re.DOTALL)[:1])
     style_hash = base64.b64encode(hashlib.sha256(style.encode()).digest()).decode()
     policy = f"default-src 'none'; style-src 'sha256-{style_hash}'; base-uri 'none'; frame-ancestors 'none'"
-    return HTMLResponse(report, headers={"Content-Security-Policy": policy})
+    return HTMLResponse(
+        report.replace("<body>", f"<body>{WAY_BACK}", 1), headers={"Content-Security-Policy": policy}
+    )
 
 
 @router.post("/editions/{name}/promote")
