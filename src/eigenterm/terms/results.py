@@ -1,6 +1,7 @@
 """What linking returns."""
 
 from dataclasses import dataclass, field
+from operator import attrgetter
 from typing import Any, Literal
 
 from eigenterm.text.assertion.flags import Assertion
@@ -32,10 +33,17 @@ class Match:
     path: list[str] | None = None  # the id and name of each parent, from the top down
     excludes: list[str] | None = None
 
+    def __reduce__(self) -> tuple:
+        """Helper processes send many, and this is several times as fast as pickling field by field."""
+        return Match, _match_fields(self)
+
     def as_dict(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in self.__slots__}
         values["semantic_types"] = list(self.semantic_types)
         return {name: value for name, value in values.items() if value is not None}
+
+
+_match_fields = attrgetter(*Match.__slots__)
 
 
 @dataclass(slots=True)

@@ -1,7 +1,7 @@
 """The `report_concepts` stage."""
 
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import cast
@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from eigenterm.core.errors import UserError
-from eigenterm.core.parallel import run_in_order
+from eigenterm.core.processes import run_on_cores, run_reopening
 from eigenterm.core.progress import task
 from eigenterm.files.stage_folder import Stages
 from eigenterm.reports.concepts.folder import ANCESTOR, FIELDS, MENTION, MentionFacts, ReportConcepts
@@ -22,6 +22,7 @@ from eigenterm.terms.annotation.known_words import KnownWords
 from eigenterm.terms.index.concepts import Concepts
 
 SHARD_REPORTS = 4096
+Shard = tuple[int, pa.RecordBatch]  # the row of its first report, and its reports
 
 
 def edition_changed(collection: Build) -> bool:
@@ -47,14 +48,18 @@ def find_concepts(
     executor: Executor,
 ) -> MentionFacts:
     folder, file = ReportConcepts(out), pq.ParquetFile(ReportTable(reports).reports)
-    annotate = partial(_annotate, vocabulary, KnownWords.read(word_lists))
+    reopen = partial(_open_annotating, vocabulary, KnownWords.read(word_lists))
+    if isinstance(executor, ThreadPoolExecutor):  # threads would take turns at the interpreter
+        tables = run_on_cores(reopen(), _shards(file), reopen)
+    else:
+        tables = run_reopening(executor, reopen, _shards(file))
     found: set[str] = set()
     mentions = negated = 0
     with (
         pq.ParquetWriter(folder.report_concepts, MENTION) as writer,
         task("Finding concepts", file.metadata.num_rows) as advance,
     ):
-        for table in run_in_order(executor, annotate, _shards(file)):
+        for table in tables:
             writer.write_table(table)
             found.update(table["concept_id"].unique().to_pylist())
             mentions, negated = mentions + len(table), negated + int(table["negated"].to_numpy().sum())
@@ -65,21 +70,24 @@ def find_concepts(
     return MentionFacts(vocabulary.name, vocabulary.version, mentions, negated, len(found), notes=[note])
 
 
-def _shards(file: pq.ParquetFile) -> Iterator[tuple[int, pa.RecordBatch]]:
+def _shards(file: pq.ParquetFile) -> Iterator[Shard]:
     first = 0
     for batch in file.iter_batches(SHARD_REPORTS, columns=["report_id", *FIELDS]):
         yield first, batch
         first += len(batch)
 
 
-def _annotate(vocabulary: ReportVocabulary, lists: KnownWords, shard: tuple[int, pa.RecordBatch]) -> pa.Table:
+def _open_annotating(vocabulary: ReportVocabulary, lists: KnownWords) -> Callable[[Shard], pa.Table]:
+    return partial(_annotate, ReportAnnotator(vocabulary, lists), vocabulary.name)
+
+
+def _annotate(annotator: ReportAnnotator, edition: str, shard: Shard) -> pa.Table:
     first, batch = shard
     reports = batch.to_pylist()
     distinct = list({report[field]: None for report in reports for field in FIELDS if report[field]})
-    found = dict(zip(distinct, ReportAnnotator(vocabulary, lists).annotate(distinct), strict=True))
+    found = dict(zip(distinct, annotator.annotate(distinct), strict=True))
     rows = [
-        {"row": row, "report_id": report["report_id"], "field": field, "edition": vocabulary.name}
-        | each.as_dict()
+        {"row": row, "report_id": report["report_id"], "field": field, "edition": edition} | each.as_dict()
         for row, report in enumerate(reports, start=first)
         for field in FIELDS
         for each in found.get(report[field], ())

@@ -11,12 +11,10 @@ from eigenterm.store.catalog import Build
 from eigenterm.store.curation import PhraseDecision
 from eigenterm.store.families import find_family
 from eigenterm.store.fingerprints import describe, digest
-from eigenterm.terms.annotation.annotator import Mention, find_mentions, stages_of
-from eigenterm.terms.annotation.dictionary import Dictionary
+from eigenterm.terms.annotation.annotator import Mention, find_mentions, open_dictionary, stages_of
 from eigenterm.terms.annotation.known_words import KnownWords, list_files
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
-from eigenterm.terms.mapping.curation import Rules
 
 HARMS = "bundled MeSH"  # stands where an edition's name would, and cannot be one
 # In device reports a defibrillator gives the shock, and a catheter is flushed.
@@ -46,12 +44,9 @@ class ReportVocabulary(NamedTuple):
 
 class ReportAnnotator:
     def __init__(self, vocabulary: ReportVocabulary, lists: KnownWords | None = None) -> None:
-        stages = Stages(vocabulary.stages)
-        self.concepts = stages.open(Concepts)
-        rules = Rules(vocabulary.decisions, self.concepts)
-        self.dictionary = Dictionary(
-            stages.open(NameIndex), self.concepts, lists or KnownWords.read(list_files()), rules
-        )
+        lists = lists or KnownWords.read(list_files())
+        self.dictionary = open_dictionary(Stages(vocabulary.stages), lists, vocabulary.decisions)
+        self.concepts = self.dictionary.concepts
 
     def annotate(self, texts: str | Iterable[str | None]) -> list[list[Mention]]:
         given = [texts] if isinstance(texts, str) else [text or "" for text in texts]

@@ -1,16 +1,19 @@
 """The annotator: texts in, mentions of an edition's concepts out."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import partial
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.processes import run_on_cores
 from eigenterm.files.stage_folder import Stages
 from eigenterm.store.catalog import BUILD_COMMANDS, Build, open_edition
+from eigenterm.store.curation import PhraseDecision
 from eigenterm.terms.annotation.classified_mentions import coded
 from eigenterm.terms.annotation.dictionary import Dictionary, NameSpan
 from eigenterm.terms.annotation.known_words import KnownWords, list_files
@@ -18,7 +21,7 @@ from eigenterm.terms.annotation.resolution import resolve
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.linking.linker import as_texts
-from eigenterm.terms.mapping.curation import LiveRules
+from eigenterm.terms.mapping.curation import LiveRules, Rules
 from eigenterm.text.assertion.flags import Assertion
 from eigenterm.text.assertion.scopes import mark_findings
 
@@ -60,7 +63,7 @@ class Annotator:
     """Opens in milliseconds, may be shared between threads, and follows curators' decisions at once."""
 
     def __init__(self, build: Build) -> None:
-        edition = Stages(stages_of(build))
+        self._stages = edition = Stages(stages_of(build))
         self.build, self.edition = build, build.name
         self.concepts, self._index = edition.open(Concepts), edition.open(NameIndex)
         self._lists = KnownWords.read(list_files())
@@ -85,7 +88,11 @@ class Annotator:
             if len(text) > LONGEST_TEXT:
                 raise UserError(f"Text {number} is longer than the limit of {LONGEST_TEXT:,} characters.")
         types = [semantic_types] if isinstance(semantic_types, str) else semantic_types
-        return find_mentions(self._dictionary(types), given)
+        dictionary = self._dictionary(types)
+        decisions = dictionary.rules.decisions
+        reopen = partial(_open_annotating, self._stages, self._lists, decisions, dictionary.allowed)
+        batches = run_on_cores(partial(_annotate_batch, dictionary), _batches(given), reopen)
+        return chain.from_iterable(batches)
 
     def _dictionary(self, types: Sequence[str]) -> Dictionary:
         rules = self._rules.current()
@@ -95,6 +102,23 @@ class Annotator:
         if latest is None or latest.rules is not rules:
             self._latest = latest = Dictionary(self._index, self.concepts, self._lists, rules)
         return latest
+
+
+def open_dictionary(
+    stages: Stages, lists: KnownWords, decisions: Sequence[PhraseDecision], allowed: np.ndarray | None = None
+) -> Dictionary:
+    concepts = stages.open(Concepts)
+    return Dictionary(stages.open(NameIndex), concepts, lists, Rules(decisions, concepts), allowed)
+
+
+def _open_annotating(
+    stages: Stages, lists: KnownWords, decisions: Sequence[PhraseDecision], allowed: np.ndarray | None
+) -> Callable[[list[str]], list[list[Mention]]]:
+    return partial(_annotate_batch, open_dictionary(stages, lists, decisions, allowed))
+
+
+def _annotate_batch(dictionary: Dictionary, texts: list[str]) -> list[list[Mention]]:
+    return list(find_mentions(dictionary, texts))
 
 
 def find_mentions(

@@ -1,13 +1,14 @@
 """Linking phrases to an edition's concepts, by whichever method its experiment built."""
 
 import operator
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from functools import partial, reduce
 from typing import Any
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
+from eigenterm.core.processes import run_on_cores, run_reopening
 from eigenterm.store.catalog import Build, open_edition
 from eigenterm.store.curation import PhraseDecision
 from eigenterm.terms.linking.batches import BatchLinker, LinkOptions, Row, in_batches
@@ -62,7 +63,8 @@ class Linker:
         `contexts` gives each phrase the text that it came from, or all of them one text. `semantic_types`
         keeps concepts of those types, by id or name; `domains` and `vocabularies` keep OMOP's concepts of
         those. `target_source` adds each match's codes in that vocabulary, and `explain` the evidence behind
-        its score. With an executor, its workers link the batches from shared storage.
+        its score. Many batches are shared among this machine's cores, or among an executor's workers, which
+        read the edition from shared storage.
         """
         batches = in_batches(_rows(phrases, contexts))
         if not 1 <= top <= MOST_MATCHES:
@@ -76,14 +78,12 @@ class Linker:
         allowed = reduce(operator.and_, masks) if masks else None
         source = self._code_source(target_source) if target_source else None
         options = LinkOptions(top, allowed, source, explain)
-        linked: Iterable[list[LinkResult]]
+        rules = self.rules()
+        reopen = partial(_open_linking, self.build, rules.decisions, options)
         if executor is None:
-            linked = map(partial(self._batches.link, self.rules(), options), batches)
+            linked = run_on_cores(partial(self._batches.link, rules, options), batches, reopen)
         else:
-            from eigenterm.core.parallel import run_in_order
-
-            decisions = self.rules().decisions
-            linked = run_in_order(executor, partial(_link_on_worker, self.build, decisions, options), batches)
+            linked = run_reopening(executor, reopen, batches)
         return (result for batch in linked for result in batch)
 
     def rules(self) -> Rules:
@@ -109,11 +109,13 @@ class Linker:
         raise UserError(f"The edition {self.edition} has no codes from {wanted}. {known}")
 
 
-def _link_on_worker(
-    build: Build, decisions: Sequence[PhraseDecision], options: LinkOptions, rows: list[Row]
-) -> list[LinkResult]:
+def _open_linking(
+    build: Build, decisions: Sequence[PhraseDecision], options: LinkOptions
+) -> Callable[[list[Row]], list[LinkResult]]:
     linker = BatchLinker(build, build.name)
-    return linker.link(Rules(decisions, linker.concepts), options, rows)
+    link = partial(linker.link, Rules(decisions, linker.concepts), options)
+    link([("warm up", "")])  # loads the kernels, so that no batch waits for them
+    return link
 
 
 def as_texts(values: Iterable[Any], what: str) -> list[str]:
