@@ -91,6 +91,8 @@ NEGATED = [
     "Rule out {sepsis}.",
     "Neg: [fever], [chills]. Pos: {cough}.",
     "No [fever] and a mild {cough}.",
+    "{Diabetes} without complications, {hypertension}, and {gout}.",
+    "{Cough} without [fever], [chills] or [sweats].",
 ]
 POSSIBLE = [
     "{Chest pain}, rule out [myocardial infarction].",
@@ -104,6 +106,7 @@ POSSIBLE = [
     "It is unknown if the pump caused the {death}.",
     "{Fever}? No.",
     "No concern for {sepsis}.",
+    "Doubt [pneumonia]. No doubt {asthma}.",
 ]
 HISTORICAL = [
     "A man with a history of [stroke], [gout] and [asthma] who presents with {cough}.",
@@ -117,6 +120,9 @@ HISTORICAL = [
     "A 60 year old {diabetic} had {pain} prior to {dialysis}.",
     "Old [fracture] and acute {pneumonia}.",
     "{Cough} in the past week.",
+    "h/o [gout] here with {cellulitis}",
+    "PMH: [asthma]\nA/P\n1. {Pneumonia}",
+    "PMH:\n[asthma]\nBrief hospital course\n{Pneumonia}",
 ]
 HYPOTHETICAL = [
     "Return if you develop [fever], [chills] or [chest pain]. Continue drugs for {asthma}.",
@@ -142,6 +148,10 @@ OTHER_PERSON = [
     "Brought by his wife with {chest pain}.",
     "The customer's father died of {hypoglycemia}.",
     "My mother had [breast cancer].",
+    "Her sister's [asthma] is bad, as is her own {gout}.",
+    "Mother's report of {fever}.",
+    "FAMILY HISTORY\n[Stroke]\nASSESSMENT AND PLAN\n{Pneumonia}",
+    "Family history:\n[asthma]\nACTIVE PROBLEMS\n{gout}",
     "The caller stated that her son had a {seizure}.",
     "The patient said that her sister had a [seizure].",
 ]
@@ -185,6 +195,8 @@ def test_cues_are_given_as_written():
         ("asthma - no", "asthma", "negated"),
         ("patient does not have any pain", "pain", "negated"),
         ("pneumonia was ruled out", "pneumonia", "negated"),
+        ("asthma (no)", "asthma", "negated"),
+        ("pneumonia [ruled out]", "pneumonia", "negated"),
         ("?pneumonia", "pneumonia", "possible"),
         ("pneumonia?", "pneumonia", "possible"),
         ("sepsis (suspected)", "sepsis", "possible"),

@@ -31,6 +31,11 @@ RELATIVE = (
 TELLS = (
     "report|state|call|say|said|note|notice|found|contact|claim|allege|inform|advise|mention|brought|indicate"
 )
+# In "the caller said that her son had a seizure" the teller is not the patient, so the relative is.
+TOLD_OF = (
+    rf"\b(?:{RELATIVE}|caller|reporter|customer|consumer) (?:\w+ )?(?:{TELLS})[^.]*"
+    r"|\b(?:per|by|to|from) (?:\S+ )?|\b(?:caller|reporter|customer|consumer)'s "
+)
 
 # These hold a cue and assert nothing. Listing them makes the finder pass over the cue inside.
 FALSE_CUES = (
@@ -77,7 +82,7 @@ POSSIBLE = (
         likely|probably|possibly|presumably due_to|secondary_to,
         may|might|could be|represent|reflect|indicate,
         possible|possibly|poss|probable|probably|prob|likely|suspect|suspected|suspects|susp|questionable,
-        presumed|presumptive|query|perhaps|maybe|suggesting, thought to be|have, vs.|vs|versus,
+        presumed|presumptive|doubt|query|perhaps|maybe|suggesting, thought to be|have, vs.|vs|versus,
         may|might have [had|been|experienced|suffered|developed]
     """, followed_by=r"(?![\w-])(?! (?:side effects|complications|adverse|risks))"),
     CueKind("possible", ITEM, "???|??|?|(?)", followed_by=r" ?(?!yes\b|no\b)\w", not_preceded_by=r"[\w)]"),
@@ -124,16 +129,15 @@ OTHER_PERSON = (
     """, looks_back=True, followed_by=r"(?![\w'-])"),
     CueKind("other_person", ITEM, "sick contacts? with"),
     CueKind("other_person", ITEM, RELATIVE, looks_back=True, preceded_by=r"[(-] ?", followed_by=ITEM_END),
-    # A relative more often tells the story than has the finding, so a word of having must follow. In
-    # "the caller said that her son had a seizure" the teller is not the patient, so the relative is.
+    # A relative more often tells the story than has the finding, so a word of having must follow.
     CueKind(
         "other_person", CLAUSE, f"{RELATIVE}, family members?",
         followed_by=rf"(?:,? (?:who|also|both|all|and(?: \w+)? \w+|\w+ly))*(?: ?: | - |'s (?:history|death)"
         rf"| (?:has|had|have) (?!(?:been )?(?:{TELLS}|to\b))| (?:with|w/|died|deceased|passed|suffer|develop)"
         rf"| (?:(?:{IS}) )?(?:diagnosed|positive|sick|ill|diabetic)\b)",
-        not_preceded_by=rf"\b(?:{RELATIVE}|caller|reporter|customer|consumer) (?:\w+ )?(?:{TELLS})[^.]*"
-        r"|\b(?:per|by|to|from) (?:\S+ )?|\b(?:caller|reporter|customer|consumer)'s ",
+        not_preceded_by=TOLD_OF,
     ),
+    CueKind("other_person", WORD, RELATIVE.replace("|", "'s|") + "'s", not_preceded_by=TOLD_OF),
 )  # fmt: skip
 
 HISTORICAL = (
@@ -162,6 +166,7 @@ NEGATED = (
     CueKind("negated", ITEM, "absent|denied|negative|neg|none|-ve", looks_back=True, followed_by=ITEM_END),
     CueKind("negated", ITEM, "no|n|nil|none|denies|denied|negative|absent", looks_back=True,
             preceded_by=r"\w(?: ?[:?=]| [-–—]+) *", followed_by=rf"{ITEM_END}|{NEXT_LABEL}"),
+    CueKind("negated", ITEM, "no|nil", looks_back=True, preceded_by=r"\w ?\(", followed_by=r"\)"),
     CueKind("negated", WORD, "free", looks_back=True, followed_by=r"(?![\w-])(?! (?:of|from|flow|air))"),
     # Only the last word, which is the subject: "pain medication was not given" leaves the pain.
     CueKind("negated", WORD, f"{NOT} [been] {UNDONE}", looks_back=True,

@@ -14,12 +14,16 @@ CONTINUATION = re.compile(r"\s*(?:or|and|nor|of)\b", re.IGNORECASE)
 CAPITALISED = re.compile(r"\s*[A-Z][a-z]")
 FULL_STOP = re.compile(r"\.(?:\s|$)")
 NARROWEST_PROSE, FULL_LINE = 25, 55
-# A blank line, or the next heading. A label that is a finding or a relative is an item of the section.
-SECTION_END = re.compile(
-    r"\n *\n|\n *(?:assessment|plan|impression|medications|meds|exam|physical exam\w*|ros|hpi|labs|findings"
-    r"|review of systems|social history|family history|past medical history|allergies|diagnos[ie]s) *\n"
-    r"|(?P<label>[a-z][a-z_/&]*):"
+# A heading without its colon, known by its last word: "Assessment and plan", "Hospital course".
+HEADING_LINE = (
+    r"[ #*]*(?:(?:[a-z&/]+ ){0,3}(?:a[/&]p|assessment|plan|impressions?|recommendations|medications|meds"
+    r"|exam(?:ination)?|course|complaint|present illness|diagnos[ie]s|problem list|results|vital signs)"
+    r"|(?:(?:active|current|hospital) )?(?:problems|issues)|(?:social|family|past \w+) history"
+    r"|assessment/plan|ros|hpi|labs|vitals|imaging|findings|review of systems|allergies"
+    r"|subjective|objective)[ *]*"
 )
+# A blank line, or the next heading. A label that is a finding or a relative is an item of the section.
+SECTION_END = re.compile(rf"\n *\n|\n{HEADING_LINE}\n|\n#+ [a-z ]+\n(?=\s*[-*\d])|(?P<label>[a-z][a-z_/&]*):")
 LONGEST_SECTION = 3000
 
 

@@ -10,14 +10,14 @@ from eigenterm.text.assertion.scopes import plain
 OPENING = re.compile(
     r"(?:\W|\b(?:the|patient|pt|he|she|they|there|is|was|are|were|has|had|have|does|did|do"
     r"|shows?|showed|reports?|with|a|an|his|her|my|'s|s|maternal|paternal|positive"
-    r"|strong|known|return|call|at|high|increased)\b)*"
+    r"|strong|known|return|call|encounter for|at|high|increased)\b)*"
 )
 # What joins a cue to the finding: "mother was diagnosed with", "if you develop".
 AFTER_CUE = re.compile(
     r"(?:[\s:,.-]|\b(?:has|had|have|with|was|is|diagnosed|died of|died from|significant for"
     r"|positive for|you|he|she|develops?|any|an?(?= \w{3})|of|for)\b(?=\W+\w))*"
 )
-BEFORE_CUE = re.compile(r"(?:[\s:,(=–—-]|\b(?:is|was|are|were|has|have|been|did|could|can|\d+(?= $))\b)*\Z")
+BEFORE_CUE = re.compile(r"(?:[\s:,(\[=–—-]|\b(?:is|was|are|were|has|have|been|did|could|can|\d+(?= $))\b)*\Z")
 MINUS_SIGN = re.compile(r"(?<=\w) +[-–−]\s*\Z|(?<=[A-Z]{3})-\s*\Z")  # "COVID-19 -", "HIV-"
 CONTENT = re.compile(r"\w")
 LONGEST_FILLER = 30
@@ -46,7 +46,7 @@ def without_cues(phrase: str) -> tuple[str, Assertion]:
             joint = AFTER_CUE.match(text, cue.end)
             start = joint.end() if joint else cue.end
     for cue in reversed(cues):
-        if cue.kind.looks_back and not text[cue.end : end].strip(" .)"):
+        if cue.kind.looks_back and not text[cue.end : end].strip(" .)]"):
             joint = BEFORE_CUE.search(text, max(start, cue.start - LONGEST_FILLER), cue.start)
             if joint and CONTENT.search(text, start, joint.start()):
                 assertion.add_cue(phrase[cue.start : cue.end], cue.kind.flags.split())

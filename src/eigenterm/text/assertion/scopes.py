@@ -17,7 +17,10 @@ SENTENCE_END = (
     r"|(?<=\s[ai])\.\s"
 )
 CONTRAST = "but|however|although|though|yet|except|apart from|aside from|other than|whereas"
-PRESENTING = r"(?:present|complain)(?:s|ed|ing)|admitted|comes|came|here for|now|today|currently|p/w|c/o"
+PRESENTING = (
+    r"(?:present|complain)(?:s|ed|ing)|admitted|comes|came|arrive[sd]|(?:here|seen|brought in) (?:for|with)"
+    r"|now|today|currently|p/w|c/o"
+)
 PATIENT = r"(?:the )?(?:patient|pt)(?!'s)"
 NEW_SUBJECT = rf"(?:\band|,) (?:{PATIENT}|he|she|it|they|i|then)\b"
 FINITE_VERB = r"has|had|was|is|show(?:s|ed)|reveal(?:s|ed)|demonstrate[sd]|developed|underwent|experienced"
@@ -175,6 +178,8 @@ class Note:
         text, reach = self.text, WORDS_AFTER[cue.kind.reach]
         # In "tiredness, no appetite, hair loss" the cue is one of the complaints, unless an "or" follows.
         among_complaints = text[cue.start - 2 : cue.end] == ", no" and self._is_end(cue.start - 2)
+        # So too in "diabetes without complications, gout", where the cue only narrows the finding before it.
+        among_complaints |= text[cue.start : cue.end] in ("without", "w/o") and self._is_end(cue.start - 1)
         needs_or = cue.kind.reach is Reach.ITEM or (
             among_complaints and not ALTERNATIVE.search(text, start, latest)
         )
