@@ -7,6 +7,8 @@ import yaml
 
 import eigenterm
 from eigenterm.core.errors import UserError
+from eigenterm.store.mapping_records import Target
+from eigenterm.terms.mapping.formats.cells import is_denied
 from tests.terms.mapping.lists import WARD, listed, mapping
 
 USAGI = """\
@@ -46,6 +48,20 @@ def project(start):
     project.decide("A5", "105", assign_to="B", reviewer="A")
     project.decide("A7", "105", relation="narrower", reviewer="A")
     return project
+
+
+@pytest.mark.parametrize(
+    ("name", "flags", "denied"),
+    [
+        ("Stroke", "other_person", True),
+        ("Family history of stroke", "historical other_person", False),
+        ("Family history of stroke", "negated other_person", True),
+        ("Encounter for screening for diabetes mellitus", "hypothetical", False),
+        ("Migraine without aura", "negated", True),
+    ],
+)
+def test_a_concept_that_makes_the_assertion_itself_is_not_denied(name, flags, denied):
+    assert is_denied(Target("1", name, assertions=tuple(flags.split()))) == denied
 
 
 def exported(project, file, format=None, **options):

@@ -56,10 +56,17 @@ def reviewer_name(given: str | None) -> str:
         return "unnamed"
 
 
+def flagged_name(target: Target) -> str:
+    flags = ", ".join(target.assertions).replace("_", " ")
+    return f"{target.name} ({flags})" if flags else target.name
+
+
 def in_words(decision: RowDecision | None, signed: bool = True) -> str:
     if decision is None:
         return "unreviewed"
-    concepts = " and ".join(f"{target.concept_id} {target.name}".strip() for target in decision.targets)
+    concepts = " and ".join(
+        f"{target.concept_id} {flagged_name(target)}".strip() for target in decision.targets
+    )
     state = {"approved": f"approved as {concepts}", "no_concept": "given no concept"}.get(decision.state)
     by = f" by {decision.reviewer}" if signed and decision.reviewer else ""
     on = f" on {decision.decided_at[:10]}" if signed and decision.decided_at else ""

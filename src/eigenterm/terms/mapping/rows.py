@@ -9,7 +9,18 @@ from eigenterm.terms.mapping.suggestions import Suggestion
 from eigenterm.terms.results import Status
 from eigenterm.text.assertion.flags import FLAGS
 
-COLUMNS = ("code", "phrase", "frequency", "state", "concept_ids", "names", "status", "reviewer", "comment")
+COLUMNS = (
+    "code",
+    "phrase",
+    "frequency",
+    "state",
+    "concept_ids",
+    "names",
+    "assertion",
+    "status",
+    "reviewer",
+    "comment",
+)
 LOG_COLUMNS = ("step", "made_at", "made_by", "action", "code", "phrase", "state", "concept_ids", "comment")
 
 
@@ -76,6 +87,9 @@ class MappedRow:
             "names": [target.name for target in targets],
             "relation": relations.pop() if len(relations) == 1 else None,
             **{name: bool(targets) and all(name in each.assertions for each in targets) for name in FLAGS},
+            "assertion": ", ".join(
+                name for name in FLAGS if any(name in each.assertions for each in targets)
+            ),
             "targets": self.target_dicts,
             "status": self.status,
             "reason": suggestion and suggestion.reason,

@@ -15,6 +15,7 @@ from eigenterm.store.mapping_records import ProjectRecord, Target
 from eigenterm.terms.mapping.formats.code_systems import CodeSystems
 from eigenterm.terms.mapping.rows import MappedRow
 from eigenterm.text.assertion.flags import NOT_THE_PATIENTS
+from eigenterm.text.assertion.phrases import without_cues
 
 T = TypeVar("T")
 
@@ -38,7 +39,9 @@ class Handover:
 
 
 def is_denied(target: Target) -> bool:
-    return any(flag in NOT_THE_PATIENTS for flag in target.assertions)
+    """Not if the concept says so itself: "mother had a stroke" does map to "Family history of stroke"."""
+    denials = set(target.assertions).intersection(NOT_THE_PATIENTS)
+    return bool(denials and denials.difference(without_cues(target.name)[1].flags))
 
 
 def is_count(cell: str) -> bool:
@@ -50,7 +53,8 @@ def parse_frequency(cell: str, where: str) -> int | None:
         return None
     if not (count := _COUNT.fullmatch(cell.strip())):
         raise UserError(f"{where} has a frequency that is not a whole number.")
-    return int(re.sub(r"[^\d-]", "", count[1]))
+    frequency = int(re.sub(r"[^\d-]", "", count[1]))
+    return None if frequency == -1 else frequency  # Usagi's mark for an unknown one
 
 
 def named_lines(table: Table, known: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
