@@ -19,6 +19,9 @@ def sides(stem, title):
     return "".join(diag(stem + digit, title.format(side)) for digit, side in named.items())
 
 
+KNEES = sides("Z96.65", "Presence of {} artificial knee joint")
+
+
 def tabular(year=2026, back_pain=""):
     heart_failure = diag(
         "I50",
@@ -69,6 +72,8 @@ def tabular(year=2026, back_pain=""):
                 sides("S72.00", "Fracture of neck of {} femur"),
             ),
         ),
+        diag("Z12", "Screening", diag("Z12.11", "Encounter for screening for malignant neoplasm of colon")),
+        diag("Z96", "Implants", diag("Z96.65", "Presence of artificial knee joint", KNEES)),
         diag("Z82", "Family history of disabilities", diag("Z82.3", "Family history of stroke")),
         diag(
             "Z85",

@@ -4,12 +4,13 @@ import re
 
 CONJUNCTION = re.compile(
     r"(?:,\s*)?(?<=\s)(?:and ?/ ?or|and|or|nor|but|&|\+|plus|vs\.?|versus)\s"
-    r"|[;,](?!\d)|(?<=\w\w) ?/ ?(?=\w\w)",
+    r"|[;,](?!\d)|(?<=\w\w) ?/ ?(?=\w\w)"
+    r"|(?<=\w) (?=r/o \w|rule out \w|\?\w)",  # "chest pain r/o MI"
     re.IGNORECASE,
 )
 WITH = re.compile(r"\s(?:with\s|w/(?!o\b))", re.IGNORECASE)
-JOINING_WORDS = frozenset({"and", "or", "nor", "but", "plus", "vs", "vs.", "versus", "with"})
-JOINING_MARK = re.compile("[;,/&+]")
+JOINING_WORDS = frozenset({"and", "or", "nor", "but", "plus", "vs", "vs.", "versus", "with", "rule"})
+JOINING_MARK = re.compile("[;,/&+?]")
 SEPARATOR = re.compile(r"[;\\|\n]")
 MOST_PARTS, MOST_ENTRIES = 8, 100
 MOST_SHARED_WORDS = 3

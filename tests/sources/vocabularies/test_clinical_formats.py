@@ -40,6 +40,17 @@ def test_icd_codes_seventh_characters_and_names(ingest, tmp_path):
     assert ("a code that the list lacks", 1) in found.rows("accounting", "reason", "lines")
 
 
+def test_the_index_gives_no_fragment_as_a_name(ingest, tmp_path):
+    terms = """<mainTerm><title>Cancer</title>
+      <term level="1"><title>unspecified site</title><code>C18.9</code></term></mainTerm>
+    <mainTerm><title>Cancer<nemod>(o)</nemod></title><code>I10</code></mainTerm>
+    <mainTerm><title>Treatment</title>
+      <term level="1"><title>left without being seen</title><code>I10</code></term></mainTerm></letter>"""
+    folder = write_files(write_icd(tmp_path), {"index.xml": INDEX.replace("</letter>", terms)})
+    names = ingest(folder).rows("names", "concept_id", "name")
+    assert [code for code, name in names if name.lower() in ("cancer", "left")] == ["C18.9"]
+
+
 def test_cms_files(ingest, tmp_path):
     rows = [("J18", 0, "Pneumonia"), ("J189", 1, "Pneumonia, unspecified"), ("I10", 1, "Hypertension")]
     order = "".join(

@@ -36,6 +36,9 @@ def answer(phrase, edition=None):
         ("h/o bowel cancer", "Z85.0", "matched"),
         ("history of hypertension", "Z86.79", "uncertain"),
         ("no history of stroke", "I63.9", "matched"),
+        ("s/p left total knee replacement", "Z96.652", "matched"),
+        ("screening for bowel cancer", "Z12.11", "matched"),
+        ("at risk of stroke", "I63.9", "uncertain"),
         ("E11.9", "E11.9", "matched"),
         ("s72002a", "S72.002A", "matched"),
         ("ICD10CM:I10", "I10", "matched"),
@@ -47,6 +50,14 @@ def answer(phrase, edition=None):
 def test_link(phrase, code, status):
     found = answer(phrase)
     assert found == (code, status or found[1])
+
+
+def test_a_doubt_in_the_middle_opens_a_second_finding():
+    [result] = eigenterm.load_linker().link("low back pain r/o pneumonia")
+    assert [(part.best.concept_id, part.possible) for part in result.parts] == [
+        ("M54.50", False),
+        ("J18.9", True),
+    ]
 
 
 def test_every_title_finds_its_own_code_and_no_answer_is_a_parent():

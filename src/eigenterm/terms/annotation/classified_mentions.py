@@ -15,6 +15,7 @@ _AFTER = re.compile(
     rf"""(?: ,?\ \(?(?:on\ the\ )?{_QUALIFIER}(?:[ -]sided?)?(?=\)|[,.;]|$)  # "otitis media, left."
        | \ (?:of|in|on)\ (?:the\ )?(?:left|right|both)\ \w+
        | \ with(?:out)?(?:\ (?!and\b|but\b)[\w-]+){{1,5}}
+       | ,?\ (?:stage|type)\ (?:\d[ab]?|[iv]+)\b
        | ,?\ (?:initial|subsequent)\ encounter )+""",
     re.IGNORECASE | re.VERBOSE,
 )
@@ -31,7 +32,8 @@ def coded(dictionary: Dictionary, text: str, span: NameSpan, asserted: Assertion
         rules.id_of(sense.concept), sense.matched_name, phrase, not (before or after), barred
     )
     if choice and history.is_history(asserted):
-        row = _history_row(dictionary, rules, text[start:end], choice.code.key, asserted.other_person)
+        findings = text[start:end], sense.matched_name  # which differ for shorthand
+        row = _history_row(dictionary, rules, findings, choice.code.key, asserted.other_person)
         if row is not None:
             choice = rules.choose(rules.id_of(row), "", phrase, True, barred) or choice
     if choice is None:
@@ -43,11 +45,14 @@ def coded(dictionary: Dictionary, text: str, span: NameSpan, asserted: Assertion
 
 
 def _history_row(
-    dictionary: Dictionary, rules: Classification, finding: str, key: str, of_relative: bool
+    dictionary: Dictionary, rules: Classification, findings: tuple[str, ...], key: str, of_relative: bool
 ) -> int | None:
     """Only a code for this very history. Most of what a note lists as history, the patient still has."""
     codes = rules.history[of_relative]
-    senses = (sense for own in dictionary.look_up(history.wordings(finding, of_relative)) for sense in own)
+    wordings = [
+        wording for each in dict.fromkeys(findings) for wording in history.wordings(each, of_relative)
+    ]
+    senses = (sense for own in dictionary.look_up(wordings) for sense in own)
     if named := [sense.concept for sense in senses if codes.mask[sense.concept]]:
         return named[0]
     cover = codes.covering(key)

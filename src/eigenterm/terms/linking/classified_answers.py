@@ -22,6 +22,7 @@ MOST_PARTS = 5
 GOOD_HISTORY = 0.65  # the score from which a history code's name counts as being about the finding
 _OF_ANY_HISTORY = stems("personal family history status post presence old")
 _CODE = re.compile(r"\s*[A-Z]\d\d(?:\.?\d[\dA-Z]{0,3}|\.[\dA-Z]{0,4})?\s*", re.IGNORECASE)
+_SCREENING = re.compile(r"\bscreen", re.IGNORECASE)
 _REMARK = re.compile(r"\([^()]*\)")
 _BREAK = re.compile(r"[,;:]\s| - | / |\s(?=(?:due to|secondary to|from|with|without)\s)", re.IGNORECASE)
 _SUBORDINATE = re.compile(r"(?:due to|secondary to|from|with|without|after|following|in|on)\s", re.IGNORECASE)
@@ -51,6 +52,7 @@ class Revision:
             self._code_histories(
                 [pair for pair in histories if pair[1].other_person == of_relative], of_relative
             )
+        self._code_screenings([pair for pair in open_to_change if pair[1].hypothetical])
         for query, result in zip(queries, results, strict=True):
             if result.parts:
                 _sum_up(result, self._top)
@@ -153,6 +155,22 @@ class Revision:
                 doubt(result, f"a broad code for a history{advice}")
         elif finding:
             doubt(result, "no code is for a history of it")
+
+    def _code_screenings(self, pairs: list[tuple[Query, LinkResult]]) -> None:
+        """A screening has a code of its own. Any other risk or precaution must not pass for the disease."""
+        for query, result in pairs:
+            if not result.best or result.best.concept_id.startswith("Z"):  # the chapter for such things
+                continue
+            if _SCREENING.search(" ".join(result.cues)):
+                findings = (query.text, result.best.name.partition(",")[0])
+                asked = [query._replace(text=f"encounter for screening for {each}") for each in findings]
+                named = max(self._search(asked, self._allowed), key=score)
+                if named.best and named.best.score >= GOOD_HISTORY and _SCREENING.search(named.best.name):
+                    self._put_first(result, named.best)
+                    if named.best.score < 1:
+                        doubt(result, "the nearest code for a screening")
+                    continue
+            doubt(result, "the code is for a patient who has the condition")
 
     def _put_first(self, result: LinkResult, match: Match) -> None:
         others = [other for other in result.matches if other.concept_id != match.concept_id]

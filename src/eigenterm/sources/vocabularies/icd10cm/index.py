@@ -42,6 +42,8 @@ _CONNECTIVE = (
 _FOLLOWS, _LEADS_IN = re.compile(rf"{_CONNECTIVE}\b(?!-)"), re.compile(rf"\b{_CONNECTIVE}$")
 _OPTIONAL = re.compile(r"\s*\(((?:[^()]|\([^()]*\))*)\)")
 _OTHER = re.compile(r"^specified(?: \w+)?(?: NEC)?$")
+_CUT_OFF = re.compile(r"\(o\)$")  # the index prints "Cancer(o)phobia" as "Cancer(o)"
+_BEFORE_WITHOUT = re.compile(r" (?=without )")
 _SAME_THING = (
     {"heart", "cardiac"},
     {"kidney", "renal"},
@@ -99,6 +101,8 @@ def _entries(
 ) -> Iterator[tuple[etree._Element, list[Term]]]:
     parts = {part.tag: part for part in element.iterchildren("title", "code", "subcat", "see", "seeAlso")}
     whole_title = text_of(parts.get("title"))  # its optional words are in parentheses
+    if _CUT_OFF.search(whole_title):
+        parts = {}
     title, optional = _OPTIONAL.sub("", whole_title), _OPTIONAL.findall(whole_title)
     key, see = _key(parts.get("code", parts.get("subcat"))), text_of(parts.get("see", parts.get("seeAlso")))
     term = Term(_spellings(title), optional, key, see)
@@ -135,7 +139,7 @@ def _are_alike(word: str, other: str) -> bool:
 
 def _worded(terms: list[str]) -> str:
     name, trailing = terms[0], ""
-    for term in terms[1:]:
+    for term in (piece for whole in terms[1:] for piece in _BEFORE_WITHOUT.split(whole)):
         if _FOLLOWS.match(term) or _LEADS_IN.search(trailing or name):
             trailing = f"{trailing} {term}"
         elif trailing:
@@ -152,7 +156,8 @@ def _wordings(path: list[Term]) -> list[str]:
 
 
 def _claim(path: list[Term], key: str, claim: Claim, codes: CodeList) -> None:
-    wordings = _wordings(path)
+    # A bare "with" only leads in the terms under it.
+    wordings = [wording for wording in _wordings(path) if not wording.endswith(" with")]
     for wording in wordings:
         codes.claim(key, wording, claim)
     if len(path) <= _SHORT_PATH:

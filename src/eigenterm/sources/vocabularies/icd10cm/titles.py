@@ -4,6 +4,7 @@ import re
 
 _OPTIONAL = re.compile(r"\s*\(([^()]*)\)")  # "Essential (primary) hypertension"
 _SYNONYM = re.compile(r"\s*\[([^\[\]]*)\]")  # "Zoster [herpes zoster]"
+_JOINT = re.compile(r"Presence of (?:(left|right|unspecified) )?artificial (\w+) joint(?:, (bilateral))?")
 _UNSAID = (
     r"(?:site|part|organism|type|side|stage|degree|severity|cause|nature|duration|laterality|form|origin)s?"
 )
@@ -13,6 +14,7 @@ _DEFAULTS = re.compile(
     | ,\ (?:(?:\w+\ )?(?:unspecified|not\ specified)(?:\ [^,]*)?|uncomplicated)(?=,|$)
     | (?:\ (?:of|in|at|with))?\ unspecified\ {_UNSAID}(?=,|$)
     | \bunspecified\ {_UNSAID}\ of\b
+    | ^unspecified\ {_UNSAID}$
     | ^other\ (?:and|or)\ unspecified\b
     | \bunspecified\b
     """,
@@ -43,4 +45,9 @@ def wordings(title: str) -> list[str]:
         )
         if abbreviates_opening or restates_whole:
             found.append(text + rest)
+    if joint := _JOINT.fullmatch(title):  # clinicians name the operation
+        site = f"{joint[1] or joint[3] or ''} {joint[2]}"
+        found += [
+            f"{total}{site} {act}" for act in ("replacement", "arthroplasty") for total in ("", "total ")
+        ]
     return list(dict.fromkeys(map(tidy, found)))
