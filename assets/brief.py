@@ -2,6 +2,7 @@
 
 from eigenterm.assets.ranking import report_groups
 from eigenterm.assets.reports import reports
+from eigenterm.assets.sources import SOURCES
 from eigenterm.assets.wiring import reports_asset
 from eigenterm.builds.deliveries import open_deliveries
 from eigenterm.reports.brief.stage import write_brief
@@ -11,7 +12,7 @@ from eigenterm.resources.store import ReportsRun
 from eigenterm.store.outputs import Output
 
 
-@reports_asset(deps=[reports, report_groups], kinds={"scipy", "json"})
+@reports_asset(deps=[reports, report_groups, SOURCES["deliveries"]], kinds={"scipy", "json"})
 def brief(run: ReportsRun) -> Output:
     """The newest month's findings and unfiled deaths, and one row per revised report."""
     name = run.recipe.name

@@ -21,7 +21,7 @@ EDITION = dg.AssetDep("published_edition", partition_mapping=dg.AllPartitionMapp
 @reports_asset(kinds={"numpy"})
 def harm_vocabulary(run: ReportsRun) -> Output | None:
     """The bundled MeSH, indexed for the collections that name no edition. They all share it."""
-    if run.recipe.edition or not site_settings().annotate_up_to:
+    if is_edition_or_family(run.recipe.edition) or not site_settings().annotate_up_to:
         return None
     return run.stage(index_harms, *harm_files())
 

@@ -1,6 +1,7 @@
 """The words of a collection's reports, and how often they occur together."""
 
 from eigenterm.assets.reports import reports
+from eigenterm.assets.sources import SOURCES
 from eigenterm.assets.wiring import reports_asset
 from eigenterm.core.home import conf_layers
 from eigenterm.reports.vectors.cooccurrence import count_cooccurrence
@@ -17,7 +18,7 @@ def report_tokens(run: ReportsRun) -> Output:
     return run.stage(tokenise_reports, run.input(reports), settings, stop_lists)
 
 
-@reports_asset(deps=[report_tokens], kinds={"python", "parquet"})
+@reports_asset(deps=[report_tokens, SOURCES["background"]], kinds={"python", "parquet"})
 def cooccurrence(run: ReportsRun) -> Output | None:
     """One row per pair of words: how often they share a window, in the reports or a background corpus."""
     settings = run.experiment.cooccurrence

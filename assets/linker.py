@@ -1,5 +1,6 @@
 """The concept catalog, which every method needs, and the stages of the default linker."""
 
+from eigenterm.assets.sources import SOURCES
 from eigenterm.assets.terms import selection, thesaurus
 from eigenterm.assets.wiring import terms_asset
 from eigenterm.resources.store import TermsRun
@@ -41,7 +42,9 @@ def latent_space(run: TermsRun) -> Output:
 
 
 @terms_asset(
-    deps=[concept_catalog, name_words, word_pairs, latent_space], kinds={"numpy", "parquet"}, methods=HYBRID
+    deps=[concept_catalog, name_words, word_pairs, latent_space, SOURCES["examples"]],
+    kinds={"numpy", "parquet"},
+    methods=HYBRID,
 )
 def name_index(run: TermsRun) -> Output:
     """One row per name that a phrase can match: the edition's, borrowed synonyms and the user's examples."""
@@ -49,7 +52,11 @@ def name_index(run: TermsRun) -> Output:
     return run.stage(index_names, *inputs, run.recipe.examples, run.experiment.hybrid.index)
 
 
-@terms_asset(deps=[concept_catalog, latent_space, name_index], kinds={"scipy", "parquet"}, methods=HYBRID)
+@terms_asset(
+    deps=[concept_catalog, latent_space, name_index, SOURCES["examples"]],
+    kinds={"scipy", "parquet"},
+    methods=HYBRID,
+)
 def name_ranker(run: TermsRun) -> Output:
     """One row per kind of evidence, with its weight. Beside it is the ranker, if the examples earned one."""
     inputs = map(run.input, (concept_catalog, latent_space, name_index))

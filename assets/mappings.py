@@ -7,7 +7,7 @@ from eigenterm.resources.store import STAGES, TermsRun
 from eigenterm.terms.mapping.following import review_projects
 
 
-def project_reviewer(published_edition: dg.AssetsDefinition) -> dg.AssetsDefinition:
+def project_reviewer(published_edition: dg.AssetSpec) -> dg.AssetSpec:
     @terms_asset(deps=[published_edition], kinds={"sqlite"})
     def mapping_review(run: TermsRun) -> dg.MaterializeResult:
         """Moves the family's mapping projects to its current edition, and flags what needs a person."""

@@ -20,7 +20,7 @@ AGAINST_CURRENT = (
 )
 
 
-def edition_publisher(stages: Sequence[dg.AssetsDefinition]) -> dg.AssetsDefinition:
+def edition_publisher(stages: Sequence[dg.AssetSpec]) -> dg.AssetSpec:
     @terms_asset(deps=stages, kinds={"json"}, verdicts=[AGAINST_CURRENT])
     def published_edition(run: TermsRun) -> dg.MaterializeResult:
         """The pointer that `link` follows. The edition becomes current if it is newer and no worse."""
@@ -36,6 +36,8 @@ def edition_publisher(stages: Sequence[dg.AssetsDefinition]) -> dg.AssetsDefinit
         else:
             progress.say(f"{build.name} is the current edition of the family {build.family}.")
         check = dg.AssetCheckResult(
+            asset_key="published_edition",
+            check_name=AGAINST_CURRENT[0],
             passed=verdict.regression is None,
             severity=dg.AssetCheckSeverity.WARN,
             description=verdict.regression,
@@ -47,7 +49,7 @@ def edition_publisher(stages: Sequence[dg.AssetsDefinition]) -> dg.AssetsDefinit
     return published_edition
 
 
-def collection_publisher(stages: Sequence[dg.AssetsDefinition]) -> dg.AssetsDefinition:
+def collection_publisher(stages: Sequence[dg.AssetSpec]) -> dg.AssetSpec:
     @reports_asset(deps=stages, kinds={"json"})
     def published_collection(run: ReportsRun) -> dg.MaterializeResult:
         """The pointer that `rank` and `label` follow."""
@@ -56,7 +58,7 @@ def collection_publisher(stages: Sequence[dg.AssetsDefinition]) -> dg.AssetsDefi
     return published_collection
 
 
-def _publish(run: Run, stages: Sequence[dg.AssetsDefinition]) -> Build:
+def _publish(run: Run, stages: Sequence[dg.AssetSpec]) -> Build:
     return publish(run.recipe, run.experiment_name, run.settings, run.inputs(stages))
 
 

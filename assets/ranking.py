@@ -4,6 +4,7 @@ from contextlib import suppress
 
 from eigenterm.assets.counts import cooccurrence, report_tokens
 from eigenterm.assets.reports import reports
+from eigenterm.assets.sources import SOURCES
 from eigenterm.assets.wiring import reports_asset
 from eigenterm.builds.recipes import ReportsRecipe
 from eigenterm.core import progress
@@ -58,7 +59,7 @@ def report_groups(run: ReportsRun) -> Output:
     return run.stage(group_reports, run.input(reports), run.experiment.groups, word_files())
 
 
-@reports_asset(deps=[reports], kinds={"parquet"})
+@reports_asset(deps=[reports, SOURCES["labels"]], kinds={"parquet"})
 def given_labels(run: ReportsRun) -> Output | None:
     """One row per label in the file that the collection was built with."""
     if not run.recipe.labels:

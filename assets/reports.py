@@ -1,5 +1,6 @@
 """The start of the reports pipeline, which every method shares."""
 
+from eigenterm.assets.sources import SOURCES
 from eigenterm.assets.wiring import reports_asset
 from eigenterm.builds.deliveries import open_deliveries
 from eigenterm.resources.store import ReportsRun
@@ -9,6 +10,7 @@ from eigenterm.store.outputs import Output
 
 
 @reports_asset(
+    deps=[SOURCES["deliveries"]],
     kinds={"duckdb", "parquet"},
     checks=[unique_key("reports", "report_id"), ROWS_SET_ASIDE],
 )

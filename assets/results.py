@@ -47,17 +47,18 @@ def describe_output(output: Output, computed: bool) -> dict[str, Any]:
     return metadata
 
 
-def check_results(checks: Sequence[Check], output: Output | None) -> list[dg.AssetCheckResult]:
+def check_results(checks: Sequence[Check], output: Output) -> list[dg.AssetCheckResult]:
     results = []
     for check in checks:
-        measured = output.measures[check.name] if output else 0.0
+        measured = output.measures[check.name]
         results.append(
             dg.AssetCheckResult(
+                asset_key=output.stage,
                 check_name=check.name,
                 passed=check.problem(measured) is None,
                 severity=dg.AssetCheckSeverity.ERROR if check.fails(measured) else dg.AssetCheckSeverity.WARN,
-                description=check.problem(measured) if output else "This build has no use for the asset.",
-                metadata={"measured": measured, "limit": float(check.warn_above)} if output else {},
+                description=check.problem(measured),
+                metadata={"measured": measured, "limit": float(check.warn_above)},
             )
         )
     return results

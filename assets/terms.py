@@ -1,5 +1,6 @@
 """The start of the terms pipeline, which every method shares."""
 
+from eigenterm.assets.sources import SOURCES
 from eigenterm.assets.wiring import terms_asset
 from eigenterm.builds.recipes import unchanged_origins
 from eigenterm.resources.store import TermsRun
@@ -12,6 +13,7 @@ from eigenterm.terms.selection import select
 
 
 @terms_asset(
+    deps=[SOURCES["vocabulary"]],
     kinds={"parquet"},
     checks=[unique_key("concepts", "concept_id"), ROWS_SET_ASIDE, DANGLING_RELATIONS],
 )

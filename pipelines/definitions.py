@@ -6,7 +6,7 @@ from eigenterm.core.privacy import switch_off_telemetry
 from eigenterm.pipelines.drops import build_inbox
 from eigenterm.pipelines.graphs import JOBS, all_assets
 from eigenterm.pipelines.schedules import follow_maude, follow_umls
-from eigenterm.pipelines.sensors import inbox, leftovers, newer_concepts
+from eigenterm.pipelines.sensors import follow_editions, inbox, leftovers
 from eigenterm.resources.compute import Compute
 from eigenterm.resources.store import store_resource
 from eigenterm.resources.tracker import Tracker
@@ -18,7 +18,7 @@ def definitions() -> dg.Definitions:
     return dg.Definitions(
         assets=all_assets(),
         jobs=[*JOBS.values(), build_inbox],
-        sensors=[inbox, newer_concepts, leftovers],
+        sensors=[inbox, follow_editions, leftovers],
         schedules=[follow_umls, follow_maude],
         resources={"store": store_resource, "tracker": Tracker(), "compute": Compute()},
         # Stages share their work among threads; a process for each step would cost seconds.

@@ -10,8 +10,11 @@ from eigenterm import assets
 from eigenterm.assets.mappings import project_reviewer
 from eigenterm.assets.partitions import PARTITIONS
 from eigenterm.assets.publishing import collection_publisher, edition_publisher
+from eigenterm.assets.running import pipeline
+from eigenterm.assets.sources import SOURCES
 from eigenterm.assets.wiring import GROUPS, assets_in
 from eigenterm.builds.recipes import Recipe
+from eigenterm.pipelines.automation import when_its_edition_changes
 from eigenterm.resources.store import STAGES
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, KINDS, Kind
 
@@ -33,7 +36,7 @@ JOBS = {
 
 
 @cache
-def graph(kind: Kind) -> list[dg.AssetsDefinition]:
+def graph(kind: Kind) -> list[dg.AssetSpec]:
     """Every stage of a pipeline, and last the asset that publishes them."""
     modules = pkgutil.iter_modules(assets.__path__, f"{assets.__name__}.")
     everything = assets_in(importlib.import_module(module.name) for module in modules)
@@ -42,12 +45,16 @@ def graph(kind: Kind) -> list[dg.AssetsDefinition]:
 
 
 @cache
-def after_publishing(kind: Kind) -> list[dg.AssetsDefinition]:
+def after_publishing(kind: Kind) -> list[dg.AssetSpec]:
     return [project_reviewer(graph(kind)[-1])] if kind == "edition" else []
 
 
-def all_assets() -> list[dg.AssetsDefinition]:
-    return [asset for kind in KINDS for asset in (*graph(kind), *after_publishing(kind))]
+@cache
+def all_assets() -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    terms, reports = ([*graph(kind), *after_publishing(kind)] for kind in ("edition", "collection"))
+    condition = when_its_edition_changes(graph("collection")[-1].key)
+    reports = [spec.replace_attributes(automation_condition=condition) for spec in reports]
+    return [*SOURCES.values(), pipeline("edition", terms), pipeline("collection", reports)]
 
 
 def needed_keys(kind: Kind, method: str, publish: bool = True) -> list[dg.AssetKey]:

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import dagster as dg
 
 from eigenterm.assets.partitions import add_partition, partition_key
+from eigenterm.assets.sources import observe_sources
 from eigenterm.builds.recipes import Recipe
 from eigenterm.core import progress
 from eigenterm.pipelines.graphs import JOBS, QUIET, all_assets, in_build_order, needed_keys
@@ -46,6 +47,7 @@ def materialize(
     needed = needed_keys(kind, run.experiment.method, publish=tracker is None)
     with open_instance() as instance:
         add_partition(instance, kind, recipe.name, experiment)
+        observe_sources(instance, recipe, experiment)
         try:
             job.execute_in_process(
                 QUIET, instance, partition_key(kind, recipe.name, experiment), asset_selection=needed

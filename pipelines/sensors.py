@@ -1,21 +1,18 @@
 """The sensors that start unattended builds, and tidy up after others."""
 
 import time
-from collections.abc import Callable
+import warnings
 from contextlib import suppress
-from datetime import date
-from functools import wraps
-from typing import Any
 
 import dagster as dg
 
-from eigenterm.assets.partitions import add_partition, keep_partitions, partition_key
-from eigenterm.builds.outcomes import record_sensor_problem
+from eigenterm.assets.partitions import keep_partitions
+from eigenterm.assets.wiring import GROUPS
 from eigenterm.builds.recipes import RECIPES
-from eigenterm.builds.status import has_newer_edition
-from eigenterm.core.errors import UserError, loggable
+from eigenterm.core.errors import UserError
+from eigenterm.pipelines.automation import shown_in_status
 from eigenterm.pipelines.drops import build_inbox, due_drops
-from eigenterm.pipelines.graphs import BUILD_TAG, JOBS, QUIET, needed_keys
+from eigenterm.pipelines.graphs import BUILD_TAG, QUIET
 from eigenterm.store import catalog
 from eigenterm.store.locks import no_build_running
 
@@ -28,25 +25,6 @@ RETRY_IF_KILLED = {
     "dagster/retry_strategy": "ALL_STEPS",
 }
 
-Evaluate = Callable[[dg.SensorEvaluationContext], Any]
-
-
-def shown_in_status(evaluate: Evaluate) -> Evaluate:
-    """Note why a sensor fails, for as long as it does."""
-
-    @wraps(evaluate)
-    def watched(context: dg.SensorEvaluationContext) -> Any:
-        try:
-            result, problem = evaluate(context), None
-        except Exception as error:
-            result, problem = None, loggable(error, "The sensor")
-        record_sensor_problem(evaluate.__name__, problem)
-        if problem:
-            raise dg.Failure(problem)  # out here, so that Python does not chain the original
-        return result
-
-    return watched
-
 
 @dg.sensor(job=build_inbox, minimum_interval_seconds=5, default_status=RUNNING)
 @shown_in_status
@@ -57,24 +35,17 @@ def inbox(context: dg.SensorEvaluationContext) -> list[dg.RunRequest]:
     return [dg.RunRequest(run_config=QUIET)] if is_needed else []
 
 
-@dg.sensor(job=JOBS["collection"], minimum_interval_seconds=600, default_status=RUNNING)
-@shown_in_status
-def newer_concepts(context: dg.SensorEvaluationContext) -> list[dg.RunRequest]:
-    """Rebuilds a collection whose edition has been rebuilt, replaced or curated."""
-    requests = []
-    for build in filter(has_newer_edition, catalog.builds("collection")):
-        add_partition(context.instance, "collection", build.name, build.experiment)
-        requests.append(
-            dg.RunRequest(
-                # One try a day for each build, so that one that cannot be rebuilt does not fill the queue.
-                run_key=f"{build.built_at}-{date.today()}-{build.experiment}",
-                partition_key=partition_key("collection", build.name, build.experiment),
-                asset_selection=needed_keys("collection", build.settings["method"]),
-                run_config=QUIET,
-                tags=RETRY_IF_KILLED,
-            )
-        )
-    return requests
+with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):  # of `use_user_code_server`
+    follow_editions = dg.AutomationConditionSensorDefinition(
+        "follow_editions",
+        target=dg.AssetSelection.groups(GROUPS["collection"]),
+        description="Rebuilds a collection whose edition has been rebuilt, replaced or curated.",
+        minimum_interval_seconds=600,
+        default_status=RUNNING,
+        run_tags=BUILD_TAG | RETRY_IF_KILLED,
+        use_user_code_server=True,  # the condition is our own code
+        emit_backfills=False,
+    )
 
 
 @dg.sensor(minimum_interval_seconds=30, default_status=RUNNING)

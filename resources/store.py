@@ -32,6 +32,7 @@ class Stage:
     body: Callable[[Any], Any]
     methods: Collection[str]  # empty for a stage of every method
     checks: Sequence[Check]
+    verdicts: Sequence[tuple[str, str]]  # the name and description of each check that the body judges
 
     def serves(self, method: str) -> bool:
         return not self.methods or method in self.methods
@@ -75,11 +76,11 @@ class Run(Generic[RecipeType, ExperimentType]):
                 self._under_way.pop()
         return self.outputs[stage.name]
 
-    def input(self, asset: dg.AssetsDefinition) -> Path:
+    def input(self, asset: dg.AssetSpec) -> Path:
         """The folder of an upstream asset."""
         return self.inputs([asset])[STAGES[asset.key].name]
 
-    def inputs(self, assets: Iterable[dg.AssetsDefinition]) -> dict[str, Path]:
+    def inputs(self, assets: Iterable[dg.AssetSpec]) -> dict[str, Path]:
         """The folders of those upstream assets that this build uses, by stage name."""
         folders = {}
         for stage in (STAGES[asset.key] for asset in assets):

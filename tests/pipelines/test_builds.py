@@ -1,5 +1,6 @@
 import shutil
 
+import dagster as dg
 import pytest
 
 import eigenterm
@@ -84,14 +85,20 @@ def test_an_experiment_answers_under_the_path_that_built_it(source, tmp_path, wi
     assert eigenterm.load_linker("organs", str(file)).build.experiment == "my-trial"
 
 
-def test_dagsters_ui_builds_every_asset_from_the_stored_recipe(source):
+def test_dagsters_ui_builds_the_stored_recipe_and_materializes_only_what_it_uses(source):
     eigenterm.build_terms(source, experiments="lsi")
     shutil.rmtree(source)
     shutil.rmtree(stages_root())
     with open_instance() as instance:
         job = definitions().resolve_job_def("build_terms")
-        assert job.execute_in_process(instance=instance, tags={"dagster/partition": "organs|lsi"}).success
+        result = job.execute_in_process(instance=instance, tags={"dagster/partition": "organs|lsi"})
+        (observed,) = instance.fetch_observations(dg.AssetKey("vocabulary_files"), limit=5).records
     assert eigenterm.status()[0].stale is None
+    ran = {folder.parent.name for folder in stored()} | {"published_edition", "mapping_review"}
+    assert {event.asset_key.path[0] for event in result.get_asset_materialization_events()} == ran
+    assert {check.asset_key.path[0] for check in result.get_asset_check_evaluations()} <= ran
+    assert "term_space" in ran and not {"latent_space", "edition_diff"} & ran
+    assert observed.asset_observation.data_version == TermsRecipe.find("organs").record
 
 
 def test_a_librarys_error_message_stays_out_of_dagsters_log(source, home, monkeypatch):

@@ -12,14 +12,16 @@ from fastapi.testclient import TestClient
 
 import eigenterm
 from benchmarks.support.workbench import SIGNED_IN, TOKEN, follow_job
-from eigenterm.builds.cleaning import rename_collection
+from eigenterm.builds.cleaning import forget, rename_collection
 from eigenterm.builds.inbox import dismiss_drop, inbox_folder
 from eigenterm.builds.status import unattended_status
+from eigenterm.pipelines.definitions import definitions
 from eigenterm.pipelines.drops import build_due_drops
 from eigenterm.pipelines.graphs import BUILD_TAG
 from eigenterm.pipelines.instance import open_instance
 from eigenterm.pipelines.schedules import follow_maude, follow_umls
-from eigenterm.pipelines.sensors import inbox, leftovers, newer_concepts
+from eigenterm.pipelines.sensors import inbox, leftovers
+from eigenterm.reports.concepts.folder import HarmVocabulary
 from eigenterm.store.catalog import open_edition
 from eigenterm.store.locks import using_store
 from eigenterm.web.access import Access
@@ -158,18 +160,26 @@ def test_the_schedules_do_nothing_until_the_user_follows_something(home):
     assert all(isinstance(schedule(), dg.RunRequest) for schedule in (follow_umls, follow_maude))
 
 
-def test_a_collection_is_rebuilt_when_its_edition_is_curated(tmp_path, without_dagster):
+def test_a_collection_is_rebuilt_when_its_edition_is_curated(tmp_path, without_dagster, monkeypatch):
     (tmp_path / "default.yaml").write_text("hybrid: {background: {vocabularies: [], word_lists: false}}")
     eigenterm.build_terms(write_vocabulary(tmp_path / "organs"), experiments=tmp_path / "default.yaml")
     (tmp_path / "reports.csv").write_text("id,text\n1,weak ticker after implant\n2,keypad stuck\n")
     eigenterm.build_reports(tmp_path / "reports.csv", collection="c", edition="organs", experiments="tf")
     with open_instance() as instance:
-        assert newer_concepts(dg.build_sensor_context(instance)) == []
+        leftovers(dg.build_sensor_context(instance))
+        before = dg.evaluate_automation_conditions(definitions(), instance)
+        assert before.total_requested == 0
         eigenterm.load_curator("organs").decide("alias", "weak ticker", "C1")
-        (request,) = newer_concepts(dg.build_sensor_context(instance))
-        assert str(request.partition_key) == "c|tf"
+        after = dg.evaluate_automation_conditions(definitions(), instance, cursor=before.cursor)
+        for asset in ("report_concepts", "report_evaluation", "published_collection"):
+            assert after.get_requested_partitions(dg.AssetKey(asset)) == {"c|tf"}
         assert "curated" in eigenterm.status()[-1].stale
 
         rename_collection("c", "d")
         leftovers(dg.build_sensor_context(instance))
         assert instance.get_dynamic_partitions("collections") == ["d"]
+
+    monkeypatch.setenv("EIGENTERM_ANNOTATE_UP_TO", "10")
+    forget("edition", "organs")
+    (rebuilt,) = eigenterm.build_reports(collection="d")
+    assert rebuilt.has(HarmVocabulary) and not eigenterm.status()[-1].stale

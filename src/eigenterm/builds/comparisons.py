@@ -50,8 +50,12 @@ def family_history(recipe: TermsRecipe, experiment: str, evaluation: Output) -> 
             other = TermsRecipe.model_validate(build.recipe)
             if other.digests().get("gold") == recipe.digests().get("gold"):
                 editions.append((other.as_json() | {"name": build.name}, Output.read(folder).metrics))
-    editions.sort(key=cmp_to_key(lambda one, other: -1 if is_older(one[0], other[0]) else 1))
+    editions.sort(key=cmp_to_key(_older_first))
     return {edition["name"]: metrics for edition, metrics in editions}
+
+
+def _older_first(one: tuple[dict, Metrics], other: tuple[dict, Metrics]) -> int:
+    return -1 if is_older(one[0], other[0]) else 1
 
 
 def plot_editions(path: Path, family: str, history: Mapping[str, Metrics]) -> Path:

@@ -12,7 +12,7 @@ from eigenterm.builds.outcomes import FAILED, problems, sensor_problems
 from eigenterm.builds.recipes import RECIPES
 from eigenterm.core.errors import UserError
 from eigenterm.core.home import home
-from eigenterm.reports.concepts.folder import ReportConcepts
+from eigenterm.reports.concepts.folder import HarmVocabulary, ReportConcepts
 from eigenterm.store import catalog
 from eigenterm.store.catalog import Build, Kind
 from eigenterm.store.families import families
@@ -118,6 +118,8 @@ def staleness(build: Build) -> str | None:
 def has_newer_edition(build: Build) -> bool:
     if ReportConcepts.stage not in build.folders() or build.fault():
         return False
+    if HarmVocabulary.stage in build.folders() and not catalog.is_edition_or_family(build.recipe["edition"]):
+        return False  # it names none, or a rebuild has already done without one that was removed
     from eigenterm.reports.concepts.mentions import edition_changed  # slow to import
 
     with without_repairs(), suppress(UserError):
