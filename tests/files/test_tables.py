@@ -296,3 +296,14 @@ def test_a_zip_whose_member_starts_before_the_file_is_named():
     content[-3] = 0x41
     with pytest.raises(UserError, match="damaged"):
         read(bytes(content), "t.zip")
+
+
+def test_joined_files_must_have_their_columns_in_one_order():
+    assert read("id,text,brand\n1,a,X\n\ufeffID,Text\n2,b\n3,text,Y\n") == [
+        ["1", "a"],
+        ["2", "b"],
+        ["3", "text"],
+    ]
+    for second in ("id,brand,text", "site,id,text,brand"):
+        with pytest.raises(UserError, match=r"Line 3 .* second header"):
+            read(f"id,text,brand\n1,a,X\n{second}\n2,Y,b\n")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -74,14 +74,14 @@ class Table:
         is_list = sum(name != unnamed(number) for number, name in enumerate(self.header, start=1)) == 1
         # Files that were joined end to end repeat their header.
         repeat = [] if is_list or self.grid.keyed else self.grid.head[self.start - 1][1]
+        names = {cell.strip().lower() for cell in repeat} - {""}
         blank_lines: list[int] = []  # held back, as those at the end are a spreadsheet's padding
         for count, (line, cells) in enumerate(
             within_limits(self.file, self.grid.rows(width), self.start, width)
         ):
             is_blank = not any(map(str.strip, cells)) or cells == ["```"]
-            if count < self.start or (
-                repeat and cells[1:] == repeat[1:] and clean(cells[0]) == clean(repeat[0])
-            ):
+            may_be_header = not names.isdisjoint(map(str.lower, map(str.strip, cells[:2])))
+            if count < self.start or (may_be_header and self._is_header_again(line, cells, repeat)):
                 if ledger and line:
                     ledger.add(self.label, "filtered_out", "header or title", first_line=line)
             elif not is_blank and is_total(cells):
@@ -107,6 +107,19 @@ class Table:
                     f"Line {line:,} of {self.label} has {len(cells)} cells but the header has {width}. "
                     f"Put quotes around a value that holds {self.grid.separator!r}."
                 )
+
+    def _is_header_again(self, line: int, cells: list[str], header: list[str]) -> bool:
+        """Raises if the row heads other columns, as the rows below it would be read from the wrong ones."""
+        keys, known = ([header_key(cell) for cell in row] for row in (cells, header))
+        shared = set(keys) & set(known) - {""}
+        if len(shared) < min(2, filled(header)) or 2 * len(shared) <= filled(cells):
+            return False
+        if all(key in (own, "") for key, own in zip_longest(keys, known, fillvalue="")):
+            return True
+        raise UserError(
+            f"Line {line:,} of {self.label} is a second header, with other columns or another order. "
+            "Save the rows from there on as a file of their own."
+        )
 
     def record(self, line: int, cells: list[str]) -> dict[str, str]:
         """The cleaned cells of our columns in one of the `rows`. A column that is absent has no key."""
