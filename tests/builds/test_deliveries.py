@@ -100,6 +100,18 @@ def test_another_sheet_or_code_of_the_same_file_is_added(tmp_path):
         build(path, add=True, sheet="Rows")
 
 
+def test_ids_that_a_spreadsheet_or_a_line_break_spoilt_make_no_reports(tmp_path, table):
+    padded = tmp_path / "padded.csv"
+    padded.write_text(f"id,text,brand\n001,It was reported that {JANUARY[0]},X\n002,He fell\nand died,Y\n")
+    build(padded)
+    assert column() == ["001", "002"]
+    assert eigenterm.sql("SELECT first_line FROM accounting WHERE outcome = 'set_aside'")[0].to_pylist() == [
+        4
+    ]
+    with pytest.raises(UserError, match=r"from-1\.csv lack the leading zeros"):
+        build(table(JANUARY), add=True)
+
+
 def test_overlapping_adds_all_arrive_and_each_can_be_taken_back(table):
     files = [table([text], id) for id, text in enumerate(JANUARY, 1)]
     with ThreadPoolExecutor(4) as threads:

@@ -182,6 +182,12 @@ def _refuse_to_drop(old: ReportsRecipe, new: ReportsRecipe) -> None:
 
 
 def _refuse_a_clash(opened: Sequence[Delivered]) -> None:
+    if clash := admission.find_lost_zeros(opened):
+        raise UserError(
+            f"The ids in {clash.file} lack the leading zeros that the same reports have in "
+            f"{clash.other_file}. They would count twice, so nothing was changed. Export the file again with "
+            "its ids as text."
+        )
     if clash := admission.find_clash(opened):
         raise UserError(
             f"Most ids that {clash.file} shares with {clash.other_file} name unrelated reports, as row "

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eigenterm.sources.reports import filters
-from eigenterm.sources.reports.delivery import Delivered, open_entries
+from eigenterm.sources.reports.delivery import Delivered, PlacedFile, open_entries
 from eigenterm.sources.reports.ingest import entries_database
 
 MOST_IDS_COMPARED = 2000
@@ -26,6 +26,13 @@ WITH shared AS (
 )
 SELECT report_id, file, string_agg(description, ' ' ORDER BY line)
 FROM entries SEMI JOIN shared USING (report_id) WHERE description NOT NULL GROUP BY ALL ORDER BY ALL
+"""
+_LOST_ZEROS = """
+WITH padded AS (SELECT ltrim(report_id, '0') AS bare FROM entries WHERE starts_with(report_id, '0'))
+SELECT arg_min(file, length(report_id)), arg_max(file, length(report_id))
+FROM entries SEMI JOIN padded ON ltrim(report_id, '0') = bare WHERE description NOT NULL
+GROUP BY ltrim(report_id, '0'), hash(description)
+HAVING min(report_id) < max(report_id) AND min(file) < max(file) AND bool_or(file IN {new}) LIMIT 1
 """
 
 
@@ -73,7 +80,7 @@ def find_clash(deliveries: Sequence[Delivered]) -> Clash | None:
     """A file of the last delivery that gives most of the ids it shares with another file unrelated texts."""
     with entries_database() as database:
         files = open_entries(database, deliveries)
-        new = [rank for rank, placed in enumerate(files) if placed.delivery == len(deliveries) - 1]
+        new = _ranks_of_last(files)
         texts = database.sql(_SHARED_TEXTS.format(new=new, most=MOST_IDS_COMPARED)).fetchall()
     revisions = defaultdict(list)
     for (report_id, file, text), (next_id, next_file, next_text) in pairwise(texts):
@@ -87,6 +94,19 @@ def find_clash(deliveries: Sequence[Delivered]) -> Clash | None:
         if len(unrelated) > max(1, len(pairs) / 2):
             return Clash(files[file].file.name, files[others[unrelated[0]]].file.name)
     return None
+
+
+def find_lost_zeros(deliveries: Sequence[Delivered]) -> Clash | None:
+    """A file that has report 0012 of another as 12, as a spreadsheet saves it. One of the two is new."""
+    with entries_database() as database:
+        files = open_entries(database, deliveries)
+        found = database.sql(_LOST_ZEROS.format(new=_ranks_of_last(files))).fetchall()
+    return Clash(*(files[rank].file.name for rank in found[0])) if found else None
+
+
+def _ranks_of_last(files: Sequence[PlacedFile]) -> list[int]:
+    last = max(placed.delivery for placed in files)
+    return [rank for rank, placed in enumerate(files) if placed.delivery == last]
 
 
 def _is_revision(at: int, earlier: Sequence[set[str]], later: Sequence[set[str]]) -> bool:

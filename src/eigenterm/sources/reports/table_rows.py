@@ -19,8 +19,11 @@ from eigenterm.sources.reports.table_details import own_columns
 _LINK = r"(?is)^.*MDRFOI__ID=(\d+).*$"
 # What people type for an id that they lack. Rows that shared one would be joined.
 _NO_ID = (
-    r"(?i)^(\W*|none|unk(nown)?|ni|tbd|pending|missing|not? ?(id|known|given|available|applicable)|#\w+[!?])$"
+    r"(?i)^(\W*|none|unk(nown)?|ni|tb[acd]|pending|missing"
+    r"|not? ?(id|known|given|available|applicable)|#\w+[!?])$"
 )
+# Where few ids begin with two words, this is the rest of a narrative, broken across lines without quotes.
+_PROSE = r"^[A-Za-z]+[,.]?\s+[A-Za-z]+"
 # In this case only: narratives are in capitals, and quote these words.
 _HEADINGS = (
     "Event Description|Description of Event or Problem"
@@ -34,12 +37,15 @@ def read_rows(table: Table, number: int, options: ReportOptions, spool: Spool, l
     notes: list[str] = []
     dates = TableDates(table, options, notes)
     ids_are_links = header_key(table.header[table.positions["report_id"]]) == "webaddress"
+    sampled = table.sample(table.positions["report_id"])
+    ids_are_phrases = 2 * sum(bool(re.search(_PROSE, id)) for id in sampled) >= len(sampled)
+    no_id = _NO_ID if ids_are_phrases else f"{_NO_ID}|{_PROSE}"
     strays: list[int] = []
     last_report = 0
     for batch in table.batches(ledger, _batch_rows(table)):
         ids = _keys(batch["report_id"])
         has_id = (
-            pc.ascii_is_decimal(ids) if ids_are_links else pc.invert(pc.match_substring_regex(ids, _NO_ID))
+            pc.ascii_is_decimal(ids) if ids_are_links else pc.invert(pc.match_substring_regex(ids, no_id))
         )
         has_text = pc.not_equal(batch["description"], "")
         # A sentence alone in the id's column is a note, or a narrative that overflowed its cell.
