@@ -110,6 +110,9 @@ def test_ids_that_a_spreadsheet_or_a_line_break_spoilt_make_no_reports(tmp_path,
     ]
     with pytest.raises(UserError, match=r"from-1\.csv lack the leading zeros"):
         build(table(JANUARY), add=True)
+    padded.write_text(table(JANUARY).read_text() + table(FEBRUARY).read_text())
+    with pytest.raises(UserError, match="start again at 1 on line 6"):
+        build(padded, add=True)
 
 
 def test_overlapping_adds_all_arrive_and_each_can_be_taken_back(table):

@@ -1,12 +1,15 @@
 """The rows of a user's table, as entries."""
 
 import re
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from eigenterm.core.errors import UserError
+from eigenterm.core.options import option
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.tables import Table, header_key
 from eigenterm.sources.reports import values
@@ -32,6 +35,32 @@ _HEADINGS = (
 _SECTION = re.compile(f"({_HEADINGS}):")
 
 
+@dataclass
+class _RowNumbers:
+    """Months that were pasted together may each count from 1, and joining by id would fuse their reports."""
+
+    label: str
+    is_running: bool  # whether the ids so far are 1, 2, 3 and so on
+    count: int = 0
+    first_text: str = ""
+
+    def check(self, rows: pa.RecordBatch) -> None:
+        if not self.is_running:
+            return
+        self.first_text = self.first_text or rows["description"][0].as_py()
+        for at, report_id in enumerate(rows["report_id"].to_pylist()):
+            if report_id == "1" and self.count >= 3 and rows["description"][at].as_py() != self.first_text:
+                raise UserError(
+                    f"The ids in {self.label} start again at 1 on line {rows['line'][at].as_py():,}, as row "
+                    f"numbers would. Name a column of unique ids with {option('id_column')}. If rows that "
+                    "share an id are one report, sort the table by id."
+                )
+            self.count += 1
+            if report_id != str(self.count):
+                self.is_running = False
+                return
+
+
 def read_rows(table: Table, number: int, options: ReportOptions, spool: Spool, ledger: Ledger) -> list[str]:
     """Spool the table's reports, and return notes for the user."""
     notes: list[str] = []
@@ -42,6 +71,7 @@ def read_rows(table: Table, number: int, options: ReportOptions, spool: Spool, l
     no_id = _NO_ID if ids_are_phrases else f"{_NO_ID}|{_PROSE}"
     strays: list[int] = []
     last_report = 0
+    numbering = _RowNumbers(table.label, is_running="text_type" not in table.positions)
     for batch in table.batches(ledger, _batch_rows(table)):
         ids = _keys(batch["report_id"])
         has_id = (
@@ -55,6 +85,7 @@ def read_rows(table: Table, number: int, options: ReportOptions, spool: Spool, l
             ledger.add(table.label, "set_aside", "no report id", first_line=line)
         strays += batch["line"].filter(pc.invert(pc.or_(is_report, has_text))).to_pylist()
         if len(rows := batch.filter(is_report)):
+            numbering.check(rows)
             spool.add(number, "record", _entries(rows, ids.filter(is_report), table, dates))
             last_report = rows["line"][-1].as_py()
     for line in strays:
