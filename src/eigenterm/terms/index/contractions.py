@@ -24,11 +24,12 @@ class Contractions:
         self._offsets, self._letters = np.frombuffer(offsets, np.int32), np.frombuffer(letters, np.uint8)
 
     @cached_property
-    def _by_initial(self) -> tuple[np.ndarray, np.ndarray]:
-        """The rows of the words that names use, as one ragged row for each first byte."""
+    def _by_initial(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The words that names use, as one ragged row for each first byte: their rows and sets of letters."""
         used = self._index.used_words
         initials = self._letters[self._offsets[used]]
-        return offsets_of_sorted(initials, 256), used[np.argsort(initials, kind="stable")]
+        rows = used[np.argsort(initials, kind="stable")]
+        return offsets_of_sorted(initials, 256), rows, _letter_sets(rows, self._offsets, self._letters)
 
     def completions(self, words: Sequence[str]) -> dict[str, list[int]]:
         """For each word that has any, the rows of the names' words that hold its letters, likeliest first."""
@@ -43,20 +44,34 @@ class Contractions:
 
 
 @njit(cache=True, nogil=True)
+def _letter_sets(rows: np.ndarray, offsets: np.ndarray, letters: np.ndarray) -> np.ndarray:
+    """For each word, a mask with a bit for each of its letters. It rules out most words at a glance."""
+    sets = np.zeros(len(rows), np.uint32)
+    for place, row in enumerate(rows):
+        for at in range(offsets[row], offsets[row + 1]):
+            sets[place] |= 1 << (letters[at] & 31)
+    return sets
+
+
+@njit(cache=True, nogil=True)
 def _best(
     typed_offsets: np.ndarray,
     typed: np.ndarray,
     initial_offsets: np.ndarray,
     rows: np.ndarray,
+    letter_sets: np.ndarray,
     offsets: np.ndarray,
     letters: np.ndarray,
     uses: np.ndarray,
 ) -> np.ndarray:
     best = np.full((len(typed_offsets) - 1, MOST_COMPLETIONS), -1, np.int32)
-    for number in range(len(best)):
+    for number, needed in enumerate(_letter_sets(np.arange(len(best)), typed_offsets, typed)):
         short = typed[typed_offsets[number] : typed_offsets[number + 1]]
         ranks = np.full(MOST_COMPLETIONS, -np.inf)
-        for row in rows[initial_offsets[short[0]] : initial_offsets[short[0] + 1]]:
+        for place in range(initial_offsets[short[0]], initial_offsets[short[0] + 1]):
+            if needed & ~letter_sets[place]:
+                continue
+            row = rows[place]
             fit = _fit(short, letters, offsets[row], offsets[row + 1])
             if fit > -np.inf and fit + np.log(uses[row]) > ranks.min():
                 worst = ranks.argmin()

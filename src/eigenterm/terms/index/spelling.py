@@ -36,7 +36,8 @@ def corrections(index: NameIndex, words: Sequence[str]) -> dict[str, list[str]]:
     # Take away one letter or none, and add one or none.
     keys = (hashing.anagram_keys(words)[owners] - hashing.mix(points))[:, None] + ALPHABET
     key_places, rows = index.word_by_anagram.rows_under(keys.ravel(), len(index.used_words))
-    pairs = np.unique(np.stack((owners[key_places // len(ALPHABET)], rows)), axis=1)
+    size = len(index.word_names)  # a typed word and a row as one number, which sorts faster than a pair
+    pairs = np.stack(np.divmod(np.unique(owners[key_places // len(ALPHABET)] * np.int64(size) + rows), size))
     typed, rows = pairs[:, np.argsort(-index.uses(pairs[1]), kind="stable")]
     corrected: dict[str, list[str]] = {}
     for owner, other in zip(typed.tolist(), index.words_at(rows), strict=True):

@@ -20,6 +20,7 @@ CHANCE = 0.2  # the overlap of trigrams, or the cosine, that unrelated words rea
 SHORTEST_STEM, LONGEST_ENDING = 4, 2  # letters
 STEM_LIKENESS = 0.8  # below `status.ALIKE`: prednisone and prednisolone share a stem too
 RARE_WORD_IDF = 10
+REMEMBERED = 128  # words; a power of two
 EVEN_BITS = 0x1555555555555555
 
 # The steps allocate nothing. Counting references to their many arrays would cost more than their work.
@@ -44,6 +45,11 @@ class Workspace(NamedTuple):
     shared: np.ndarray  # for each word of the phrase, the trigrams that it shares with one word of the name
     covered: np.ndarray  # for each word of the phrase, its likeness to the closest word of the name
     last_twin: np.ndarray  # for each class of marker, where in the phrase the name's latest one stands
+    # A phrase's candidates share many words, so the words that it has met are remembered, each in a slot.
+    met: np.ndarray
+    likeness: np.ndarray  # to each word of the phrase
+    spelling: np.ndarray  # the word's part of either dot product
+    latent: np.ndarray
 
 
 @njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
@@ -61,14 +67,16 @@ def weigh(
     features = np.zeros((*candidates.shape, len(weights)), np.float32)
     shared, covered = np.zeros(MOST_WORDS, np.float32), np.zeros(MOST_WORDS, np.float32)
     holders, gram_weights = np.zeros(len(gram_idf), np.uint32), np.zeros(len(gram_idf), np.float32)
-    work = Workspace(holders, gram_weights, shared, covered, np.zeros(DENIAL + 1, np.int64))
+    met, likeness = np.zeros(REMEMBERED, np.int32), np.zeros((REMEMBERED, MOST_WORDS))
+    remembered = met, likeness, np.zeros(REMEMBERED), np.zeros(REMEMBERED)
+    work = Workspace(holders, gram_weights, shared, covered, np.zeros(DENIAL + 1, np.int64), *remembered)
     evidence, scores = np.zeros(len(weights), np.float32), np.zeros(candidates.shape[1], np.float32)
     concept_covered = np.zeros((len(scores), MOST_WORDS), np.float32)  # as `covered`, over all its names
 
     for phrase in range(len(candidates)):
         mine = phrases.words[phrases.offsets[phrase] : phrases.offsets[phrase + 1]]
         spelling_norm, latent_norm = _load_phrase(mine, phrases.own, gram_idf, work)
-        filled, scores[:], concept_covered[:] = 0, -1e9, 0
+        filled, scores[:], concept_covered[:], met[:] = 0, -1e9, 0, -1
         for place, name in enumerate(candidates[phrase]):
             if name < 0:
                 continue
@@ -156,22 +164,37 @@ def _align(
     """Fill `work.covered`. Returns the trigram and latent dot products, and the share of the name covered."""
     spelling, latent, name_idf, name_covered = 0.0, 0.0, 1e-9, 0.0
     for other in theirs:
-        work.shared[: len(mine)] = 0
-        for gram in _grams(words, other):
-            holders = work.holders[gram]
-            if holders:
-                spelling += work.gram_weights[gram]
-                for i in range(len(mine)):
-                    work.shared[i] += (holders >> i) & 1
+        slot = other & (REMEMBERED - 1)
+        if work.met[slot] != other:
+            _meet(mine, other, slot, phrases, words, work)
         best = 0.0
-        for i, word in enumerate(mine):
-            product = _dot(phrases.own.vectors[word], words.vectors[other])
-            latent += product * phrases.own.scales[word] * words.scales[other]
-            likeness = _likeness(word, other, work.shared[i], product, phrases, words)
+        for i in range(len(mine)):
+            likeness = work.likeness[slot, i]
             best, work.covered[i] = max(best, likeness), max(work.covered[i], likeness)
+        spelling, latent = spelling + work.spelling[slot], latent + work.latent[slot]
         name_idf += words.idf[other]
         name_covered += words.idf[other] * best
     return spelling, latent, name_covered / name_idf
+
+
+@step
+def _meet(
+    mine: np.ndarray, other: int, slot: int, phrases: PhraseBatch, words: WordArrays, work: Workspace
+) -> None:
+    """Compare one word of a name with the phrase, and remember the outcome in a slot."""
+    spelling, latent = 0.0, 0.0
+    work.shared[: len(mine)] = 0
+    for gram in _grams(words, other):
+        holders = work.holders[gram]
+        if holders:
+            spelling += work.gram_weights[gram]
+            for i in range(len(mine)):
+                work.shared[i] += (holders >> i) & 1
+    for i, word in enumerate(mine):
+        product = _dot(phrases.own.vectors[word], words.vectors[other])
+        latent += product * phrases.own.scales[word] * words.scales[other]
+        work.likeness[slot, i] = _likeness(word, other, work.shared[i], product, phrases, words)
+    work.met[slot], work.spelling[slot], work.latent[slot] = other, spelling, latent
 
 
 @step

@@ -188,16 +188,15 @@ class HybridMethod:
         present = ranked.concepts >= 0
         present[:, top:] = False
         concepts, names = ranked.concepts[present], ranked.names[present]
-        matches = list(
-            map(
-                Match,
-                self._concepts.values("concept_id", concepts),
-                self._concepts.values("name", concepts),
-                shown[present].tolist(),
-                *(pick(self.index.name_texts[column], names) for column in ("name", "source", "code")),
-                map(tuple, self._concepts.values("type_names", concepts)),
-            )
+        # A name's texts are read once, and its matches share them.
+        names, firsts, places = np.unique(names, return_index=True, return_inverse=True)
+        columns = (
+            *(self._concepts.values(column, concepts[firsts]) for column in ("concept_id", "name")),
+            *(pick(self.index.name_texts[column], names) for column in ("name", "source", "code")),
+            map(tuple, self._concepts.values("type_names", concepts[firsts])),
         )
+        ids, preferred, *further = (np.fromiter(column, object)[places].tolist() for column in columns)
+        matches = list(map(Match, ids, preferred, shown[present].tolist(), *further))
         if explain:
             evidence = ranked.features[present].tolist(), ranked.cosines[present].tolist()
             for match, features, cosine in zip(matches, *evidence, strict=True):

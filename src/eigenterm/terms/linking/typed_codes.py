@@ -9,7 +9,7 @@ from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.linking.method import Query
 from eigenterm.terms.results import CURATOR, LinkResult
 
-_MAY_BE_CODE = re.compile(r"\s*(?:\w+(?: CT)?:? )?[^\s\d]{0,50}\d\S{0,50}\s*", re.IGNORECASE)
+_MAY_BE_CODE = re.compile(r"(?=\D*+\d)\s*(?:\w+(?: CT)?:? )?[^\s\d]{0,50}\d\S{0,50}\s*", re.IGNORECASE)
 
 
 def answer_to_code(
