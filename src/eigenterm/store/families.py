@@ -37,7 +37,7 @@ def find_family(name: str) -> Family | None:
 
 def families(skip_damaged: bool = True) -> list[Family]:
     """Every family, in the order that the user started them, the demo's last."""
-    found = []
+    found: list[Family] = []
     for file in (home() / "families").glob("*.json"):
         with suppress(*[Damaged] if skip_damaged else []):
             found += filter(None, [find_family(file.stem)])

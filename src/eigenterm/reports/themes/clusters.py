@@ -116,6 +116,6 @@ def _telling_words(words: sp.csr_array, inside: np.ndarray) -> np.ndarray:
     held_outside = np.bincount(words.indices, minlength=words.shape[1]) - held_inside
     p = (held_inside + 0.5) / (np.count_nonzero(inside) + 1)
     q = (held_outside + 0.5) / (np.count_nonzero(~inside) + 1)
-    scores = np.where(held_inside >= min(2, np.count_nonzero(inside)), p * np.log(p / q), 0)
+    scores = np.where(held_inside >= min(2, int(inside.sum())), p * np.log(p / q), 0)
     best = np.argsort(-scores, kind="stable")[:TELLING_WORDS]
     return best[scores[best] > 0]
