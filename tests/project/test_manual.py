@@ -1,7 +1,13 @@
-"""The demo, as a user's shell runs it, and then each example in the docs fenced as `sh` or `python`."""
+"""The demo, as a user's shell runs it, and then each example in the docs fenced as `sh` or `python`.
 
+An `output` block right after an example holds lines that it must print, in that order. There, `...` stands
+for any text, and the width of a gap does not matter.
+"""
+
+import json
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -11,7 +17,8 @@ import pytest
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
-EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+EXAMPLE = re.compile(r"^```(sh|python)\n(.*?)^```\n(?:\n```output\n(.*?)^```)?", re.MULTILINE | re.DOTALL)
+RUNNER = Path(__file__).with_name("run_examples.py")
 
 # Python reports each connection and name look-up to this hook, in every process that loads it.
 WATCHER = """
@@ -74,16 +81,44 @@ def test_the_demo_answers_and_opens_no_connection(shell):
     shell.connections.write_text("")
 
 
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=lambda page: page.stem
-)
-def test_the_examples_run(shell, page, home):
-    shutil.copytree(shell.home, home)
+def first_missing(expected, printed):
+    """The first expected line that was not printed after those before it, if any."""
+    lines = ("".join(line.split()) for line in printed.splitlines())
+    for line in expected.splitlines():
+        pattern = ".*".join(map(re.escape, "".join(line.split()).split("...")))
+        if not any(re.fullmatch(pattern, candidate) for candidate in lines):
+            return line
+    return None
+
+
+def test_expected_lines_must_be_printed_whole_and_in_order():
+    printed = "a  1  x\nb  2  y\nc  3  z\n"
+    assert first_missing("a 1 ...\nc ... z\n", printed) is None
+    assert first_missing("a 1\n", printed) == "a 1"
+    assert first_missing("b ...\na ...\n", printed) == "a ..."
+
+
+def page_id(page):
+    return page.relative_to(ROOT).as_posix()
+
+
+def link_or_copy(source, target):
+    """Stages are large, and never changed once written."""
+    return (os.link if "stages" in Path(source).parts else shutil.copy2)(source, target)
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if EXAMPLE.search(page.read_text())], ids=page_id)
+def test_the_examples_print_what_the_page_shows(shell, page, home, tmp_path):
+    shutil.copytree(shell.home, home, copy_function=link_or_copy)
     examples = EXAMPLE.findall(page.read_text())
-    for language in ("sh", "python"):
-        if code := "\n".join(code for kind, code in examples if kind == language):
-            done = shell(language, code, home)
-            assert done.returncode == 0, done.stderr
+    assert sum(bool(expected) for *_, expected in examples) == page.read_text().count("```output") > 0
+
+    given, results = tmp_path / "examples.json", tmp_path / "printed.json"
+    given.write_text(json.dumps([(language, code) for language, code, _ in examples]))
+    done = shell("sh", shlex.join(map(str, [sys.executable, RUNNER, given, results])), home)
+    assert done.returncode == 0, done.stderr
+    for (*_, expected), printed in zip(examples, json.loads(results.read_text()), strict=True):
+        assert first_missing(expected, printed) is None, printed
     assert shell.connections.read_text() == ""
 
 
@@ -93,7 +128,15 @@ def test_a_users_error_is_one_line(shell):
     assert done.stderr.startswith("Error: There is no edition named absent.") and done.stderr.count("\n") == 1
 
 
-@pytest.mark.parametrize("page", [*PAGES, *ROOT.glob("C*.md")], ids=lambda page: page.stem)
-def test_every_link_leads_to_a_file(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+def anchors(page):
+    """The anchors that GitHub gives a page's headings."""
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", [*PAGES, *sorted(ROOT.glob("C*.md"))], ids=page_id)
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        assert not anchor or anchor in anchors(target)
