@@ -8,4 +8,4 @@ def test_a_page_names_only_fields_that_exist():
         TEMPLATES.loader.get_source(TEMPLATES, name)[0] for name in TEMPLATES.list_templates()
     )
     assert [name for name in FIELDS if f'"{option(name).strip("“”")}", "{name}"' not in templates] == []
-    assert option("add") == "--add"
+    assert option("edition") == "--edition"

@@ -107,7 +107,8 @@ class Home(RuleBasedStateMachine):
     def restore(self):
         backup = self.new_place()
         shutil.copytree(home() / "collections", backup / "collections", copy_function=shutil.copy)
-        shutil.copy(home() / "labels.sqlite", backup)
+        if self.labels:
+            shutil.copy(home() / "labels.sqlite", backup)
         self.live_in(backup)
 
     @rule()
@@ -127,7 +128,7 @@ class Home(RuleBasedStateMachine):
 
 
 def test_nothing_is_lost(tmp_path, monkeypatch, without_dagster):
-    budget = settings(max_examples=4, stateful_step_count=8)
+    budget = settings(max_examples=5, stateful_step_count=10)
     run_state_machine_as_test(lambda: Home(tmp_path, monkeypatch), settings=budget)
 
 
