@@ -42,7 +42,7 @@ _CONNECTIVE = (
 _FOLLOWS, _LEADS_IN = re.compile(rf"{_CONNECTIVE}\b(?!-)"), re.compile(rf"\b{_CONNECTIVE}$")
 _OPTIONAL = re.compile(r"\s*\(((?:[^()]|\([^()]*\))*)\)")
 _OTHER = re.compile(r"^specified(?: \w+)?(?: NEC)?$")
-_CUT_OFF = re.compile(r"\(o\)$")  # the index prints "Cancer(o)phobia" as "Cancer(o)"
+_CUT_OFF = re.compile(r"\(o\)$")  # the bundled index has "Cancer(o)" for "Cancer(o)phobia"
 _BEFORE_WITHOUT = re.compile(r" (?=without )")
 _SAME_THING = (
     {"heart", "cardiac"},
@@ -99,12 +99,15 @@ def _key(element: etree._Element | None) -> str:
 def _entries(
     element: etree._Element, above: Term, path: list[Term]
 ) -> Iterator[tuple[etree._Element, list[Term]]]:
-    parts = {part.tag: part for part in element.iterchildren("title", "code", "subcat", "see", "seeAlso")}
+    parts = {
+        part.tag: part for part in element.iterchildren("title", "code", "subcat", "seecat", "see", "seeAlso")
+    }
     whole_title = text_of(parts.get("title"))  # its optional words are in parentheses
     if _CUT_OFF.search(whole_title):
         parts = {}
     title, optional = _OPTIONAL.sub("", whole_title), _OPTIONAL.findall(whole_title)
-    key, see = _key(parts.get("code", parts.get("subcat"))), text_of(parts.get("see", parts.get("seeAlso")))
+    key = _key(parts.get("code", parts.get("subcat", parts.get("seecat"))))
+    see = text_of(parts.get("see", parts.get("seeAlso")))
     term = Term(_spellings(title), optional, key, see)
     for spelling in (*term.spellings, title.partition(",")[0].strip()):
         above.subterms.setdefault(spelling.lower(), term)
