@@ -5,7 +5,7 @@ import re
 CONJUNCTION = re.compile(
     r"(?:,\s*)?(?<=\s)(?:and ?/ ?or|and|or|nor|but|&|\+|plus|vs\.?|versus)\s"
     r"|[;,](?!\d)|(?<=\w\w) ?/ ?(?=\w\w)"
-    r"|(?<=\w) (?=r/o \w|rule out \w|\?\w)",  # "chest pain r/o MI"
+    r"|(?<=\w) (?=(?:r/o|s/p|h/o) \w|rule out \w|\?\w)",  # "chest pain r/o MI"
     re.IGNORECASE,
 )
 WITH = re.compile(r"\s(?:with\s|w/(?!o\b))", re.IGNORECASE)

@@ -35,6 +35,8 @@ NAMES = {
     "mody": ["Maturity-onset diabetes of the young type 1", "Sugar diabetes"],
     "sugar": ["Diabetes mellitus", "Sugar diabetes", "Diabetes"],
     "pneumonia": ["Pneumonia"],
+    "acquired": ["Community-acquired pneumonia"],
+    "antiphospholipid": ["Catastrophic antiphospholipid syndrome", "caps"],
     "sepsis": ["Sepsis"],
     "nausea": ["Nausea"],
     "vomiting": ["Vomiting"],
@@ -77,6 +79,10 @@ def parts(result):
 )
 def test_shorthand_is_written_out(linker, phrase, concept):
     assert first(linker, phrase) == ("matched", concept)
+
+
+def test_shorthand_is_not_the_singular_of_a_name(linker):
+    assert first(linker, "CAP") == ("uncertain", "acquired")
 
 
 def test_a_cue_and_a_short_form_are_both_read(linker):

@@ -13,7 +13,7 @@ from eigenterm.terms.index.qualifiers import Qualifiers
 from eigenterm.terms.linking.features import Feature
 from eigenterm.terms.linking.method import BARE_ACRONYM
 from eigenterm.terms.results import LinkResult, Status
-from eigenterm.text.shorthand import acronym_needs_support
+from eigenterm.text.shorthand import acronym_needs_support, current_shorthand
 
 MATCHED_CONFIDENCE = 0.92
 WIDEST_MARGIN = 0.25
@@ -101,7 +101,11 @@ def judge(results: Sequence[LinkResult], leaders: Leaders) -> None:
         if result.unknown_words and result.reason in ("unknown word", "no name is close"):
             result.reason = f"unknown word: {', '.join(result.unknown_words)}"
     is_supported = (best[Feature.IS_EXAMPLE] > 0) | (best[Feature.CONTEXT] > WHOLE_NAME)
-    for at in np.flatnonzero(leaders.acronym & exact & ~is_supported).tolist():
+    acronym = leaders.acronym.copy()
+    for at in np.flatnonzero(exact & (best[Feature.AS_WRITTEN] == 0)).tolist():
+        phrase = results[at].phrase  # "CAP" is listed shorthand, and no singular of "caps"
+        acronym[at] |= phrase.isupper() and " " not in phrase and phrase.lower() in current_shorthand().keys
+    for at in np.flatnonzero(acronym & exact & ~is_supported).tolist():
         _doubt_acronym(results[at], bool(best[Feature.AS_WRITTEN, at]))
 
 

@@ -17,7 +17,10 @@ AFTER_CUE = re.compile(
     r"(?:[\s:,.-]|\b(?:has|had|have|with|was|is|diagnosed|died of|died from|significant for"
     r"|positive for|you|he|she|develops?|any|an?(?= \w{3})|of|for)\b(?=\W+\w))*"
 )
-BEFORE_CUE = re.compile(r"(?:[\s:,(\[=–—-]|\b(?:is|was|are|were|has|have|been|did|could|can|\d+(?= $))\b)*\Z")
+BEFORE_CUE = re.compile(r"(?:[\s:,(\[=–—-]|\b(?:is|was|are|were|has|have|been|did|could|can)\b)*\Z")
+COUNT = re.compile(
+    r"[\s,(]+\d+ (?=(?:year|yr|month)s? ago)"
+)  # the cue's own number, unlike that of "COVID-19"
 MINUS_SIGN = re.compile(r"(?<=\w) +[-–−]\s*\Z|(?<=[A-Z]{3})-\s*\Z")  # "COVID-19 -", "HIV-"
 CONTENT = re.compile(r"\w")
 LONGEST_FILLER = 30
@@ -47,7 +50,8 @@ def without_cues(phrase: str) -> tuple[str, Assertion]:
             start = joint.end() if joint else cue.end
     for cue in reversed(cues):
         if cue.kind.looks_back and not text[cue.end : end].strip(" .)]"):
-            joint = BEFORE_CUE.search(text, max(start, cue.start - LONGEST_FILLER), cue.start)
+            earliest = max(start, cue.start - LONGEST_FILLER)
+            joint = COUNT.search(text, earliest, cue.end) or BEFORE_CUE.search(text, earliest, cue.start)
             if joint and CONTENT.search(text, start, joint.start()):
                 assertion.add_cue(phrase[cue.start : cue.end], cue.kind.flags.split())
                 end = joint.start()
