@@ -1,4 +1,4 @@
-"""Telling the user and Dagster what a stage did."""
+"""Telling Dagster what a stage did."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,22 +6,9 @@ from typing import Any
 import dagster as dg
 import pyarrow.parquet as pq
 
-from eigenterm.builds.summaries import accounting_summary, main_table
-from eigenterm.core import progress
+from eigenterm.builds.summaries import main_table
 from eigenterm.store.checks import Check
 from eigenterm.store.outputs import Output
-
-
-def report_progress(output: Output, computed: bool) -> None:
-    table = main_table(output)
-    size = f"{output.rows[table]:,} {'rows' if table == output.stage else table}, " if table else ""
-    progress.say(f"  {output.stage}: {size}{f'computed in {output.seconds:.1f} s' if computed else 'reused'}")
-    for note in [
-        *accounting_summary(output),
-        *output.notes,
-        *(f"Warning: {warning}." for warning in output.warnings),
-    ]:
-        progress.say(f"    {note}")
 
 
 def describe_output(output: Output, computed: bool) -> dict[str, Any]:

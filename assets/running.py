@@ -12,10 +12,11 @@ from graphlib import TopologicalSorter
 import dagster as dg
 
 from eigenterm.assets.partitions import name_and_experiment
-from eigenterm.assets.results import check_results, describe_output, report_progress
+from eigenterm.assets.results import check_results, describe_output
 from eigenterm.assets.tracking import track
 from eigenterm.assets.wiring import GROUPS
 from eigenterm.builds.outcomes import FAILED, record_problem
+from eigenterm.builds.summaries import report_progress
 from eigenterm.core.errors import UserError, loggable
 from eigenterm.resources.compute import Compute
 from eigenterm.resources.store import STAGES, Run, Stage, Store

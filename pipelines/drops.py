@@ -10,8 +10,8 @@ from eigenterm.builds.drafting import draft_reports, draft_terms, edition_name
 from eigenterm.builds.inbox import Drop, drops
 from eigenterm.core.errors import loggable
 from eigenterm.core.site_settings import site_settings
+from eigenterm.pipelines.building import build
 from eigenterm.pipelines.graphs import BUILD_TAG
-from eigenterm.pipelines.launch import build
 from eigenterm.store.locks import using_store
 
 MOST_ATTEMPTS = 3

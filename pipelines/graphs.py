@@ -13,10 +13,9 @@ from eigenterm.assets.publishing import collection_publisher, edition_publisher
 from eigenterm.assets.running import pipeline
 from eigenterm.assets.sources import SOURCES
 from eigenterm.assets.wiring import GROUPS, assets_in
-from eigenterm.builds.recipes import Recipe
 from eigenterm.pipelines.automation import when_its_edition_changes
 from eigenterm.resources.store import STAGES
-from eigenterm.store.catalog import DEFAULT_EXPERIMENT, KINDS, Kind
+from eigenterm.store.catalog import KINDS, Kind
 
 PUBLISHERS = {"edition": edition_publisher, "collection": collection_publisher}
 
@@ -60,8 +59,3 @@ def all_assets() -> list[dg.AssetsDefinition | dg.AssetSpec]:
 def needed_keys(kind: Kind, method: str, publish: bool = True) -> list[dg.AssetKey]:
     needed = [*graph(kind), *after_publishing(kind)] if publish else graph(kind)[:-1]
     return [asset.key for asset in needed if STAGES[asset.key].serves(method)]
-
-
-def in_build_order(recipe: Recipe) -> list[str]:
-    """`default` comes first, as it decides whether a new edition is promoted."""
-    return sorted(recipe.experiments, key=lambda experiment: experiment != DEFAULT_EXPERIMENT)

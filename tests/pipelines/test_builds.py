@@ -1,18 +1,25 @@
 import shutil
+import subprocess
+import sys
 
 import dagster as dg
 import pytest
 
 import eigenterm
 from eigenterm.api.demo_reports import write_demo_reports
+from eigenterm.builds.drafting import INGEST
 from eigenterm.builds.recipes import ReportsRecipe, TermsRecipe
+from eigenterm.builds.unchanged import unchanged_build
 from eigenterm.core.errors import UserError
 from eigenterm.pipelines.definitions import definitions
 from eigenterm.pipelines.instance import open_instance
 from eigenterm.reports.folders import ReportEvaluation
 from eigenterm.resources.dashboards import plot_url
 from eigenterm.resources.tracker import open_client
+from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
+from eigenterm.store.labels import LabelLog
 from eigenterm.store.outputs import stages_root
+from tests.store.test_labels import vote
 from tests.support import CONCEPTS, free_port, write_vocabulary
 
 
@@ -48,6 +55,36 @@ def test_a_second_build_computes_nothing_and_a_new_rank_starts_at_the_decomposit
     (tmp_path / "low.yaml").unlink()
     assert [build.experiment for build in eigenterm.build_terms(edition="organs")] == ["lsi", "low"]
     assert eigenterm.sql("SELECT count(*) AS n FROM concepts").to_pylist() == [{"n": len(CONCEPTS)}]
+
+
+def test_a_build_with_nothing_to_do_starts_no_run_and_any_change_starts_one(tmp_path, home):
+    (reports := tmp_path / "a.csv").write_text("id,text\n1,pump alarmed for air\n2,battery failed\n")
+
+    def starts_a_run():
+        with open_instance() as instance:
+            before = instance.get_runs_count()
+            eigenterm.build_reports(reports, collection="c", experiments="tf")
+            return instance.get_runs_count() > before
+
+    assert [starts_a_run(), starts_a_run()] == [True, False]
+    (home / "conf/words").mkdir(parents=True)
+    for change in (
+        lambda: vote(LabelLog("c"), "A", "interesting", "1"),
+        lambda: (home / "conf/words/stop_words.txt").write_text("pump\n"),
+        lambda: reports.write_text(reports.read_text() + "3,keypad stuck\n"),
+        lambda: shutil.rmtree(stages_root() / "report_index"),
+        lambda: shutil.rmtree(ReportsRecipe.find("c").folder / "builds"),
+    ):
+        change()
+        assert [starts_a_run(), starts_a_run()] == [True, False]
+
+
+def test_an_edition_with_nothing_to_do_is_built_without_the_slow_libraries(source):
+    eigenterm.build_terms(source, experiments="lsi")
+    script = f"import sys, eigenterm; eigenterm.build_terms({str(source)!r}); print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout
+    assert not {"dagster", "mlflow", "numba"} & set(loaded.split())
+    assert ingest_thesaurus.__module__ == INGEST
 
 
 def test_gold_is_scored_tracked_linked_both_ways_and_never_logged(source, tmp_path, home):
@@ -175,6 +212,7 @@ def test_a_tracking_server_that_is_down_does_not_stop_a_build(source, home, caps
     eigenterm.build_terms(source, experiments="lsi")
     assert "Not logged to MLflow" in capsys.readouterr().err
     assert eigenterm.status()[0].current
+    assert not unchanged_build(TermsRecipe.find("organs"), "lsi")  # so the next build tries again
 
 
 def test_a_failed_check_stops_the_build_before_it_is_published(source):

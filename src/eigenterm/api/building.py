@@ -10,7 +10,7 @@ from eigenterm.builds.drafting import PathLike, draft_reports, draft_terms, edit
 from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.files.json_files import valid_name
-from eigenterm.pipelines.launch import build
+from eigenterm.pipelines.building import build
 from eigenterm.store.catalog import Build
 
 OneOrMore = PathLike | Sequence[PathLike]

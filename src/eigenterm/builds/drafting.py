@@ -20,7 +20,6 @@ from eigenterm.files.json_files import name_from, now, valid_name
 from eigenterm.files.yaml_files import read_yaml
 from eigenterm.sources.reports.settings import ReportOptions
 from eigenterm.sources.vocabularies.identify import Identity, identify
-from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, folder_of
 from eigenterm.store.families import DEMO_FAMILIES, find_family
@@ -28,6 +27,7 @@ from eigenterm.store.fingerprints import code_version, digest, path_hash
 from eigenterm.store.records import keep_copy
 
 PathLike = str | Path
+INGEST = "eigenterm.sources.vocabularies.ingest"  # by name, as a rebuild need not import it
 
 
 def edition_name(sources: Sequence[PathLike], edition: str | None) -> str:
@@ -75,7 +75,7 @@ def draft_terms(
         for source in filter(Source.has_changed, stored.sources):
             progress.say(f"{source.origin} has changed. Give it as the SOURCE to make a new edition of it.")
     else:
-        record = digest([_hashes(given), code_version(ingest_thesaurus.__module__)])
+        record = digest([_hashes(given), code_version(INGEST)])
         ingest = {
             "sources": given,
             "record": record,

@@ -4,6 +4,7 @@ from collections import Counter
 
 import pyarrow.parquet as pq
 
+from eigenterm.core import progress
 from eigenterm.store.outputs import Output
 
 REASONS_SHOWN = 5
@@ -16,6 +17,18 @@ def main_table(output: Output) -> str | None:
             return table
     tables = [table for table in output.rows if table != "accounting"]
     return max(tables, key=output.rows.__getitem__, default=None)
+
+
+def report_progress(output: Output, computed: bool) -> None:
+    table = main_table(output)
+    size = f"{output.rows[table]:,} {'rows' if table == output.stage else table}, " if table else ""
+    progress.say(f"  {output.stage}: {size}{f'computed in {output.seconds:.1f} s' if computed else 'reused'}")
+    for note in [
+        *accounting_summary(output),
+        *output.notes,
+        *(f"Warning: {warning}." for warning in output.warnings),
+    ]:
+        progress.say(f"    {note}")
 
 
 def accounting_summary(output: Output) -> list[str]:

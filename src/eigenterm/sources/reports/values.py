@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from eigenterm.files.tables import header_key
 from eigenterm.sources.reports.report_table import REPORT, TEXT
 
-NO_TEXT = pa.scalar(None, TEXT)
+NO_TEXT = pa.nulls(1, TEXT)[0]  # `pa.scalar` would import pandas, which takes a third of a second
 PLACEHOLDERS = ("", "*", "-", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NaT", "None", "null", "NULL", "\\N")
 
 _NO_ANSWERS = ("No answer provided", "No Answer Provided", "Unknown", "UNK", "NI")
