@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from eigenterm.core.collector import collector_paused
 from eigenterm.core.errors import UserError
 from eigenterm.core.processes import run_on_cores
 from eigenterm.files.stage_folder import Stages
@@ -117,23 +118,30 @@ def _open_annotating(
     return partial(_annotate_batch, open_dictionary(stages, lists, decisions, allowed))
 
 
-def _annotate_batch(dictionary: Dictionary, texts: list[str]) -> list[list[Mention]]:
-    return list(find_mentions(dictionary, texts))
-
-
 def find_mentions(
     dictionary: Dictionary, texts: list[str], in_reports: bool = False
 ) -> Iterator[list[Mention]]:
     for batch in _batches(texts):
-        found = resolve(dictionary, batch)
-        shown = dictionary.ids_and_names({each.senses[0].concept for own in found for each in own})
-        for text, own in zip(batch, found, strict=True):
-            mentions = [
-                Mention(start, end, text[start:end], *shown[sense.concept], sense.score, sense.matched_name)
-                for start, end, (sense,) in own
-            ]
-            mark_findings(text, [(start, end) for start, end, _ in own], mentions, in_reports)
-            yield _classified(dictionary, text, own, mentions) if dictionary.classification else mentions
+        yield from _annotate_batch(dictionary, batch, in_reports)
+
+
+@collector_paused()
+def _annotate_batch(
+    dictionary: Dictionary, texts: list[str], in_reports: bool = False
+) -> list[list[Mention]]:
+    found = resolve(dictionary, texts)
+    shown = dictionary.ids_and_names({each.senses[0].concept for own in found for each in own})
+    annotated = []
+    for text, own in zip(texts, found, strict=True):
+        mentions = [
+            Mention(start, end, text[start:end], *shown[sense.concept], sense.score, sense.matched_name)
+            for start, end, (sense,) in own
+        ]
+        mark_findings(text, [(start, end) for start, end, _ in own], mentions, in_reports)
+        annotated.append(
+            _classified(dictionary, text, own, mentions) if dictionary.classification else mentions
+        )
+    return annotated
 
 
 def _classified(

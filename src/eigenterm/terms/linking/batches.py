@@ -1,13 +1,12 @@
 """The steps that link one batch of phrases. They need only stage folders, so a worker can run them."""
 
-import gc
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from functools import lru_cache, partial
 from typing import NamedTuple
 
 import numpy as np
 
+from eigenterm.core.collector import collector_paused
 from eigenterm.files.stage_folder import Stages
 from eigenterm.terms.classification.rules import Classification
 from eigenterm.terms.index.concepts import Concepts
@@ -37,18 +36,6 @@ def in_batches(rows: list[Row]) -> Iterator[list[Row]]:
     return (rows[start : start + BATCH] for start in range(0, len(rows), BATCH))
 
 
-@contextmanager
-def _collector_paused() -> Iterator[None]:
-    """A batch makes many small objects and no cycles. Looking for cycles took a quarter of its time."""
-    was_on = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_on:
-            gc.enable()
-
-
 class BatchLinker:
     def __init__(self, stages: Stages, edition: str = "") -> None:
         self.edition = edition
@@ -59,7 +46,7 @@ class BatchLinker:
             self.method = ClassifiedMethod(self.method, self._classification)
         self._with_aliases = lru_cache(maxsize=1)(partial(with_aliases, self.concepts))
 
-    @_collector_paused()
+    @collector_paused()
     def link(self, rules: Rules, options: LinkOptions, rows: list[Row]) -> list[LinkResult]:
         distinct = [row for row in dict.fromkeys(rows) if not _refusal(row[0])]
         queries = rules.with_vetoes([Query(*row) for row in distinct])
