@@ -9,12 +9,13 @@ from statistics import mean
 from benchmarks.support.commands import eigenterm, figures
 from benchmarks.support.link_peers import quickumls_concepts
 from benchmarks.support.linking_sets import LinkingSet
-from benchmarks.support.measure import one_core, require
+from benchmarks.support.measure import gain_of_all_cores, one_core, require
 from benchmarks.support.quickumls_runs import DEFAULT_THRESHOLD, run_quickumls
 from eigenterm.terms.linking.linker import load_linker
 from eigenterm.text.normal import normal_form
 
 REPEATS = 3
+COPIES = 60  # of the phrases in the large job. No batch holds a phrase twice, so each is linked anew.
 LEAST_AGREEMENT = 0.9
 
 
@@ -35,8 +36,10 @@ def run(data: Path, options: list[str]) -> dict:
         linker.link(phrases)
         return time.perf_counter() - start
 
-    ours = [result.best.concept_id if result.best else "" for result in linker.link(phrases)]
-    all_cores = min(seconds() for _ in range(REPEATS))
+    def concepts(asked: list[str]) -> list[str]:
+        return [result.best.concept_id if result.best else "" for result in linker.stream(asked)]
+
+    ours = concepts(phrases)
     with one_core():  # as QuickUMLS has one thread
         serial = min(seconds() for _ in range(REPEATS))
         runs = run_quickumls(ncbi.names(), phrases, [DEFAULT_THRESHOLD] * REPEATS, ignore_syntax=True)
@@ -53,9 +56,12 @@ def run(data: Path, options: list[str]) -> dict:
         "phrases": len(phrases),
         "ratio": round(peer / serial, 2),
         "phrases_per_second": round(len(phrases) / serial),
-        "phrases_per_second_on_all_cores": round(len(phrases) / all_cores),
         "quickumls_phrases_per_second": round(len(phrases) / peer),
         "agreement": round(agreement, 3),
+        "large_job": {
+            "phrases": COPIES * len(phrases),
+            **gain_of_all_cores(lambda: concepts(COPIES * phrases)),
+        },
         "build": figures(build),
         "cold_look_up": figures(cold),
     }

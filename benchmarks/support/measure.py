@@ -46,6 +46,22 @@ def one_core() -> Iterator[None]:
         os.sched_setaffinity(0, cores)
 
 
+def gain_of_all_cores(work: Callable[[], object]) -> dict[str, float]:
+    """The same job on one core and on all, with the start of its helper processes. The answers must agree."""
+    with one_core():
+        serial = measure(work)
+    shared = measure(work)
+    require(serial.value == shared.value, "one core and all cores differ")
+    return {
+        "cores": len(os.sched_getaffinity(0)),
+        "gain": round(serial.seconds / shared.seconds, 2),
+        "one_core_seconds": round(serial.seconds, 1),
+        "all_cores_seconds": round(shared.seconds, 1),
+        "one_core_peak_mb": serial.peak_mb,
+        "all_cores_peak_mb": shared.peak_mb,
+    }
+
+
 def require(agrees: bool, what: str) -> None:
     if not agrees:
         raise SystemExit(f"The answers disagree: {what}")
