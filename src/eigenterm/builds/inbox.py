@@ -6,6 +6,7 @@ inbox/reports/COLLECTION/DROP                 reports to add to a collection
 What became of each drop is noted in `inbox/.drops`, so that the daemon, `status` and the workbench agree.
 """
 
+import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -25,6 +26,8 @@ from eigenterm.store.fingerprints import digest, path_hash
 # What browsers and copying tools call a file that is still arriving.
 UNFINISHED = (".part", ".partial", ".crdownload", ".download", ".tmp", ".filepart")
 KNOWN_FAMILIES = ("umls", "medgen", "icd10cm", "omop", "snomedct", "mesh")
+# The main file of a release that comes as several files.
+MAIN_FILE = re.compile(r"(?:concept\.csv|m[rg]conso\.|.*tabular.*\.xml)", re.IGNORECASE)
 FOLDERS = {"edition": "terms", "collection": "reports"}
 
 
@@ -131,7 +134,9 @@ def move_drops(collection: str, new_name: str) -> None:
 
 
 def _is_an_edition(folder: Path) -> bool:
-    """Tables that were dropped as a folder name their own family, which must not make each file a drop."""
+    """Whether a folder with a family's name is one drop: an unpacked release, or tables that named it."""
+    if any(MAIN_FILE.match(entry.name) and entry.is_file() for entry in _entries(folder)):
+        return True
     with suppress(UserError):
         recipe = TermsRecipe.find(folder.name)
         was_dropped = recipe and [source.origin.parts[-3:] for source in recipe.sources] == [
