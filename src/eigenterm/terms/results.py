@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any, Literal
 
-from eigenterm.text.assertion.flags import Assertion
+from eigenterm.text.assertion.flags import FIELDS, Assertion
 
 Status = Literal["matched", "uncertain", "ambiguous", "no_match"]
 CURATOR = "curator"  # the source of a match on an alias
@@ -59,6 +59,12 @@ class LinkResult(Assertion):
     whole: list[Match] = field(default_factory=list)  # of a composite: those for the phrase as one concept
     read_as: str = ""  # the text that was searched for: abbreviations written out, cues removed
 
+    def __reduce__(self) -> tuple:
+        """As for `Match`. The assertion's fields take keywords only, and are seldom set."""
+        assertion = _assertion_fields(self)
+        state = (None, dict(zip(FIELDS, assertion, strict=True))) if any(assertion) else None
+        return LinkResult, _result_fields(self), state
+
     @property
     def best(self) -> Match | None:
         return self.matches[0] if self.matches else None
@@ -74,6 +80,9 @@ class LinkResult(Assertion):
         if self.read_as in ("", self.phrase):
             del values["read_as"]
         return values
+
+
+_result_fields, _assertion_fields = attrgetter(*LinkResult.__match_args__), attrgetter(*FIELDS)
 
 
 @dataclass(frozen=True)
