@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint ui
+.PHONY: demo test quick lint ui
 
 demo: .venv/installed
 	$(BIN)/eigenterm demo
 
 test: lint
 	$(BIN)/pytest -q -rs -n 2 --dist loadfile
+
+quick: .venv/installed-dev
+	$(BIN)/pytest -q -n 2 --dist loadfile tests/core tests/files tests/text tests/sources tests/ngrams tests/reports tests/terms
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

@@ -4,6 +4,8 @@ An `output` block right after an example holds lines that it must print, in that
 for any text, and the width of a gap does not matter.
 """
 
+import csv
+import gzip
 import json
 import os
 import re
@@ -14,6 +16,10 @@ import sys
 from pathlib import Path
 
 import pytest
+from sklearn.metrics import roc_auc_score
+
+import eigenterm
+from eigenterm.core.home import CONF
 
 ROOT = Path(__file__).parents[2]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -140,3 +146,27 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         target = page.parent / path if path else page
         assert target.exists()
         assert not anchor or anchor in anchors(target)
+
+
+def test_the_default_linker_finds_misspelt_mesh_headings_in_mondo(shell, monkeypatch):
+    """A floor that catches a regression, and no measure: the linker has seen these headings spelt right."""
+    monkeypatch.setenv("EIGENTERM_HOME", str(shell.home))
+    codes = eigenterm.sql("SELECT code, concept_id FROM cross_references WHERE edition = 'mondo'")
+    mondo_ids = dict(zip(*codes.to_pydict().values(), strict=True))
+    with gzip.open(CONF / "vocabularies/mesh/concepts.tsv.gz", "rt", encoding="utf-8") as file:
+        names = list(csv.DictReader(file, delimiter="\t", quoting=csv.QUOTE_NONE))
+    headings = [row for row in names if row["is_preferred"] == "1" and row["id"] in mondo_ids][::3]
+    results = eigenterm.load_linker("mondo").link([row["name"][:3] + row["name"][4:] for row in headings])
+    right = [
+        result.best is not None and result.best.concept_id == mondo_ids[row["id"]]
+        for result, row in zip(results, headings, strict=True)
+    ]
+    assert len(right) > 500 and sum(right) / len(right) > 0.89
+
+
+def test_the_default_ranker_puts_the_demos_harms_first(shell, monkeypatch):
+    """A floor that catches a regression, and no measure: the reports are generated."""
+    monkeypatch.setenv("EIGENTERM_HOME", str(shell.home))
+    harms = {report["report_id"] for report in eigenterm.search("demo", "-event:Malfunction")}
+    ranked = eigenterm.load_collection("demo").rank().to_pydict()
+    assert roc_auc_score([report_id in harms for report_id in ranked["report_id"]], ranked["score"]) > 0.95
