@@ -44,6 +44,7 @@ def answer(phrase, edition=None):
         ("ICD10CM:I10", "I10", "matched"),
         ("E11", "E11", "uncertain"),
         ("E1.19", None, "no_match"),
+        ("Other", None, "no_match"),
         ("I11", None, "no_match"),
     ],
 )

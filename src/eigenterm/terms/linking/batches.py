@@ -1,5 +1,6 @@
 """The steps that link one batch of phrases. They need only stage folders, so a worker can run them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
@@ -22,6 +23,12 @@ from eigenterm.terms.results import LinkResult
 from eigenterm.text.shorthand import current_shorthand
 
 BATCH = 4096
+# What people and programs put in a cell that has no value.
+PLACEHOLDER = re.compile(
+    r"\W*(?:n[/.]?a|nan|null|nil|none|unk|unknown|tb[ad]|other|missing|blank|pending"
+    r"|not (?:applicable|available|known|stated|specified|recorded)|see (?:notes?|above|below))\W*",
+    re.IGNORECASE,
+)
 Row = tuple[str, str]  # a phrase and its context
 
 
@@ -68,6 +75,10 @@ class BatchLinker:
             answer_to_code(self.concepts, query, result, options.top, options.allowed) or result
             for query, result in zip(queries, found, strict=True)
         ]
+        for at, result in enumerate(found):
+            # An edition that has such a concept, as HL7's null flavours do, still matches it.
+            if result.status == "uncertain" and PLACEHOLDER.fullmatch(phrase := distinct[at][0]):
+                found[at] = LinkResult(phrase, "no_match", reason="it only stands for a missing value")
         for (phrase, _), result in zip(distinct, found, strict=True):
             if result.phrase != phrase and not result.parts:
                 result.reason = "; ".join(filter(None, (f"read as: {result.phrase.strip()}", result.reason)))
