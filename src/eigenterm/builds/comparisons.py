@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import cmp_to_key
 from pathlib import Path
 from typing import Any
@@ -9,8 +10,9 @@ from typing import Any
 from eigenterm.builds.editions import is_older
 from eigenterm.builds.recipes import TermsRecipe
 from eigenterm.core.plots import save_figure
+from eigenterm.files.json_files import Damaged
 from eigenterm.store import catalog
-from eigenterm.store.outputs import Output, fault_of
+from eigenterm.store.outputs import Output
 
 Metrics = Mapping[str, float]
 MOST_LINES_NAMED = 10
@@ -46,9 +48,11 @@ def family_history(recipe: TermsRecipe, experiment: str, evaluation: Output) -> 
         folder = build.folders().get(evaluation.stage)
         if (build.family, build.experiment) != (recipe.family, experiment) or build.name == recipe.name:
             continue
-        if folder and not fault_of(folder):
-            other = TermsRecipe.model_validate(build.recipe)
-            if other.digests().get("gold") == recipe.digests().get("gold"):
+        other = TermsRecipe.model_validate(build.recipe)
+        if folder and other.digests().get("gold") == recipe.digests().get("gold"):
+            with suppress(
+                FileNotFoundError, Damaged, TypeError
+            ):  # a stage may be lost; none is computed for this
                 editions.append((other.as_json() | {"name": build.name}, Output.read(folder).metrics))
     editions.sort(key=cmp_to_key(_older_first))
     return {edition["name"]: metrics for edition, metrics in editions}
