@@ -1,12 +1,14 @@
 """Uploads, and serving while they are built."""
 
 import re
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 
 import numpy as np
 
 from benchmarks.support.workbench import connect, follow_job, label_and_link
+from eigenterm.core.home import home as eigenterm_home
 from eigenterm.reports.screening.opening import load_collection
 from eigenterm.store.catalog import open_edition
 from eigenterm.web.jobs import Job, Jobs
@@ -69,6 +71,7 @@ def test_a_job_outlasts_a_restart_and_a_double_click_starts_one(tmp_path, monkey
 
 
 def test_an_edition_is_rebuilt_from_its_recipe(client):
+    shutil.rmtree(eigenterm_home() / "hashes", ignore_errors=True)  # or the build might have nothing to do
     before = open_edition("second").built_at
     assert "is ready" in follow_job(client, client.post("/rebuild/edition/second"))
     assert open_edition("second").built_at > before
