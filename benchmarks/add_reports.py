@@ -29,7 +29,7 @@ def run(data: Path, options: list[str]) -> dict:
 
     first = eigenterm("build", "reports", past, "--collection", "all")
     added = eigenterm("build", "reports", month, "--collection", "all", "--add")
-    stages = {output.stage: output.seconds for output in open_collection("all").outputs()}
+    stages = {each.stage: [each.seconds, each.peak_mb] for each in open_collection("all").outputs()}
     digest = f"SELECT count(*) AS reports, sum(hash({COMPARED}))::VARCHAR AS digest FROM reports"
     (ours,) = sql(digest).to_pylist()
 
@@ -46,7 +46,7 @@ def run(data: Path, options: list[str]) -> dict:
     return {
         "reports": ours["reports"],
         "first_build": figures(first),
-        "add": figures(added) | {"stage_seconds": stages},
+        "add": figures(added) | {"stage_seconds_and_mb": stages},
         "all_at_once": figures(whole),
         "ratio": round(whole.seconds / added.seconds, 2),
     }

@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import pyarrow as pa
 import pyarrow.parquet as pq
 
 from eigenterm.core import progress
@@ -62,6 +63,7 @@ def run_stage(
         if "earlier" in wanted and published and not fault_of(published):
             keywords["earlier"] = published if Output.read(published).code_version == code else None
         with whole_folder(folder) as draft:
+            pa.default_memory_pool().release_unused()  # Arrow would keep what earlier stages freed
             start = time.perf_counter()
             with PeakMemory() as memory, progress.task(stage), ExitStack() as stack:
                 if open_executor and "executor" in wanted:

@@ -1,5 +1,6 @@
 """Stage `report_vectors`: each report as weighted words, and as the weighted sum of their vectors."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import scipy.sparse as sp
 
+from eigenterm.core.parallel import run_in_threads
 from eigenterm.files.arrays import load_array, save_arrays
 from eigenterm.reports.folders import ReportVectorFacts, ReportVectors
 from eigenterm.reports.settings import ReportVectorSettings
@@ -15,6 +17,7 @@ from eigenterm.reports.vectors.space import Space, Vectors, as_lists
 from eigenterm.reports.vectors.tokens import count_matrix
 
 BATCH_REPORTS = 1 << 16
+EMBEDDED_REPORTS = 1 << 13
 
 
 def embed_reports(
@@ -46,16 +49,37 @@ def _write_view(
     origin = np.zeros(word_vectors.shape[1], np.float32)
     space = Space(word_vectors, idf, origin, log_counts=settings.weighting == "tfidf")
     if settings.centre:
-        space = replace(space, centre=_mean_direction(space.embed(counts)))
-    vectors = space.embed(counts)
+        space = replace(space, centre=_mean_direction(space, counts))
+    vectors = _embed_all(space, counts)
     space.save(out, view)
     vectors.save(out, view)
     return vectors
 
 
-def _mean_direction(vectors: Vectors) -> np.ndarray:
-    total = vectors.latent.sum(axis=0, dtype=np.float64)
-    return (total / max(np.count_nonzero(vectors.scale), 1)).astype(np.float32)
+def _embed_in_batches(space: Space, counts: sp.csr_array) -> Iterator[Vectors]:
+    """Embedding takes several copies of what it is given, so it never gets the whole matrix."""
+    starts = range(0, counts.shape[0], EMBEDDED_REPORTS)
+    return run_in_threads(lambda start: space.embed(counts[start : start + EMBEDDED_REPORTS]), starts)
+
+
+def _mean_direction(space: Space, counts: sp.csr_array) -> np.ndarray:
+    total, texts = np.zeros(len(space.centre)), 0
+    for batch in _embed_in_batches(space, counts):
+        total += batch.latent.sum(axis=0, dtype=np.float64)
+        texts += int(np.count_nonzero(batch.scale))
+    return (total / max(texts, 1)).astype(np.float32)
+
+
+def _embed_all(space: Space, counts: sp.csr_array) -> Vectors:
+    reports, start = counts.shape[0], 0
+    words = sp.csr_array((np.empty_like(counts.data), counts.indices, counts.indptr), counts.shape)
+    latent, scale = np.empty((reports, len(space.centre)), np.float32), np.empty(reports, np.float32)
+    for batch in _embed_in_batches(space, counts):
+        stop = start + len(batch)
+        words.data[words.indptr[start] : words.indptr[stop]] = batch.words.data
+        latent[start:stop], scale[start:stop] = batch.latent, batch.scale
+        start = stop
+    return Vectors(words, latent, scale, pairs=sp.csr_array((reports, 0), dtype=np.float32))
 
 
 def _write_table(out: Path, vectors: Vectors) -> int:
