@@ -13,6 +13,7 @@ from pathlib import Path
 
 import duckdb
 import httpx
+import pyarrow.parquet as pq
 
 import eigenterm
 from benchmarks.support.measure import measure, require
@@ -51,7 +52,8 @@ SELECT id + 1 AS report_id, text_description, text_manufacturer, upper(brand) AS
     patient_problems, ['Death', 'Injury', 'Malfunction'][(1 + hash(id) % 3)::INT] AS event_type,
     DATE '2015-01-01' + (id * 3650 // $reports)::INT AS date_received,
     'MAKER' || hash(id, 1) % 3000 || ', INC.' AS manufacturer, 'C' || hash(id, 2) % 2000 AS product_code
-FROM range($reports) AS ids(id) JOIN real ON file_row_number = id * 7919 % (SELECT count(*) FROM real)
+FROM (SELECT id, id * 7919 % $real AS file_row_number FROM range($reports) AS ids(id))
+JOIN real USING (file_row_number)
 """
 
 
@@ -63,7 +65,12 @@ def run(data: Path, options: list[str]) -> dict:
     if arguments.home:
         os.environ["EIGENTERM_HOME"] = str(arguments.home)
     if COLLECTION not in catalog.names("collection"):
-        parameters = {"file": str(data / "reports" / "reports.parquet"), "reports": arguments.reports}
+        real = data / "reports" / "reports.parquet"
+        parameters = {
+            "file": str(real),
+            "real": pq.read_metadata(real).num_rows,
+            "reports": arguments.reports,
+        }
         duckdb.sql(_SOURCE, params=parameters).write_parquet(str(source := make_home() / "source.parquet"))
         eigenterm.build_reports(source, collection=COLLECTION, experiments="tf")
     build = catalog.open_collection(COLLECTION)
