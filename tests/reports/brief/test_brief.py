@@ -7,6 +7,7 @@ from typer.testing import CliRunner
 import eigenterm
 from eigenterm.cli.main import app
 from eigenterm.reports.brief.deaths import death_in
+from tests.reports.brief.conftest import made_up_reports
 
 
 def run(*arguments):
@@ -148,3 +149,13 @@ def test_ratios_are_those_of_the_formulas(build):
 )
 def test_whether_a_text_tells_of_the_patients_death(text, died):
     assert bool(death_in(text)) == died
+
+
+def test_a_new_verb_in_many_reports_is_a_finding(build):
+    ordinary = [row for row in made_up_reports() if row[0][0] in "AB" and row[0][1].isdigit()]
+    in_may = [row for row in ordinary if row[1] >= "2024-05"][::4]
+    for row in in_may:
+        row[-1] = row[-1].replace("  ", " ignited ")
+    build(ordinary)
+    (finding,) = eigenterm.brief("pumps").findings
+    assert "ignited" in finding.terms and set(finding.report_ids) == {row[0] for row in in_may}

@@ -41,6 +41,7 @@ MOST_OF_A_KIND = {"surge": 4, "word": 3, "wording": 5}
 # A term joins a finding if it shares this much of its own reports and of the finding's.
 SHARE_OF_TERM, SHARE_OF_FINDING = 0.5, 0.2
 LEAST_AFFIRMED = 0.6  # of a term's wordings; in the others it is denied, hypothetical or someone else's
+VERB_MARGIN = 1e4  # how much smaller than another word's a verb's p-value must be
 ONE_SOURCE, SAME_CONTEXT, CONTEXT_WORDS = 0.8, 0.5, 3
 
 
@@ -189,10 +190,14 @@ def _sightings(evidence: Evidence, term: int, reports: np.ndarray) -> list[Sight
 
 
 def _is_habit(evidence: Evidence, rise: Rise, now: np.ndarray, written: str) -> bool:
-    """A verb, an adverb, or a known word that has edged up for many devices, is a way of writing."""
+    """An adverb, or a known word that has edged up for many devices, is a way of writing.
+
+    So are most verbs, but one that has risen far beyond chance may be the failure itself: "ignited".
+    """
     is_scattered = np.bincount(evidence.devices.numbers[now]).max() < len(now) / 2
     is_slight = rise.earlier > 0 and rise.p > rise.largest_p / 100
-    return written.lower().endswith(("ed", "ly")) or bool(is_scattered and is_slight)
+    is_faint_verb = written.lower().endswith("ed") and rise.p > rise.largest_p / VERB_MARGIN
+    return written.lower().endswith("ly") or is_faint_verb or bool(is_scattered and is_slight)
 
 
 def _is_formula(evidence: Evidence, now: np.ndarray, sightings: list[Sighting]) -> bool:
