@@ -54,11 +54,10 @@ class ReadTexts(NamedTuple):
     def take(self, rows: np.ndarray) -> "ReadTexts":
         """These reports, with their words numbered in order of appearance, as if they alone were read."""
         ids, offsets = self.descriptions.take(rows)
-        used = pc.unique(ids).to_numpy()
-        numbers = np.zeros(len(self.words), np.int32)
-        numbers[used] = np.arange(len(used))
+        renumbered = pc.dictionary_encode(ids)
         per_report = (values[rows] for values in (self.text_hashes, self.substance, self.has_text))
-        return ReadTexts(self.words.take(used), Documents(numbers[ids], offsets), *per_report)
+        descriptions = Documents(renumbered.indices.to_numpy(), offsets)
+        return ReadTexts(self.words.take(renumbered.dictionary), descriptions, *per_report)
 
 
 def word_files() -> dict[str, list[Path]]:
@@ -80,24 +79,26 @@ def group_reports(
     A group has one event type, and its reports agree in their negations and disease words. It is then cut
     into cards, whose reports agree in their device, their coded harms and the substance of both texts.
     """
-    table = ReportTable(reports).read("report_id", "event_type", *CARD_FIELDS)
+    table = ReportTable(reports)
+    event_types, *fields = field_codes(table.read("event_type", *CARD_FIELDS))
     cues = listed_words(files["distinguishing"], report_words)
     paperwork = listed_words(files["paperwork"], report_words) - cues
     reuse = Reuse(out, reports, earlier, " ".join(sorted(paperwork)))
     words, descriptions, text_hashes, substance, has_text = _read_texts(reuse, paperwork).save(out)
     masked = pc.match_substring_regex(words, r"\d").to_numpy(zero_copy_only=False)
-    event_types, *fields = field_codes(table.drop_columns("report_id"))
     scopes = _scopes(words.to_pylist(), cues, _disease_words(*files["diseases"]))
-    pairs, starts, signatures, keys = sketch(*_mask(descriptions, masked), scopes, event_types)
+    descriptions = _mask(descriptions, masked)
+    pa.default_memory_pool().release_unused()  # what follows is a large build's peak
+    pairs, starts, signatures, keys = sketch(*descriptions, scopes, event_types)
     del descriptions
     # A band of whole texts keeps exact copies together, however crowded their other buckets are.
     whole = hash_texts(pairs, starts).view(np.uint64) ^ signatures
-    buckets = np.unique(np.column_stack([whole, keys]), return_inverse=True)[1].reshape(len(keys), -1)
-    groups = follow_leaders(pairs, starts, signatures, buckets, settings.similarity)
+    groups = follow_leaders(pairs, starts, signatures, _buckets([whole, *keys.T]), settings.similarity)
+    del keys
     cards = first_of_each([groups, substance, *fields])
     save_sparse(out, "word_pairs", pair_matrix(pairs, starts, groups))
     rows = np.arange(len(groups), dtype=np.int32)
-    columns = [rows, table["report_id"], groups, has_text, text_hashes, cards]
+    columns = [rows, table.read("report_id")[0], groups, has_text, text_hashes, cards]
     grouped = pa.table(columns, schema=ReportGroups.report_groups.schema)
     pq.write_table(grouped, ReportGroups(out).report_groups)
     sizes = np.bincount(groups)
@@ -133,6 +134,7 @@ def _read_texts(reuse: Reuse, paperwork: frozenset[str]) -> ReadTexts:
         text_hash = np.where(is_described, first_hash + 3 * second_hash, 3 * first_hash)
         per_report.append((text_hash, first_substance + 3 * second_substance, np.asarray(first.is_valid())))
     descriptions = Documents(np.concatenate(ids), np.cumsum(np.concatenate(lengths)))
+    ids.clear()
     texts = ReadTexts(table.words(), descriptions, *map(np.concatenate, zip(*per_report, strict=True)))
     return texts.take(reuse.places) if reuse.earlier else texts
 
@@ -142,8 +144,19 @@ def _mask(texts: Documents, masked: np.ndarray) -> Documents:
     hidden = masked[texts.ids]
     dropped = np.append(False, hidden[1:] & hidden[:-1])[: len(hidden)]
     dropped[texts.offsets[texts.offsets < len(dropped)]] = False
-    ids = np.where(hidden, np.int32(len(masked)), texts.ids)[~dropped]
+    ids = texts.ids[~dropped]
+    ids[hidden[~dropped]] = len(masked)
     return Documents(ids, texts.offsets - np.searchsorted(np.flatnonzero(dropped), texts.offsets))
+
+
+def _buckets(bands: list[np.ndarray]) -> np.ndarray:
+    """For each report and band, a number that only the reports with the same key in that band share."""
+    buckets, used = np.empty((len(bands[0]), len(bands)), np.int64), 0
+    for place, keys in enumerate(bands):
+        distinct, numbers = np.unique(keys, return_inverse=True)
+        buckets[:, place] = used + numbers
+        used += len(distinct)
+    return buckets
 
 
 def _scopes(words: list[str], cues: frozenset[str], diseases: set[str]) -> np.ndarray:
