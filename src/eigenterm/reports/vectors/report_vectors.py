@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 import scipy.sparse as sp
 
 from eigenterm.core.parallel import run_in_threads
-from eigenterm.files.arrays import load_array, save_arrays
+from eigenterm.files.arrays import load_array, pieces_of, save_arrays
 from eigenterm.reports.folders import ReportVectorFacts, ReportVectors
 from eigenterm.reports.settings import ReportVectorSettings
 from eigenterm.reports.vectors.space import Space, Vectors, as_lists
@@ -44,7 +44,9 @@ def _write_view(
 ) -> Vectors:
     idf = np.ones(counts.shape[1], np.float32)
     if settings.weighting == "tfidf":
-        holders = np.bincount(counts.indices, minlength=len(idf))
+        holders = np.zeros(len(idf), np.int64)
+        for _, word_ids in pieces_of(counts.indices):  # bincount copies what it is given, at twice the size
+            holders += np.bincount(word_ids, minlength=len(idf))
         idf += np.log((1 + np.count_nonzero(np.diff(counts.indptr))) / (1 + holders))
     origin = np.zeros(word_vectors.shape[1], np.float32)
     space = Space(word_vectors, idf, origin, log_counts=settings.weighting == "tfidf")
@@ -71,15 +73,15 @@ def _mean_direction(space: Space, counts: sp.csr_array) -> np.ndarray:
 
 
 def _embed_all(space: Space, counts: sp.csr_array) -> Vectors:
+    """To save memory, the weights are written over the counts."""
     reports, start = counts.shape[0], 0
-    words = sp.csr_array((np.empty_like(counts.data), counts.indices, counts.indptr), counts.shape)
     latent, scale = np.empty((reports, len(space.centre)), np.float32), np.empty(reports, np.float32)
     for batch in _embed_in_batches(space, counts):
         stop = start + len(batch)
-        words.data[words.indptr[start] : words.indptr[stop]] = batch.words.data
+        counts.data[counts.indptr[start] : counts.indptr[stop]] = batch.words.data
         latent[start:stop], scale[start:stop] = batch.latent, batch.scale
         start = stop
-    return Vectors(words, latent, scale, pairs=sp.csr_array((reports, 0), dtype=np.float32))
+    return Vectors(counts, latent, scale, pairs=sp.csr_array((reports, 0), dtype=np.float32))
 
 
 def _write_table(out: Path, vectors: Vectors) -> int:
