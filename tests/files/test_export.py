@@ -43,14 +43,14 @@ def test_csv_made_by_columns_is_that_made_by_rows():
     assert by_columns.getvalue() == by_rows.getvalue()
 
 
+def first_sheet(path):
+    return CalamineWorkbook.from_path(path).get_sheet_by_index(0, load_merged_cells=False).to_python()
+
+
 def test_every_xlsx_text_is_stored_as_text(tmp_path):
     texts = [text for text in TEXTS if "\r" not in text]
     write_file(tmp_path / "out.xlsx", ["text"], [{"text": text} for text in texts])
-    rows = (
-        CalamineWorkbook.from_path(tmp_path / "out.xlsx")
-        .get_sheet_by_index(0, load_merged_cells=False)
-        .to_python()
-    )
+    rows = first_sheet(tmp_path / "out.xlsx")
     assert [row[0] for row in rows[1:]] == texts
     sheet = zipfile.ZipFile(tmp_path / "out.xlsx").read("xl/worksheets/sheet1.xml")
     assert b"<f" not in sheet and b"hyperlink" not in sheet
@@ -58,7 +58,7 @@ def test_every_xlsx_text_is_stored_as_text(tmp_path):
 
 def test_text_too_long_for_a_cell_goes_on_in_another_column(tmp_path):
     write_file(tmp_path / "out.xlsx", ["text", "id"], [{"text": "x" * 32_767 + "=1", "id": "a"}])
-    rows = CalamineWorkbook.from_path(tmp_path / "out.xlsx").get_sheet_by_index(0).to_python()
+    rows = first_sheet(tmp_path / "out.xlsx")
     assert rows == [["text", "id", "text (part 2)"], ["x" * 32_767, "a", "=1"]]
 
 

@@ -2,6 +2,7 @@
 
 import csv
 import shutil
+from contextlib import contextmanager
 
 import pytest
 
@@ -16,6 +17,8 @@ QUIET_CHROMIUM = [
     "--disable-background-networking",
     "--disable-component-update",
 ]
+# Hostile text in the examples sets this, on whichever page it runs.
+REPORT_SCRIPTS = 'Object.defineProperty(window, "scriptRan", {set() { console.error("A text was run.") }})'
 
 
 def write_table(path, header, rows):
@@ -98,15 +101,31 @@ def page(browser, address):
     """A tab that fails its test on any script error, breach of policy, request elsewhere or text in a URL."""
     context = browser.new_context(base_url=address, extra_http_headers=SIGNED_IN)
     context.set_default_timeout(90_000)
+    context.add_init_script(REPORT_SCRIPTS)
     page, faults, urls = context.new_page(), [], []
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("request", lambda request: urls.append(request.url))
     yield page
-    assert page.evaluate("window.scriptRan") is None
+    page.evaluate("0")  # so that all that the tab has said has arrived
     context.close()
     assert [fault for fault in faults if "status of 4" not in fault] == []
     assert [url for url in urls if not url.startswith("http://127.0.0.1:")] == []
     assert [
         url for url in urls if any(f"{field}=" in url for field in ("phrase", "text", "sentence", "search"))
     ] == []
+
+
+@pytest.fixture
+def own_workbench(page, tmp_path):
+    """Serves another home. Pages poll, so every tab leaves before the server stops."""
+
+    @contextmanager
+    def serving(home):
+        with running_workbench(home, tmp_path / "log") as address:
+            yield address
+            for context in page.context.browser.contexts:
+                for tab in context.pages:
+                    tab.goto("about:blank")
+
+    return serving

@@ -1,7 +1,8 @@
 """What holds for every page, in Chromium."""
 
 import pytest
-from playwright.sync_api import expect
+
+from tests.web.browsing import answered
 
 pytestmark = pytest.mark.usefixtures("pumps")
 
@@ -17,5 +18,5 @@ def test_no_page_scrolls_sideways(page, width):
     ]
     for path in [*pages, "/reports", "/models", "/mapping"]:
         page.goto(path)
-        expect(page.locator(".htmx-request")).to_have_count(0)
+        answered(page)
         assert page.evaluate("document.documentElement.scrollWidth") <= width, path

@@ -5,14 +5,14 @@ from playwright.sync_api import expect
 from eigenterm.store import curation
 from eigenterm.terms.linking.linker import load_linker
 from eigenterm.terms.mapping.curation import load_curator
-from tests.web.browsing import csv_rows, downloaded
+from tests.web.browsing import csv_rows, downloaded, type_and_wait
 from tests.web.examples import SCRIPT
 
 
 def test_looking_up_as_you_type(page):
     page.goto("/lookup")
     expect(page.get_by_label("Phrase")).to_be_focused()
-    page.keyboard.type("heart attack")
+    type_and_wait(page, "heart attack")
     expect(page.locator(".verdict .badge")).to_have_text("matched")
     concept = page.get_by_role("region", name="Concept")
     expect(concept.get_by_role("heading")).to_have_text("myocardial infarction")
@@ -61,7 +61,7 @@ def test_withdrawing_a_mistake_brings_back_the_correction(page):
     page.get_by_label("Phrase").fill("zorblimab")
     for search, name in (("c10", "skin abscess"), ("kidney failure", "kidney failure")):
         page.get_by_role("button", name="Correct it").click()
-        page.keyboard.type(search)
+        type_and_wait(page, search)
         page.get_by_role("dialog").get_by_role("button", name=name).click()
         expect(page.locator("#phrase-results .name").first).to_have_text(name)
     expect(page.get_by_role("status")).to_contain_text("replaces the decision")

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import eigenterm
-from benchmarks.support.workbench import SIGNED_IN, running_workbench
+from benchmarks.support.workbench import SIGNED_IN
 from tests.quick_builds import skip_dagster
 from tests.terms.linking.editions import NO_BACKGROUND, write_umls
 from tests.terms.mapping.lists import listed
@@ -72,7 +72,7 @@ def export(page, format):
     ids=["umls", "mondo"],
 )
 def test_two_reviewers_take_a_list_from_upload_to_export(
-    page, browser, tmp_path, monkeypatch, write, ids, system
+    page, browser, own_workbench, tmp_path, monkeypatch, write, ids, system
 ):
     pneumonia, asthma, stroke, zoster = ids
     monkeypatch.setenv("EIGENTERM_HOME", str(home := tmp_path / "home"))
@@ -81,7 +81,7 @@ def test_two_reviewers_take_a_list_from_upload_to_export(
     skip_dagster(monkeypatch)
     eigenterm.build_terms(write(source), experiments=[quick])
 
-    with running_workbench(home, tmp_path / "log") as address:
+    with own_workbench(home) as address:
         page.goto(f"{address}/mapping")
         upload(page, "File", "ward.csv", LIST)
         page.get_by_role("button", name="Upload and start").click()
@@ -94,7 +94,7 @@ def test_two_reviewers_take_a_list_from_upload_to_export(
         expect(page.locator("#progress")).to_contain_text("4 of 7 rows")
         expect(page.locator("#progress")).to_contain_text("71% by frequency")
 
-    with running_workbench(home, tmp_path / "log") as address, another_tab(browser) as other:
+    with own_workbench(home) as address, another_tab(browser) as other:
         open_as(page, f"{address}/mapping/ward", "A")
         open_as(other, page.url, "B")
         other.keyboard.type("fask A")

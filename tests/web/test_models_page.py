@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from eigenterm.ngrams.settings import LmSettings
 from eigenterm.reports.language_models.explorer import load_report_models
+from tests.web.browsing import answered
 
 pytestmark = pytest.mark.usefixtures("pumps")
 
@@ -21,6 +22,7 @@ def test_language_models(page):
     subset.get_by_label("Reports that match").fill("zebra")
     page.get_by_label("Most frequent").check()
     page.get_by_label("Order").select_option("2")
+    answered(page)
     page.get_by_role("button", name="blue cassette", exact=True).click()
     expect(page.get_by_role("dialog").get_by_role("link")).to_have_text(["Report lot-1", "Report lot-2"])
     expect(page.get_by_role("dialog").locator("mark")).to_have_text(["blue cassette"] * 2)

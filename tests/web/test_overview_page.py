@@ -5,7 +5,6 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.support.workbench import running_workbench
 from eigenterm.store.families import find_family
 from tests.web.browsing import upload
 
@@ -34,8 +33,8 @@ def test_overview(page):
     assert page.locator(".plot").first.evaluate("plot => plot.naturalWidth") > 0
 
 
-def test_an_empty_home_leads_to_a_first_collection(page, tmp_path):
-    with running_workbench(tmp_path / "empty", tmp_path / "log") as address:
+def test_an_empty_home_leads_to_a_first_collection(page, own_workbench, tmp_path):
+    with own_workbench(tmp_path / "empty") as address:
         for path in ("/screen", "/models", "/lookup"):
             page.goto(address + path)
             expect(page.get_by_role("heading")).to_have_text(re.compile("no (reports|vocabulary) yet"))

@@ -4,23 +4,29 @@ import pytest
 from playwright.sync_api import expect
 
 import eigenterm
-from tests.web.browsing import csv_rows
+from tests.web.browsing import answered, csv_rows
 from tests.web.examples import ODD_REPORTS
 
 pytestmark = pytest.mark.usefixtures("pumps")
 
 
 def test_search_narrow_read_and_export(page):
+    box = page.get_by_label("Query", exact=True)
+
+    def search(query):
+        box.fill(query)
+        box.press("Enter")
+        answered(page)
+
     def expect_count(query):
         count = len(eigenterm.search("pumps", query))
         assert count > 1
+        answered(page)
         expect(page.locator("#report-results h2").first).to_contain_text(f"{count} reports")
 
     page.goto("/reports?collection=pumps")
     expect_count("")
-    box = page.get_by_label("Query", exact=True)
-    box.fill("air OR zebra")
-    box.press("Enter")
+    search("air OR zebra")
     expect_count("air OR zebra")
     expect(page.locator(".matches mark").first).to_have_text("AIR", ignore_case=True)
     page.get_by_role("region", name="Event type").get_by_role("button", name="Malfunction").click()
@@ -39,23 +45,20 @@ def test_search_narrow_read_and_export(page):
         row["description"] for row in eigenterm.search("pumps", "air OR zebra")
     ]
 
-    box.fill("id:markup")
-    box.press("Enter")
+    search("id:markup")
     page.get_by_role("button", name="Report markup").click()
     expect(page.get_by_role("dialog").locator(".prose")).to_have_text(ODD_REPORTS["markup"])
     page.keyboard.press("Escape")
+    expect(page.locator("#chosen [name=report]")).to_have_value("")
 
-    box.fill("id:lot-1 (")
-    box.press("Enter")
+    search("id:lot-1 (")
     expect(page.get_by_role("alert")).to_contain_text("at character 11")
-    box.fill("id:lot-1")
-    box.press("Enter")
+    search("id:lot-1")
     page.get_by_role("button", name="More like this").click()
     expect(page.locator(".matches article").first).to_contain_text("Report lot-2")
 
     page.get_by_role("button", name="Search all reports").click()
-    box.fill("zebra")
-    box.press("Enter")
+    search("zebra")
     expect_count("zebra")
     page.get_by_role("link", name="Contrast their phrases").click()
     expect(page.locator("[name=a]")).to_have_value("zebra")
@@ -70,6 +73,7 @@ def test_themes_and_one_event(page):
     expect(page.locator(".theme")).to_have_count(len(eigenterm.find_themes(eigenterm.search("pumps"))))
     page.get_by_label("Query", exact=True).fill("zebra")
     page.get_by_label("Same event").check()
+    answered(page)
     counts = page.locator("#report-results h2").first
     page.locator(".event-link").get_by_role("button", name="One event").click()
     expect(counts).to_have_text("2 reports, 1 event")

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from eigenterm.reports.screening.opening import load_collection
+from tests.support import wait_for
 from tests.web.browsing import csv_rows, upload
 from tests.web.examples import ODD_REPORTS
 
@@ -140,6 +141,7 @@ def test_no_key_or_click_is_lost_while_a_label_is_being_saved(page):
     page.keyboard.press("n")
     expect(page.locator("#alerts")).to_contain_text("before the next card was on screen")
     page.keyboard.press("u")
+    wait_for(lambda: page.evaluate("0") or held, "the label's request")  # which any call lets in
     held[0].continue_()
     expect(page.locator(".outcome")).to_have_text(f"Undone: report {first} was interesting.")
     assert len(load_collection("pumps").screen("quick").history()) == 1
