@@ -1,5 +1,6 @@
 """Cutting a stream of texts into shards that workers process, and that survive an interruption."""
 
+import json
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor
@@ -14,6 +15,7 @@ import pyarrow as pa
 from eigenterm.core import progress
 from eigenterm.core.parallel import run_in_order
 from eigenterm.files.arrays import map_array, map_texts, save_array, save_texts
+from eigenterm.files.checksums import checksum
 from eigenterm.text.tokens import Documents, Rule, WordTable, tokenise
 
 # Small shards at first keep every core busy on a small corpus; large ones later leave less to merge.
@@ -38,7 +40,7 @@ def finish_shards(
     work: Callable[[Path], None], shards: Iterable[Path], executor: Executor, description: str
 ) -> list[Path]:
     """Run `work` on each shard that no earlier run finished. It must be safe to run twice."""
-    return list(progress.track(run_in_order(executor, partial(_once, work), shards), description))
+    return list(_as_finished(work, shards, executor, description))
 
 
 def process_texts(
@@ -47,10 +49,10 @@ def process_texts(
     folder: Path,
     executor: Executor,
     description: str,
-) -> list[Path]:
-    """Run `work(texts, shard)` on each shard of the texts, which reach the workers through `folder`."""
+) -> Iterator[Path]:
+    """Yield each shard of the texts once `work(texts, shard)` has run. Texts travel through `folder`."""
     folder.mkdir(exist_ok=True)
-    return finish_shards(partial(_with_texts, work), _spool(texts, folder), executor, description)
+    return _as_finished(partial(_with_texts, work), _spool(texts, folder), executor, description)
 
 
 class Tokenised(NamedTuple):
@@ -64,9 +66,9 @@ def tokenise_shards(
 ) -> Tokenised:
     """Tokenise texts into shards for `open_shard`, numbering their words after those of `table`."""
     table = WordTable() if table is None else table
-    shards = process_texts(partial(_tokenise, rule), texts, folder, executor, "Tokenising")
-    counts = np.zeros(len(table), np.int64)
-    for shard in shards:
+    counts, shards = np.zeros(len(table), np.int64), []
+    for shard in process_texts(partial(_tokenise, rule), texts, folder, executor, "Tokenising"):
+        shards.append(shard)
         ids = table.add(map_texts(part(shard, "words.arrow"))).ids
         save_array(part(shard, "numbers.npy"), ids)
         counts = np.pad(counts, (0, len(table) - len(counts)))
@@ -80,12 +82,29 @@ def open_shard(shard: Path) -> tuple[Documents, np.ndarray]:
     return Documents(ids, offsets), numbers
 
 
+def _as_finished(
+    work: Callable[[Path], None], shards: Iterable[Path], executor: Executor, description: str
+) -> Iterator[Path]:
+    return progress.track(run_in_order(executor, partial(_once, work), shards), description)
+
+
 def _once(work: Callable[[Path], None], shard: Path) -> Path:
-    if not part(shard, "done").exists():
+    texts, done = part(shard, "texts.arrow"), part(shard, "done")
+    if not _is_finished(shard):
         work(shard)
-        part(shard, "done").touch()
-    part(shard, "texts.arrow").unlink(missing_ok=True)
+        results = set(shard.parent.glob(f"{shard.name}.*")) - {texts, done}
+        done.write_text(json.dumps({file.name: checksum(file) for file in results}))
+    texts.unlink(missing_ok=True)
     return shard
+
+
+def _is_finished(shard: Path) -> bool:
+    """A power cut can keep a finished shard's mark and lose its contents, so the mark lists checksums."""
+    try:
+        listed = json.loads(part(shard, "done").read_bytes())
+        return all(checksum(shard.with_name(name)) == crc for name, crc in listed.items())
+    except (FileNotFoundError, ValueError):
+        return False
 
 
 def _with_texts(work: Callable[[pa.Array, Path], None], shard: Path) -> None:
@@ -95,7 +114,7 @@ def _with_texts(work: Callable[[pa.Array, Path], None], shard: Path) -> None:
 def _spool(texts: Iterable[pa.Array], folder: Path) -> Iterator[Path]:
     for number, batches in enumerate(_group(texts)):
         shard = folder / f"{number:06}"
-        if not part(shard, "done").exists():
+        if not _is_finished(shard):
             save_texts(
                 part(shard, "texts.arrow"), batches[0] if len(batches) == 1 else pa.concat_arrays(batches)
             )

@@ -102,6 +102,21 @@ def test_training_resumes_unless_the_corpus_changed(corpus, tmp_path, monkeypatc
     assert not (tmp_path / "model.resume").exists()
 
 
+def test_shards_that_a_power_cut_damaged_are_counted_again(corpus, tmp_path, monkeypatch):
+    counter = Interruption(monkeypatch, corpus_module, "_count_shard", after=FILES)
+    with pytest.raises(KeyboardInterrupt):
+        train_corpus_model([corpus], tmp_path / "model")
+    (work,) = (tmp_path / "model.resume").glob("job-*")
+    for file in (work / "1" / "000000.ids.npy", work / "2" / "000001.counts.npy"):
+        file.write_bytes(file.read_bytes()[:-100] + bytes(100))
+    (work / "2" / "000002.keys.npy").unlink()
+    (work / "2" / "000003.done").write_bytes(b"")
+    counter.after, counter.runs = None, 0
+    model = train_corpus_model([corpus], tmp_path / "model")
+    assert counter.runs == 3 + FILES
+    assert entries(model) == entries(train_model(lines_of(corpus)))
+
+
 @pytest.fixture
 def reports(reports_stage, corpus, monkeypatch):
     monkeypatch.setattr(report_tokens, "BATCH_BYTES", 5000)

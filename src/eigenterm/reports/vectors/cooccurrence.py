@@ -42,8 +42,8 @@ def count_cooccurrence(
         if corpus != "reports":
             texts = map(split_lines, read_corpus(background))
             count_texts = partial(_count_background, tokens, len(words), settings.window)
-            found = process_texts(
-                count_texts, texts, work / "background", executor, "Counting the background"
+            found = list(
+                process_texts(count_texts, texts, work / "background", executor, "Counting the background")
             )
             if len(words) and not _word_counts(found, len(words)).any():
                 raise UserError(f"The {option('background')} corpus holds none of the reports' words.")
