@@ -54,7 +54,7 @@ def train_corpus_model(
         raise UserError(f"Cannot write {out}: it would become part of its own corpus.")
     with open_executor(scheduler) as executor, _workshop(out, _job(paths, settings)) as work:
         folder = work / "model" if _is_arpa(out) else out
-        with whole_folder(folder) as draft:
+        with _scratch(folder) if _is_arpa(out) else whole_folder(folder) as draft:
             train_in_shards(draft, work, corpus_lines(paths), settings, executor)
             check_destination(out)
         model = LanguageModel.load(folder)  # only now, as Windows renames no folder of mapped files
@@ -116,6 +116,14 @@ def check_destination(out: Location) -> Path:
 
 def _is_arpa(path: Path) -> bool:
     return path.name.lower().endswith((".arpa", ".arpa.gz"))
+
+
+@contextmanager
+def _scratch(folder: Path) -> Iterator[Path]:
+    """An empty folder that no later run reads, so that nothing need wait for it to reach the disk."""
+    shutil.rmtree(folder, ignore_errors=True)
+    folder.mkdir()
+    yield folder
 
 
 def _is_only_a_model(folder: Path) -> bool:

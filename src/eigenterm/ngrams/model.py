@@ -130,8 +130,9 @@ class LanguageModel(Scorer):
         return logs, orders
 
     def pieces(self, n: int) -> list[range]:
-        size = self.sizes[n - 1]
-        return [range(first, min(first + PIECE // 4, size)) for first in range(0, size, PIECE // 4)]
+        """The rows of an order, in ranges whose text is short enough to stay in the cache."""
+        size, step = self.sizes[n - 1], PIECE // 32
+        return [range(first, min(first + step, size)) for first in range(0, size, step)]
 
     def entries(self, n: int, rows: range) -> pa.Table:
         """Some n-grams as `ngram`, `log10_probability` and `log10_backoff`, null at the highest order."""
@@ -206,7 +207,7 @@ def as_array(texts: Texts) -> pa.Array:
 
 
 def _even_pieces(texts: pa.Array) -> list[pa.Array]:
-    count = texts.nbytes // SCORE_BYTES + 1
+    count = max(round(texts.nbytes / SCORE_BYTES), 1)
     cuts = np.linspace(0, len(texts), min(count, max(len(texts), 1)) + 1).astype(int)
     return [texts[start:stop] for start, stop in pairwise(cuts)]
 
@@ -228,8 +229,10 @@ def _lengthen(
             context = contexts[uint64(i - 1)]
             logs[uint64(i)] += backoffs[uint64(max(context, 0))] * np.float32(context >= 0)
     if len(probabilities):
+        found = np.empty(len(rows), np.float32)
+        for i in range(len(rows)):  # in a loop of its own, so that the cache misses overlap
+            found[i] = probabilities[uint64(max(rows[i], 0))]
         for i in range(len(rows)):
-            found = probabilities[uint64(max(rows[i], 0))]
-            usable = (rows[i] >= 0) & (not np.isnan(found))
-            logs[i] = found if usable else logs[i]
+            usable = (rows[i] >= 0) & (not np.isnan(found[i]))
+            logs[i] = found[i] if usable else logs[i]
             orders[i] = n if usable else orders[i]

@@ -110,12 +110,12 @@ def sentences(documents: Documents, numbers: np.ndarray) -> Documents:
 
 
 def _rewrite(form: TokenForm, pieces: pa.Array) -> pa.Array:
-    pieces = rewrite_non_ascii(pieces, partial(_plain, form.keep_case))
+    plain = rewrite_non_ascii(pieces, partial(_plain, form.keep_case))
     if form.form == "words":
-        return pieces
+        return pieces if plain.equals(pieces) else plain  # the same array spares numbering them again
     spell = _class_of if form.form == "classes" else _lemma_of
     return pa.array(
-        [" ".join(map(spell, _PARTS.finditer(piece))) for piece in pieces.to_pylist()], pa.string()
+        [" ".join(map(spell, _PARTS.finditer(piece))) for piece in plain.to_pylist()], pa.string()
     )
 
 

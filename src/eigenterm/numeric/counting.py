@@ -17,7 +17,7 @@ from numba import int64, njit, uint64
 from eigenterm.core.parallel import run_in_order
 from eigenterm.files.arrays import map_array, save_array
 
-MERGE_ENTRIES = 1 << 21  # about this many entries, from all runs together, are merged at once
+MERGE_ENTRIES = 1 << 18  # from all runs together, merged at once: few enough to stay in the cache
 MERGE_ENTRIES_PER_RUN = 1 << 13  # but enough from each run to be worth a read
 
 
