@@ -9,7 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eigenterm.core.errors import UserError
-from eigenterm.files.archives import MAX_LINE_BYTES, MAX_NESTING, bytes_file, line_blocks, walk
+from eigenterm.files.archives import MAX_LINE_BYTES, MAX_NESTING, bytes_file, walk
+from eigenterm.files.decoding import line_blocks
 
 
 def zipped(members):

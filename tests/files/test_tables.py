@@ -12,6 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.progress import listening
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.archives import MAX_LINE_BYTES, bytes_file
 from eigenterm.files.export import write_file
@@ -90,6 +91,20 @@ def test_a_long_file_of_wide_characters_is_not_cut_inside_one(encoding):
 def test_the_encoding_is_found_when_the_first_accent_comes_late():
     content = "id,text\n" + "1,plain text\n" * 50_000 + "2,Sjögren\n"
     assert read(content.encode("cp1252"))[-1] == ["2", "Sjögren"]
+
+
+def test_a_damaged_byte_spoils_only_its_own_character():
+    content = "id,text\n1,Ménière\n2,Sj".encode() + b"\xc3" + "gren’s\n3,Behçet\n".encode()
+    with listening() as said:
+        assert [text for _, text in read(content)] == ["Ménière", "Sj\ufffdgren’s", "Behçet"]
+    assert said[1].startswith("Line 3 of t.csv is the first with a damaged character")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252", "mac_roman", "cp850", "shift_jis"])
+def test_a_table_says_when_its_code_page_is_assumed(encoding):
+    with listening() as said:
+        read("id,text\n1,fever of 38°\n".encode(encoding))
+    assert ("read as Windows-1252" in said[0]) != encoding.startswith("utf")
 
 
 @pytest.mark.parametrize("text", ["38°", "±", "≥ 3", "a\x1b[2J\x07b"])
@@ -206,6 +221,7 @@ def test_a_sheet_can_be_chosen():
     ("content", "message"),
     [
         ("", "is empty"),
+        ("id,text\n1,a\n".encode("utf-16-le"), "not text in an encoding"),
         ("<html><body><table><tr><th>id</th><th>text</th></tr>", "is markup"),
         ('<?xml version="1.0"?>\n<Workbook>', "is markup"),
         ("id,key,text\n1,2,a\n", r"could be the id: id, key\. Choose one with --id-column"),

@@ -97,5 +97,5 @@ def test_specialist_pairs_run_from_form_to_base(tmp_path):
 def test_a_stray_byte_far_into_a_file_does_not_reach_the_counter(tmp_path):
     (tmp_path / "a.txt").write_bytes("é\n".encode() * 100_000 + b"bad \xff byte\n")
     ledger = Ledger()
-    assert documents(tmp_path, ledger)[-1] == "bad ÿ byte"
+    assert documents(tmp_path, ledger)[-1] == "bad \ufffd byte"
     assert ledger.total("kept") == 100_001

@@ -1,7 +1,6 @@
 """Files, folders and archives as streams. No member is ever written to disk under its own name."""
 
 import bz2
-import codecs
 import gzip
 import io
 import lzma
@@ -59,7 +58,7 @@ class SourceFile:
 
     @contextmanager
     def open(self) -> Iterator[IO[bytes]]:
-        """The bytes, decompressed and without a UTF-8 byte-order mark. Damage met is a `UserError`."""
+        """The decompressed bytes. Damage met is a `UserError`."""
         with _naming_damage(self.label), ExitStack() as stack:
             stream = stack.enter_context(self.open_stored())
             signature = stream.read(10)
@@ -67,8 +66,6 @@ class SourceFile:
             for start, decompress in _DECOMPRESSORS.items():
                 if signature.startswith(start):
                     stream = stack.enter_context(decompress(stream))
-            if stream.read(3) != codecs.BOM_UTF8:
-                stream.seek(0)
             yield stream
 
     def head(self, size: int = 4096) -> bytes:
@@ -79,10 +76,11 @@ class SourceFile:
         """All of a file that has to be held in memory."""
         content = self.head(most_bytes + 1)
         if len(content) > most_bytes:
-            raise UserError(
-                f"{self.label} is over the limit of {most_bytes >> 20:,} MB for its kind of file."
-            )
+            raise self.too_large(most_bytes)
         return content
+
+    def too_large(self, most_bytes: int) -> UserError:
+        return UserError(f"{self.label} is over the limit of {most_bytes >> 20:,} MB for its kind of file.")
 
 
 @contextmanager
@@ -219,25 +217,3 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo, label: str) 
         raise UserError(f"{label} is encrypted or packed in an unusual way. Unpack it first.") from error
     except ValueError as error:
         raise zipfile.BadZipFile from error
-
-
-def line_blocks(*parts: SourceFile, size: int = BLOCK_BYTES, end_last_line: bool = True) -> Iterator[bytes]:
-    """The parts' bytes, joined, in blocks of whole lines. For formats that are always UTF-8."""
-    rest = b""
-    for part in parts:
-        with part.open() as stream:
-            while chunk := stream.read(size):
-                end = chunk.rfind(b"\n") + 1
-                if len(rest) + (chunk.find(b"\n") if end else len(chunk)) > MAX_LINE_BYTES:
-                    raise line_too_long(part)
-                if end:
-                    yield b"".join((rest, memoryview(chunk)[:end]))
-                    rest = chunk[end:]
-                else:
-                    rest += chunk
-    if rest:
-        yield rest.removesuffix(b"\n") + b"\n" if end_last_line else rest
-
-
-def line_too_long(file: SourceFile) -> UserError:
-    return UserError(f"{file.label} has a line longer than the limit of {MAX_LINE_BYTES >> 20} MB.")

@@ -30,6 +30,15 @@ def clean(cell: str) -> str:
     return unguarded(cell).strip() if cell[:1] == "'" else cell
 
 
+def without_invisibles(block: bytes) -> bytes:
+    """Lines of UTF-8 with plain spaces, as `clean` leaves them, for the readers that take whole blocks."""
+    for code, plain in _INVISIBLE.items():
+        mark = chr(code).encode()
+        if mark[0] in block and mark[-1] in block:  # single bytes are found much faster
+            block = block.replace(mark, b" " if plain else b"")
+    return block
+
+
 def unguarded(cell: str) -> str:
     return cell[1:] if cell[:1] == "'" and is_like_formula(cell[1:]) else cell
 

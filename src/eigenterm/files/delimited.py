@@ -6,14 +6,14 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice, tee
 
 from eigenterm.core.errors import UserError
-from eigenterm.files.archives import SourceFile
-from eigenterm.files.decoding import MAX_UTF_16_BYTES, text_lines
+from eigenterm.files.archives import MAX_LINE_BYTES, SourceFile
+from eigenterm.files.decoding import text_lines
 
 WHOLE_LINE = "\x1f"  # a separator that no text holds, for a list of one value a line
 SEPARATORS = (WHOLE_LINE, "\t", ",", ";", "|")
 MAX_LINES_IN_ROW = 10_000
 
-csv.field_size_limit(max(csv.field_size_limit(), MAX_UTF_16_BYTES))
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_BYTES))
 
 
 def split_rows(file: SourceFile, separator: str, width: int | None) -> Iterator[tuple[int, list[str]]]:

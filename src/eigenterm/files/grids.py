@@ -11,7 +11,7 @@ from typing import Any
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import SourceFile
-from eigenterm.files.decoding import decode, text_lines
+from eigenterm.files.decoding import NotText, read_text, text_lines
 from eigenterm.files.delimited import SEPARATORS, split_rows
 from eigenterm.files.export import XLSX_ROWS, flatten
 
@@ -56,6 +56,8 @@ def grids_of(file: SourceFile) -> list[Grid]:
     if (signature and file.suffix in (".xlsx", ".parquet")) or signature.startswith(b"%PDF"):
         raise UserError(f"{file.label} is not a table that we can read. Save it as CSV or xlsx.")
     start = "".join(line.strip()[:100] for line in islice(text_lines(file), 5)).replace(" ", "")
+    if "\0" in start[:2]:
+        raise NotText(file)
     if _MARKUP.match(start):
         raise UserError(
             f"{file.label} is markup, such as HTML or XML. Open it in a spreadsheet, and save as xlsx."
@@ -141,7 +143,7 @@ def _json_lines(file: SourceFile) -> Iterator[tuple[int, dict]]:
 
 def _json_list(file: SourceFile) -> Iterator[tuple[int, dict]]:
     """One object at a time, so that a limit on rows is met before the rest is parsed."""
-    text = decode(file.read(MAX_JSON_LIST_BYTES), file).strip()
+    text = read_text(file, MAX_JSON_LIST_BYTES).strip()
     parser, at, number = json.JSONDecoder(), 1, 0
     while (at := _BETWEEN_ITEMS.match(text, at).end()) != len(text) - 1 or text[at] != "]":  # type: ignore[union-attr]
         try:

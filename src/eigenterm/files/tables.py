@@ -12,6 +12,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.progress import say
 from eigenterm.files.archives import SourceFile, expand, source_file
 from eigenterm.files.cells import Rounded, are_codes, are_whole_numbers, as_id, clean, is_total
+from eigenterm.files.decoding import DAMAGED, SMALL_BLOCK_BYTES, encoding_of
 from eigenterm.files.grids import MAX_COLUMNS, Grid, Row, grids_of, within_limits
 from eigenterm.files.headers import Column, Header, filled, find_header, header_key, is_decoration, named_in
 
@@ -55,7 +56,17 @@ class Table:
             for own, name in uses.items()
         ]
         plural = "s" if len(columns) > 1 else ""
-        return " ".join([f"Read {self.label}, column{plural} {', '.join(columns)}.", *self.remarks])
+        return " ".join(
+            [f"Read {self.label}, column{plural} {', '.join(columns)}.", *self.remarks, *self._doubts]
+        )
+
+    @property
+    def _doubts(self) -> list[str]:
+        """Nothing in a file tells one code page from another."""
+        if not self.grid.separator or (head := self.file.head(SMALL_BLOCK_BYTES)).isascii():
+            return []
+        doubt = "It is not UTF-8, so it is read as Windows-1252. If accents look wrong, save it as CSV UTF-8."
+        return [doubt] if encoding_of(head, self.file) == "cp1252" else []
 
     def sample(self, index: int) -> list[str]:
         """A column's first cells."""
@@ -75,11 +86,16 @@ class Table:
         # Files that were joined end to end repeat their header.
         repeat = [] if is_list or self.grid.keyed else self.grid.head[self.start - 1][1]
         names = {cell.strip().lower() for cell in repeat} - {""}
+        is_sound = True
         blank_lines: list[int] = []  # held back, as those at the end are a spreadsheet's padding
         for count, (line, cells) in enumerate(
             within_limits(self.file, self.grid.rows(width), self.start, width)
         ):
-            is_blank = not any(map(str.strip, cells)) or cells == ["```"]
+            text = "".join(cells)
+            if is_sound and DAMAGED in text:
+                tell(f"Line {line:,} of {self.label} is the first with a damaged character ({DAMAGED}).")
+                is_sound = False
+            is_blank = not text.strip() or cells == ["```"]
             may_be_header = not names.isdisjoint(map(str.lower, map(str.strip, cells[:2])))
             if count < self.start or (may_be_header and self._is_header_again(line, cells, repeat)):
                 if ledger and line:

@@ -7,7 +7,7 @@ import yaml
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import source_file
-from eigenterm.files.decoding import decode
+from eigenterm.files.decoding import read_text
 
 MAX_BYTES = 10 << 20
 
@@ -15,9 +15,8 @@ MAX_BYTES = 10 << 20
 def read_yaml(path: Path) -> dict[str, Any]:
     if not path.is_file():
         raise UserError(f"{path} does not exist.")
-    file = source_file(path)
     try:
-        parameters = yaml.safe_load(decode(file.read(MAX_BYTES), file))
+        parameters = yaml.safe_load(read_text(source_file(path), MAX_BYTES))
     except yaml.YAMLError as error:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else ""

@@ -12,7 +12,8 @@ import pyarrow.compute as pc
 
 from eigenterm.core.errors import UserError
 from eigenterm.core.parallel import run_in_threads
-from eigenterm.files.archives import SourceFile, line_blocks
+from eigenterm.files.archives import SourceFile
+from eigenterm.files.decoding import line_blocks
 from eigenterm.ngrams.arpa_lines import SPARE_BYTES, arpa_lines
 from eigenterm.ngrams.counts import index_of, words_of
 from eigenterm.ngrams.model import NEVER, LanguageModel, Level
@@ -23,7 +24,7 @@ from eigenterm.text.tokens import WordTable, split_lines, text_buffers
 
 ABSENT_UNKNOWN = -100.0  # KenLM's log10 probability of <unk> in a file that has none
 _FORM = re.compile(r"# eigenterm 1: form (words|lemmas|classes), case (kept|folded)")
-_SECTION = re.compile(r"\\(\d{1,2})-grams:")
+_SECTION = re.compile(r"\\([1-9]\d?)-grams:")
 
 
 class _Rows(NamedTuple):
@@ -90,11 +91,7 @@ def _sections(file: SourceFile) -> Iterator[tuple[str, pa.Array]]:
     """Batches of trimmed, non-empty lines, each with the heading that it stands under."""
     heading = ""
     for block in line_blocks(file):
-        try:
-            (lines := split_lines(block)).validate(full=True)
-        except pa.ArrowInvalid:
-            raise UserError(f"{file.label} is not an ARPA model in UTF-8 text.") from None
-        lines = pc.ascii_trim_whitespace(lines)
+        lines = pc.ascii_trim_whitespace(split_lines(block))
         lines, start = lines.filter(pc.not_equal(lines, "")), 0
         is_heading = pc.match_substring_regex(lines, r"^\\(data\\|end\\|\d+-grams:)$")
         for at in pc.indices_nonzero(is_heading).to_pylist():

@@ -8,9 +8,10 @@ from pathlib import Path
 from eigenterm.core.errors import UserError
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.archives import BLOCK_BYTES, MAX_LINE_BYTES, SourceFile, walk
-from eigenterm.files.decoding import text_blocks
+from eigenterm.files.decoding import NotText, line_blocks, opening
 
 _PAPERWORK = re.compile(r"(readme|license|licence|copyright)(\..*)?|.*\.(md5|dtd|html?|pdf)", re.IGNORECASE)
+_BINARY_SIGNATURES = (b"PAR1", b"PK\x03\x04", b"%PDF", b"\xd0\xcf\x11\xe0")
 _GIGAWORD_TYPE = re.compile(r'<DOC [^>]{0,200}type="(\w+)"')
 _TAG = re.compile(r"</?[A-Z_]+>")
 
@@ -34,22 +35,21 @@ def read_corpus(paths: Sequence[Path], ledger: Ledger | None = None) -> Iterator
 
 
 def _blocks(file: SourceFile, ledger: Ledger) -> Iterator[bytes]:
-    head = file.head().lstrip()
-    if head.startswith(b"<") and re.search(rb"<PubmedArticle|<MedlineCitation", head):
+    start = opening(file)
+    if start.startswith("<") and re.search("<PubmedArticle|<MedlineCitation", start):
         return _joined(_pubmed(file, ledger))
-    if head.startswith(b"<DOC "):
+    if start.startswith("<DOC "):
         return _joined(_gigaword(file, ledger))
-    if (
-        head.startswith((b"<?xml", b"PAR1", b"PK\x03\x04", b"%PDF", b"\xd0\xcf\x11\xe0"))
-        or file.suffix == ".tar"
-    ):
+    if start.startswith("<?xml") or file.head(4) in _BINARY_SIGNATURES or file.suffix == ".tar":
         raise UserError(f"{file.label} is not plain text, Gigaword SGML or PubMed XML.")
+    if "\0" in start[:2]:
+        raise NotText(file)
     return _plain(file, ledger)
 
 
 def _plain(file: SourceFile, ledger: Ledger) -> Iterator[bytes]:
-    for text in text_blocks(file):
-        block = (re.sub("\r\n?", "\n", text) if "\r" in text else text).encode()
+    for lines in line_blocks(file):
+        block = re.sub(b"\r\n?", b"\n", lines) if b"\r" in lines else lines
         ledger.add(file.label, "kept", "", block.count(b"\n"))
         yield block
 
@@ -68,8 +68,8 @@ def _joined(documents: Iterable[str]) -> Iterator[bytes]:
 def _gigaword(file: SourceFile, ledger: Ledger) -> Iterator[str]:
     """The text of each story. The other types are tables, schedules and notes to editors."""
     rest = ""
-    for block in text_blocks(file):
-        *documents, rest = (rest + block).split("</DOC>")
+    for block in line_blocks(file):
+        *documents, rest = (rest + block.decode()).split("</DOC>")
         if len(rest) > MAX_LINE_BYTES:
             raise UserError(f"{file.label} has a DOC longer than the limit of {MAX_LINE_BYTES >> 20} MB.")
         for document in documents:

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from eigenterm.core.home import CONF
 from eigenterm.files.archives import source_file
 from eigenterm.files.decoding import text_lines
 
@@ -28,13 +27,7 @@ class ListLine(NamedTuple):
 def listed_lines(paths: Iterable[Path]) -> Iterator[ListLine]:
     """The lines that hold more than a comment."""
     for path in paths:
-        # Our own lists are UTF-8, which spares a single look-up the import of the decoder.
-        lines = (
-            path.read_text("utf-8").splitlines()
-            if path.is_relative_to(CONF)
-            else text_lines(source_file(path))
-        )
-        for number, line in enumerate(lines, start=1):
+        for number, line in enumerate(text_lines(source_file(path)), start=1):
             if text := line.partition("#")[0].strip():
                 yield ListLine(path, number, text)
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.archives import bytes_file
-from eigenterm.files.decoding import text_blocks
+from eigenterm.files.decoding import line_blocks
 from eigenterm.sources.reports import pipe_records
 from eigenterm.sources.reports.dates import read_date
 from eigenterm.sources.reports.fda_layouts import Layout
@@ -24,7 +24,7 @@ def split(content, layout, block_size):
     """Each record's first line and fields, and how many lines were accounted for."""
     ledger, rows, lines = Ledger(), [], 0
     last = layout.widths[0] - 1
-    with patch.object(pipe_records, "text_blocks", partial(text_blocks, size=block_size)):
+    with patch.object(pipe_records, "line_blocks", partial(line_blocks, size=block_size)):
         for records in pipe_records.read_records(bytes_file("file", content), layout, ledger):
             if len(records):
                 fields = [records.field(at, to_end=at == last).to_pylist() for at in range(last + 1)]

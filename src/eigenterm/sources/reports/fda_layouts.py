@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import SourceFile
+from eigenterm.files.decoding import opening
 from eigenterm.files.tables import header_key
 
 # For each kind of file: our name for a column, and FDA's and openFDA's. The first column marks the kind.
@@ -54,7 +55,7 @@ class Layout:
 
 def fda_layout(file: SourceFile) -> Layout | None:
     """The layout, by the header or else by the first line and the name. None for any other file."""
-    first = file.head(1 << 16).lstrip().split(b"\n")[0].decode("latin-1")
+    first = opening(file).partition("\n")[0]
     fields = first.split("|")
     if len(fields) < 2 or "\0" in first or "\r" in first.rstrip() or first.startswith('"'):
         return None

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import SourceFile, walk
+from eigenterm.files.decoding import opening
 from eigenterm.files.tables import NoSuchColumns, Table
 from eigenterm.sources.reports.fda_layouts import Layout, fda_layout
 from eigenterm.sources.reports.openfda import Reply, openfda_reply
@@ -53,7 +54,9 @@ def _inputs_of(source: Path) -> Iterator[Input]:
 
 def _problem_list(file: SourceFile) -> ProblemList | None:
     named = re.match(r"(device|patient)problem(codes|data)", file.name.lower())
-    return ProblemList(f"{named[1]}_problem") if named and b"MDR_REPORT_KEY" not in file.head(20) else None
+    return (
+        ProblemList(f"{named[1]}_problem") if named and "MDR_REPORT_KEY" not in opening(file)[:20] else None
+    )
 
 
 def open_table(found: Input, options: ReportOptions) -> Table | NoSuchColumns:

@@ -4,21 +4,19 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import IO, Any
-
-import ijson
-import numpy as np
+from typing import Any
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.archives import MAX_LINE_BYTES, SourceFile
+from eigenterm.files.cells import clean
+from eigenterm.files.decoding import opening
+from eigenterm.files.json_streams import json_items
 from eigenterm.sources.reports import values
 from eigenterm.sources.reports.dates import read_date
 from eigenterm.sources.reports.report_table import DEVICE_FIELDS
 from eigenterm.sources.reports.spool import Spool
 
-MAX_DEPTH = 1000
-_DEPTH_STEPS = np.array([(byte in b"[{") - (byte in b"]}") for byte in range(256)], np.int8)
 _BATCH = 2048
 _MANUFACTURER_TEXTS = ("Additional Manufacturer Narrative", "Manufacturer Evaluation Summary", "N", "E")
 
@@ -32,7 +30,7 @@ class Reply:
 
 def openfda_reply(file: SourceFile) -> Reply | None:
     """What the start of the file tells. None if it is not openFDA's."""
-    head = file.head(1 << 16).lstrip().decode(errors="replace")
+    head = opening(file)
     if re.match(r'\{\s*"error"\s*:\s*\{', head):
         raise UserError(f"{file.label} is an error message from openFDA, and holds no reports.")
     outer = "item." if head.startswith("[") else ""
@@ -53,38 +51,11 @@ def read_openfda(file: SourceFile, number: int, reply: Reply, spool: Spool, ledg
 
 
 def _entries(file: SourceFile, reply: Reply, ledger: Ledger) -> Iterator[dict[str, Any]]:
-    with file.open() as stream:
-        limited = _LimitedStream(stream, file.label)
-        try:
-            for line, record in enumerate(ijson.items(limited, reply.path, multiple_values=True), start=1):
-                limited.unused = limited.depth = 0
-                if isinstance(record, dict) and _text(record.get("mdr_report_key")):
-                    yield _entry(record) | {"line": line}
-                else:
-                    ledger.add(file.label, "set_aside", "no report key", first_line=line)
-        except (ijson.JSONError, UnicodeError):
-            raise UserError(f"{file.label} is cut short, or is not valid JSON. Download it again.") from None
-
-
-class _LimitedStream:
-    """Refuses a record that would fill memory. The parser's memory grows with the square of the depth."""
-
-    def __init__(self, stream: IO[bytes], label: str) -> None:
-        self._stream, self._label = stream, label
-        self.unused = 0  # bytes read since the last whole record
-        self.depth = 0  # brackets opened since then
-
-    def read(self, size: int) -> bytes:
-        self.unused += size
-        if self.unused > MAX_LINE_BYTES:
-            raise UserError(f"{self._label} has a record longer than the limit of {MAX_LINE_BYTES >> 20} MB.")
-        chunk = self._stream.read(size)
-        steps = _DEPTH_STEPS.take(np.frombuffer(chunk, np.uint8))
-        depths = steps[steps != 0].cumsum() + self.depth
-        if depths.max(initial=0) > MAX_DEPTH:
-            raise UserError(f"{self._label} is nested deeper than the limit of {MAX_DEPTH:,} levels.")
-        self.depth = max(0, self.depth + int(steps.sum()))
-        return chunk
+    for line, record in enumerate(json_items(file, reply.path, MAX_LINE_BYTES), start=1):
+        if isinstance(record, dict) and _text(record.get("mdr_report_key")):
+            yield _entry(record) | {"line": line}
+        else:
+            ledger.add(file.label, "set_aside", "no report key", first_line=line)
 
 
 def _entry(record: dict[str, Any]) -> dict[str, Any]:
@@ -135,7 +106,7 @@ def _parsed(field: str, objects: list[dict[str, Any]], name: str) -> Any:
 
 
 def _text(value: Any) -> str:
-    return str(value).strip() if isinstance(value, str | int) else ""
+    return clean(str(value)) if isinstance(value, str | int) else ""
 
 
 def _listed(value: Any) -> list[Any]:

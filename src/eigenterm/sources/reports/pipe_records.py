@@ -14,7 +14,8 @@ import pyarrow.compute as pc
 from eigenterm.core.errors import UserError
 from eigenterm.files.accounting import Ledger, Outcome
 from eigenterm.files.archives import MAX_LINE_BYTES, SourceFile
-from eigenterm.files.decoding import text_blocks
+from eigenterm.files.cells import without_invisibles
+from eigenterm.files.decoding import line_blocks
 from eigenterm.sources.reports.fda_layouts import Layout
 
 # A line that goes on with a narrative can start with digits too, so a record needs key, key, type.
@@ -54,7 +55,7 @@ class PipeRecords:
         next_pipe = self.pipes.take(self.first_pipe + index, mode="clip")
         end = self.end if to_end else np.where(index + 1 < self.width, next_pipe, self.end)
         with_gaps = _strings(self.block, np.append(np.column_stack([start, end]), len(self.block)))
-        return pc.ascii_trim(with_gaps.take(np.arange(0, 2 * len(self), 2)), " \t\r\n\0")
+        return pc.ascii_trim(with_gaps.take(np.arange(0, 2 * len(self), 2)), " \t\r\n")
 
     def account(self, ledger: Ledger, file: str, outcome: Outcome, reason: str) -> None:
         if len(self):
@@ -65,8 +66,8 @@ def read_records(file: SourceFile, layout: Layout, ledger: Ledger) -> Iterator[P
     """The ledger is told of every line that is in none of the records."""
     splitter = _Splitter(file.label, layout, ledger)
     held = b""
-    for block in text_blocks(file):
-        records, held = splitter.split(held + block.encode(), is_last=False)
+    for block in line_blocks(file):
+        records, held = splitter.split(held + without_invisibles(block), is_last=False)
         yield records
         if len(held) > MAX_LINE_BYTES:
             raise UserError(
@@ -114,7 +115,7 @@ class _Splitter:
         pipes_before = np.searchsorted(pipes, offsets)
         lines = _strings(block, offsets)
         header = as_mask(pc.match_substring_regex(lines, _HEADER))
-        empty = as_mask(pc.match_substring_regex(lines, r"^[\s\x00\x1a]*$"))
+        empty = as_mask(pc.match_substring_regex(lines, r"^[\s\x1a]*$"))
         is_text = self._layout.part == "text"
         if is_text:
             begins = header | as_mask(pc.match_substring_regex(lines, _TEXT_START))

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 from eigenterm.core.errors import UserError
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.archives import SourceFile
-from eigenterm.files.decoding import text_blocks
+from eigenterm.files.decoding import opening, read_text
 from eigenterm.numeric.ragged import offsets_of_sorted, owners_of, take_rows
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 from eigenterm.sources.vocabularies.identity import Identity, parsed_date, release_of
@@ -30,6 +30,7 @@ _ENGLISH = ("4180186", "0", "")
 _MAPS_TO, _REPLACED_BY, _IS_A, _SUBSUMES = _USED = ("Maps to", "Concept replaced by", "Is a", "Subsumes")
 _ABSENT = ("", "NA", "NULL", r"\N")  # Athena leaves a cell empty; R and databases write the others
 _NOT_STANDARD = "neither a valid standard concept nor mapped to one"
+_MOST_VOCABULARY_BYTES = 16 << 20
 _BATCH_ROWS = 262_144
 
 
@@ -45,14 +46,13 @@ def find(files: Sequence[SourceFile]) -> list[SourceFile]:
 def identify(files: Sequence[SourceFile]) -> Identity:
     """The vocabulary None holds the release, as in v5.0 30-AUG-24. Some tools save that id as a null."""
     for file in _named(files, "VOCABULARY"):
-        if found := re.search(r"\bv5\.\d (\d\d-[A-Za-z]{3}-\d\d)\b", "".join(text_blocks(file))):
+        if found := re.search(r"\bv5\.\d (\d\d-[A-Za-z]{3}-\d\d)\b", read_text(file, _MOST_VOCABULARY_BYTES)):
             return release_of("omop", str(parsed_date(found[1], "%d-%b-%y") or found[1]))
     return Identity(family="omop")
 
 
 def _columns(file: SourceFile) -> list[str]:
-    first_line = re.split(rb"[\r\n]", file.head(1024).replace(b"\0", b""))[0]
-    return header_of(first_line.decode("ascii", errors="ignore"))[0]
+    return header_of(re.split(r"[\r\n]", opening(file)[:1024])[0])[0]
 
 
 def _named(files: Sequence[SourceFile], table: str) -> list[SourceFile]:

@@ -2,17 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from typing import Any
 
-import ijson
 from lxml import etree
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import SourceFile
+from eigenterm.files.decoding import opening
+from eigenterm.files.json_streams import json_events
 
 
 def xml_root(file: SourceFile) -> etree.QName | None:
-    if file.head(256).lstrip().startswith(b"<"):
+    if opening(file).startswith("<"):
         with suppress(etree.XMLSyntaxError), file.open() as stream:
             for _, element in etree.iterparse(stream, events=("start",), resolve_entities=False):
                 return etree.QName(element)
@@ -25,10 +25,13 @@ def has_root(file: SourceFile, tag: str) -> bool:
 
 def xml_elements(file: SourceFile, *tags: str) -> Iterator[etree._Element]:
     """Each element is emptied once the next is asked for."""
-    with _naming_damage(file), file.open() as stream:
-        for _, element in etree.iterparse(stream, tag=tags, resolve_entities=False):
-            yield element
-            element.clear()
+    try:
+        with file.open() as stream:
+            for _, element in etree.iterparse(stream, tag=tags, resolve_entities=False):
+                yield element
+                element.clear()
+    except (etree.XMLSyntaxError, UnicodeDecodeError) as error:
+        raise UserError(f"{file.label} is cut short or damaged. Download or copy it again.") from error
 
 
 def text_of(element: etree._Element | None) -> str:
@@ -37,21 +40,15 @@ def text_of(element: etree._Element | None) -> str:
 
 def json_kind(file: SourceFile) -> str:
     """A FHIR resource's type, `graphs` for OBO Graphs, or nothing."""
-    if file.head(256).lstrip().startswith(b"{"):
-        with suppress(ijson.JSONError), file.open() as stream:
-            for path, event, value in ijson.parse(stream):
-                if (path, event) == ("resourceType", "string"):
-                    return value
-                if (path, event) == ("graphs", "start_array"):
-                    return "graphs"
-                if (path, event) == ("", "end_map"):
-                    break
+    if opening(file).startswith("{"):
+        for path, event, value in json_events(file):
+            if (path, event) == ("resourceType", "string"):
+                return value
+            if (path, event) == ("graphs", "start_array"):
+                return "graphs"
+            if (path, event) == ("", "end_map"):
+                break
     return ""
-
-
-def json_items(file: SourceFile, path: str) -> Iterator[Any]:
-    with _naming_damage(file), file.open() as stream:
-        yield from ijson.items(stream, path)
 
 
 @contextmanager
@@ -61,11 +58,3 @@ def expecting(file: SourceFile, standard: str) -> Iterator[None]:
         yield
     except (AttributeError, KeyError, TypeError, RecursionError) as error:
         raise UserError(f"{file.label} is not laid out as {standard} must be.") from error
-
-
-@contextmanager
-def _naming_damage(file: SourceFile) -> Iterator[None]:
-    try:
-        yield
-    except (etree.XMLSyntaxError, ijson.JSONError, UnicodeDecodeError) as error:
-        raise UserError(f"{file.label} is cut short or damaged. Download or copy it again.") from error

@@ -5,7 +5,8 @@ from typing import Any
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import SourceFile
-from eigenterm.sources.vocabularies.documents import expecting, json_items, json_kind
+from eigenterm.files.json_streams import json_items
+from eigenterm.sources.vocabularies.documents import expecting, json_kind
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 from eigenterm.sources.vocabularies.identity import Identity, date_in, release_of
 
@@ -26,8 +27,8 @@ def identify(files: Sequence[SourceFile]) -> Identity:
 
 
 def _code_system(file: SourceFile) -> Json:
-    [document] = json_items(file, "")
-    resources = [document, *(entry.get("resource", {}) for entry in document.get("entry", []))]
+    resources = list(json_items(file, ""))
+    resources += [entry.get("resource", {}) for each in resources for entry in each.get("entry", [])]
     systems = [resource for resource in resources if resource.get("resourceType") == "CodeSystem"]
     if len(systems) != 1:
         raise UserError(f"{file.label} is a FHIR Bundle of {len(systems):,} CodeSystems. An edition is one.")

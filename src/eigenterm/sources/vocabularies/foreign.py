@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import SourceFile
+from eigenterm.files.decoding import opening
 from eigenterm.sources.vocabularies.documents import json_kind, xml_root
 
 _AS_TABLE = "Save its codes and names as a table with the columns id and name."
@@ -26,10 +27,10 @@ _BY_NAME = {
     r"CONCEPT_(?:SYNONYM|RELATIONSHIP|ANCESTOR)\.csv": "part of an Athena download. Give the whole of it.",
 }
 _BY_OPENING = {
-    rb"\s*(?:#.*\n\s*)*(?:@prefix|@base|PREFIX |Prefix[(:]|Ontology[(:]|<https?://)": _OWL,
-    rb'(?s)\s*[\[{].{0,200}"@(?:context|graph)"': _OWL,
-    rb'"?LOINC_NUM"?,"?COMPONENT': f"LOINC's own table. {_IN_ATHENA}",
-    rb"\*NEWRECORD": "MeSH in its ASCII format. Download descYYYY.xml instead.",
+    r"\s*(?:#.*\n\s*)*(?:@prefix|@base|PREFIX |Prefix[(:]|Ontology[(:]|<https?://)": _OWL,
+    r'(?s)\s*[\[{].{0,200}"@(?:context|graph)"': _OWL,
+    r'"?LOINC_NUM"?,"?COMPONENT': f"LOINC's own table. {_IN_ATHENA}",
+    r"\*NEWRECORD": "MeSH in its ASCII format. Download descYYYY.xml instead.",
 }
 
 
@@ -40,11 +41,11 @@ def refuse_foreign(files: Sequence[SourceFile]) -> None:
 
 
 def _described(file: SourceFile, is_alone: bool) -> str | None:
-    root, head = xml_root(file), file.head()
+    root, head = xml_root(file), opening(file)[:4096]
     if root and root.localname in _BY_XML_ROOT:
         return _BY_XML_ROOT[root.localname]
     found = [what for name, what in _BY_NAME.items() if re.fullmatch(name, file.name, re.IGNORECASE)]
-    found += [what for opening, what in _BY_OPENING.items() if re.match(opening, head)]
+    found += [what for start, what in _BY_OPENING.items() if re.match(start, head)]
     if is_alone and (resource := json_kind(file)):
         found.append(f"a FHIR {resource[:40]}. Give the CodeSystem that holds its codes.")
     if is_alone and root and file.suffix == ".xml" and root.localname != "Workbook":

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from lxml import etree
 
 from eigenterm.files.archives import SourceFile
+from eigenterm.files.decoding import opening
 from eigenterm.sources.vocabularies.documents import has_root, text_of, xml_elements
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 from eigenterm.sources.vocabularies.identity import Identity, release_of
@@ -33,7 +34,7 @@ def find(files: Sequence[SourceFile]) -> list[SourceFile]:
 def identify(files: Sequence[SourceFile]) -> Identity:
     """The year is in the file's name, and in that of its DTD: nlmdescriptorrecordset_20260101.dtd."""
     file = find(files)[0]
-    dtd = re.search(r"recordset_(\d{4})", file.head().decode(errors="replace"))
+    dtd = re.search(r"recordset_(\d{4})", opening(file))
     year = re.search(r"(?<!\d)((?:19|20)\d\d)(?!\d)", file.name) or dtd
     return release_of("mesh", year[1], datetime.date(int(year[1]), 1, 1)) if year else Identity(family="mesh")
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from eigenterm.files.archives import SourceFile
-from eigenterm.files.decoding import text_lines
+from eigenterm.files.decoding import opening, text_lines
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 from eigenterm.sources.vocabularies.identity import Identity, parsed_date, release_of
 
@@ -38,7 +38,7 @@ class Stanza:
 
 def find(files: Sequence[SourceFile]) -> list[SourceFile]:
     """The ontologies, by name. A file that stands alone may have any name."""
-    if len(files) == 1 and files[0].head(32).startswith(b"format-version:"):
+    if len(files) == 1 and opening(files[0]).startswith("format-version:"):
         return list(files)
     return [file for file in files if file.suffix == ".obo"]
 

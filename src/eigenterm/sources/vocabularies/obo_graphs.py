@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import Any
 
 from eigenterm.files.archives import SourceFile
-from eigenterm.sources.vocabularies.documents import expecting, json_items, json_kind
+from eigenterm.files.json_streams import json_items
+from eigenterm.sources.vocabularies.documents import expecting, json_kind
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 from eigenterm.sources.vocabularies.identity import Identity, release_of
 from eigenterm.sources.vocabularies.obo import OUTDATED, is_own_code, ontology_name, source_name

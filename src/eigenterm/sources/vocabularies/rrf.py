@@ -13,7 +13,9 @@ import pyarrow.csv
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.accounting import Ledger, Outcome
-from eigenterm.files.archives import SourceFile, line_blocks
+from eigenterm.files.archives import SourceFile
+from eigenterm.files.cells import without_invisibles
+from eigenterm.files.decoding import DAMAGED, line_blocks
 from eigenterm.sources.vocabularies.draft import Origin
 
 _FILE_NAME = re.compile(r"([A-Z]+)(?: \(\d+\))?\.RRF(?:\.([A-Z]{2}))?(?:\.TXT)?")
@@ -87,11 +89,11 @@ def read_rrf(files: Sequence[SourceFile], columns: str, wanted: str, ledger: Led
     A first line that starts with `#`, as in MedGen, names the columns in place of `columns`.
     """
     label = _whole_label(files)
-    blocks = line_blocks(*ordered_parts(files), end_last_line=False)
+    blocks = map(without_invisibles, line_blocks(*ordered_parts(files), end_last_line=False))
     first, names, line = next(blocks, b""), columns.split(), 1
     if first.startswith(b"#"):
         header, _, first = first.partition(b"\n")
-        given = header.decode(errors="replace").strip("#|\r ").upper().split("|")
+        given = header.decode().strip("#|\r ").upper().split("|")
         names = given if set(wanted.split()) <= set(given) else names
         ledger.add(label, "filtered_out", "header or title", first_line=1)
         line += 1
@@ -119,8 +121,9 @@ class _Parser:
             table is None
             or not pc.min(pc.binary_length(table[0])).as_py()
             or (b"\r" in block and block.count(b"\n") != len(table))
+            or (not block.isascii() and DAMAGED.encode() in block)
         ):
-            lines = block.removesuffix(b"\n").split(b"\n")
+            lines = block.decode().removesuffix("\n").split("\n")
             return self._line_by_line(lines, first_line, ended=block.endswith(b"\n")), len(lines)
         return [self._records(table, np.arange(first_line, first_line + len(table)), "")], len(table)
 
@@ -136,7 +139,7 @@ class _Parser:
     def _records(self, table: pa.Table, lines: np.ndarray, repair: str) -> RowBatch:
         return RowBatch(table.append_column("line", pa.array(lines)), Origin(self.label, repair), self.ledger)
 
-    def _line_by_line(self, lines: list[bytes], first_line: int, ended: bool) -> list[RowBatch]:
+    def _line_by_line(self, lines: list[str], first_line: int, ended: bool) -> list[RowBatch]:
         by_repair: dict[str, dict[int, str]] = defaultdict(dict)
         for number, line in enumerate(lines, start=first_line):
             text, repair = _repaired(line, self.names)
@@ -166,11 +169,10 @@ class _Parser:
             )
 
 
-def _repaired(line: bytes, names: list[str]) -> tuple[str, str]:
+def _repaired(line: str, names: list[str]) -> tuple[str, str]:
     """The line as a record if a safe repair makes it one, and the repair."""
-    line = line.rstrip(b"\r")
-    text, repair = line.decode(errors="replace"), ""
-    if text.encode() != line:
+    text, repair = line.rstrip("\r"), ""
+    if DAMAGED in text:
         repair = "bytes that are not UTF-8 were replaced"
     if "\r" in text:
         text, repair = text.replace("\r", " "), "a carriage return in a field became a space"

@@ -13,7 +13,8 @@ import pyarrow.csv
 from eigenterm.core.errors import UserError
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.archives import SourceFile
-from eigenterm.files.decoding import text_blocks
+from eigenterm.files.cells import without_invisibles
+from eigenterm.files.decoding import line_blocks
 from eigenterm.sources.vocabularies.draft import Origin
 from eigenterm.sources.vocabularies.rrf import RowBatch
 
@@ -28,9 +29,9 @@ def header_of(line: str) -> tuple[list[str], str]:
 
 def read_tabbed(file: SourceFile, wanted: str, ledger: Ledger) -> Iterator[RowBatch]:
     """The wanted columns, as text. Lines that are not yielded are accounted for here."""
-    blocks = text_blocks(file)
-    header, first = re.split(r"\r\n?|\n", next(blocks, "\n"), maxsplit=1)
-    (names, separator), columns = header_of(header), wanted.split()
+    blocks = map(without_invisibles, line_blocks(file))
+    header, first = re.split(rb"\r\n?|\n", next(blocks, b"\n"), maxsplit=1)
+    (names, separator), columns = header_of(header.decode()), wanted.split()
     if missing := [column for column in columns if column.lower() not in names]:
         raise UserError(f"{file.label} has no column {missing[0]}. Use the file as it was published.")
     ledger.add(file.label, "filtered_out", "header or title", first_line=1)
@@ -48,9 +49,9 @@ def read_tabbed(file: SourceFile, wanted: str, ledger: Ledger) -> Iterator[RowBa
         yield rows
 
 
-def _parse(block: str, names: list[str], columns: list[str], separator: str) -> tuple[pa.Table, list[int]]:
+def _parse(block: bytes, names: list[str], columns: list[str], separator: str) -> tuple[pa.Table, list[int]]:
     """The block's records, and the places of its lines with another number of fields."""
-    content, malformed = block.encode(), []
+    malformed = []
 
     def skip(row: pyarrow.csv.InvalidRow) -> str:
         malformed.append(row.number - 1)
@@ -59,8 +60,8 @@ def _parse(block: str, names: list[str], columns: list[str], separator: str) -> 
     # As published nothing is quoted, and a name may open with a quote mark that it never closes.
     is_tabbed = separator == "\t"
     table = pyarrow.csv.read_csv(
-        pa.BufferReader(content),
-        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(content) + 1),
+        pa.BufferReader(block),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(block) + 1),
         pyarrow.csv.ParseOptions(
             delimiter=separator,
             quote_char=False if is_tabbed else '"',
@@ -69,7 +70,7 @@ def _parse(block: str, names: list[str], columns: list[str], separator: str) -> 
         ),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.string()), include_columns=columns),
     )
-    if is_tabbed and '"' in block:
+    if is_tabbed and b'"' in block:
         table = pa.table(list(map(_unquoted, table.columns)), columns)
     return table, malformed
 

@@ -12,6 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eigenterm.files.archives import SourceFile
+from eigenterm.files.decoding import read_text
 from eigenterm.files.tables import read_table
 from eigenterm.sources.vocabularies import tabular
 from eigenterm.sources.vocabularies.draft import Draft
@@ -105,7 +106,7 @@ def identify_umls(files: Sequence[SourceFile]) -> Identity:
         *rrf_files(files).get("MRDOC", []),
         *(file for file in files if file.name.lower() == "release.dat"),
     ]
-    text = "\n".join(file.head(_METADATA_BYTES).decode(errors="replace") for file in stated)
+    text = "\n".join(read_text(file, _METADATA_BYTES) for file in stated)
     facts = dict(reversed(re.findall(r"umls\.release\.(name|date)(?:=|\|\w*\|)([\w.-]+)", text)))
     # Failing those, the nearest name that holds one: `2016AA/META`, `umls-2016AA-mrconso.zip`.
     named = _UMLS_EDITION.findall(find_umls(files)[0].label)

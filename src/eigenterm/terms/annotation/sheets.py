@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from eigenterm.terms.annotation.annotator import LONGEST_TEXT, Mention
+from eigenterm.terms.annotation.annotator import Mention
 from eigenterm.text.assertion.flags import FIELDS
 
 Rows = Iterator[dict[str, Any]]
+MAX_WHOLE_BYTES = 4 << 20  # more than the longest text that is annotated, whatever its script
 COLUMNS = ("start", "end", "text", "concept_id", "name", "score")
 
 
@@ -19,16 +20,12 @@ class Texts(NamedTuple):
 
 
 def read_texts(file: Path, column: str | None, sheet: str | None, whole: bool) -> Texts:
-    from eigenterm.files.decoding import decode  # slow to import, and a single text needs none of them
+    from eigenterm.files.decoding import read_text  # slow to import, and a single text needs none of them
     from eigenterm.files.tables import table_file
     from eigenterm.sources.phrases import read_phrases
 
     if whole:
-        source = table_file(file)
-        with source.open() as stream:
-            content = stream.read(4 * LONGEST_TEXT + 8)  # enough to pass the limit in any encoding
-        text = decode(content, source)
-        return Texts([text], [], [{}])
+        return Texts([read_text(table_file(file), MAX_WHOLE_BYTES)], [], [{}])
     table = read_phrases(file, column, sheet=sheet, kind="text")
     others = [name for name in table.columns if name != table.column]
     return Texts([row.get(table.column, "") for row in table.rows], others, table.rows, table.column)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.archives import SourceFile
-from eigenterm.files.decoding import text_lines
+from eigenterm.files.decoding import opening, text_lines
 from eigenterm.sources.vocabularies.documents import has_root
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 from eigenterm.sources.vocabularies.icd10cm.codes import Claim, Code, CodeList
@@ -26,7 +26,7 @@ def _with_root(files: Sequence[SourceFile], root: str) -> list[SourceFile]:
 
 
 def _with_lines(files: Sequence[SourceFile], line: re.Pattern) -> list[SourceFile]:
-    openings = {file: file.head().decode(errors="replace").strip().splitlines()[:3] for file in files}
+    openings = {file: opening(file).rstrip().splitlines()[:3] for file in files}
     return [file for file, lines in openings.items() if lines and all(map(line.fullmatch, lines))]
 
 
@@ -46,7 +46,7 @@ def find(files: Sequence[SourceFile]) -> list[SourceFile]:
 def identify(files: Sequence[SourceFile]) -> Identity:
     """A fiscal year starts on 1 October of the year before. Only a path tells April's update from it."""
     file = find(files)[0]
-    stated = re.search(r"<version>\s*(\d{4})", file.head().decode(errors="replace"))
+    stated = re.search(r"<version>\s*(\d{4})", opening(file))
     years = [stated[1]] if stated else re.findall(r"(?<!\d)20\d\d(?!\d)", file.label)
     if not years:
         return Identity(family="icd10cm")
