@@ -32,6 +32,7 @@ from eigenterm.cli import (
     ui,
 )
 from eigenterm.cli.output import printable
+from eigenterm.core.collector import collect_rarely
 from eigenterm.core.errors import explain
 from eigenterm.core.options import SPELLING, as_flag, spell_options
 from eigenterm.core.privacy import keep_files_private, switch_off_telemetry
@@ -104,6 +105,7 @@ def eigenterm(
 def main() -> None:
     switch_off_telemetry()
     keep_files_private()
+    collect_rarely()
     for stream in (sys.stdout, sys.stderr):  # redirected on Windows, they would use its code page
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

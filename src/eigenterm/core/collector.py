@@ -1,8 +1,17 @@
 """Sparing a batch of work the search for cycles of garbage."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+OBJECTS_BETWEEN_SEARCHES = 100_000  # Python's own is 700 to 2,000
+
+
+def collect_rarely() -> None:
+    """For a process of our own. Importing Dagster or MLflow makes a million objects, and no garbage."""
+    gc.set_threshold(OBJECTS_BETWEEN_SEARCHES)
+    atexit.register(gc.freeze)  # else Python searches them all several times as it exits
 
 
 @contextmanager
