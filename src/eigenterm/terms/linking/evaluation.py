@@ -67,8 +67,10 @@ def evaluate(out: Path, folders: Mapping[str, Path], parameters: dict[str, Any],
     pq.write_table(pa.Table.from_pylist(rows, TERM_EVALUATION), TermEvaluation(out).term_evaluation)
 
     ranks = {trial: [row["rank"] for row in rows if row["trial"] == trial] for trial in trials}
-    _plot(out / "ranks.png", ranks)
-    return _accuracy(rows, selection) if gold else _self_check_result(ranks)
+    if not gold:
+        return _self_check_result(ranks)
+    _plot(out / "ranks.png", ranks["gold"])
+    return _accuracy(rows, selection)
 
 
 def _attempt(linker: BatchLinker, trial: str, examples: Sequence[Example]) -> list[dict[str, Any]]:
@@ -147,13 +149,10 @@ def _self_check_result(ranks: Mapping[str, list[int | None]]) -> Facts:
     return Facts(metrics={"self_check_as_is": as_is, "self_check_perturbed": perturbed}, notes=[note])
 
 
-def _plot(path: Path, ranks: Mapping[str, list[int | None]]) -> None:
+def _plot(path: Path, ranks: Sequence[int | None]) -> None:
     with save_figure(path) as figure:
         axes = figure.subplots()
         depths = range(1, DEPTH + 1)
-        for trial, found in ranks.items():
-            shares = [share_within(found, k) for k in depths]
-            axes.plot(depths, shares, marker="o", label=trial.replace("_", " "))
-        title = "Accuracy on gold phrases" if "gold" in ranks else "Self-check on the edition's own names"
-        axes.set(title=title, xlabel="Candidates read", ylabel="Share with the right concept", ylim=(0, 1.02))
-        axes.legend()
+        axes.plot(depths, [share_within(ranks, k) for k in depths], marker="o")
+        axes.set(xlabel="Candidates read", ylabel="Share with the right concept", ylim=(0, 1.02))
+        axes.set_title("Accuracy on gold phrases")
