@@ -34,7 +34,10 @@ def pipeline(kind: Kind, specs: Sequence[dg.AssetSpec]) -> dg.AssetsDefinition:
 
     @dg.multi_asset(name=f"{GROUPS[kind]}_stages", specs=specs, check_specs=checks, can_subset=True)
     def stages(
-        context: dg.AssetExecutionContext, store: dg.ResourceParam[Store], tracker: Tracker, compute: Compute
+        context: dg.AssetExecutionContext,
+        store: dg.ResourceParam[Store],
+        tracker: dg.ResourceParam[Tracker],
+        compute: Compute,
     ) -> Iterator[Event]:
         name, experiment = name_and_experiment(kind, context)
         selected = {*context.selected_asset_keys, *(it.asset_key for it in context.selected_asset_check_keys)}

@@ -14,6 +14,7 @@ from eigenterm.builds.recipes import TermsRecipe
 from eigenterm.core import progress
 from eigenterm.core.home import scratch_folder
 from eigenterm.core.site_settings import site_settings
+from eigenterm.resources.helper import HelperError
 from eigenterm.resources.store import Run
 from eigenterm.resources.tracker import Curves, Tracker, plot_tag
 from eigenterm.store.outputs import Output
@@ -31,7 +32,8 @@ def track(context: dg.AssetExecutionContext, run: Run, tracker: Tracker, output:
     try:
         url = url or _log(context.run.run_id, run, tracker, output)
     except Exception as error:  # a dashboard that is down must not hold back an index
-        progress.say(f"    Not logged to MLflow ({type(error).__name__}); the next build tries again.")
+        cause = str(error) if isinstance(error, HelperError) else type(error).__name__
+        progress.say(f"    Not logged to MLflow ({cause}); the next build tries again.")
         run.is_tracked = False
         return {}
     return {"mlflow_run": dg.MetadataValue.url(url)}

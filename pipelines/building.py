@@ -1,11 +1,14 @@
 """Building in this process. The command line, Python, the workbench and the inbox all come this way."""
 
+import sys
 from collections.abc import Callable
+from contextlib import ExitStack
 
 from eigenterm.builds.recipes import Recipe
 from eigenterm.builds.summaries import report_progress
 from eigenterm.builds.unchanged import unchanged_build
 from eigenterm.core import progress
+from eigenterm.resources.tracker import logging_on_another_core
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build, Kind
 from eigenterm.store.locks import building
@@ -16,7 +19,7 @@ def build(kind: Kind, name: str, draft: Callable[[], Recipe], note_problems: boo
 
     The draft is made when it is this build's turn, so it holds whatever was stored while it waited.
     """
-    with building(kind, name):
+    with building(kind, name), ExitStack() as stack:
         recipe = draft()
         # `default` comes first, as it decides whether a new edition is promoted.
         experiments = sorted(recipe.experiments, key=lambda experiment: experiment != DEFAULT_EXPERIMENT)
@@ -29,6 +32,9 @@ def build(kind: Kind, name: str, draft: Callable[[], Recipe], note_problems: boo
                     report_progress(output, computed=False)
                 progress.say("Nothing has changed since the last build.")
             else:
+                # A process that builds again and again does better to start MLflow itself, once.
+                if "dagster" not in sys.modules and (kind == "edition" or "labels" in recipe.digests()):
+                    stack.enter_context(logging_on_another_core())
                 from eigenterm.pipelines.launch import materialize  # Dagster and the stages take seconds
 
                 materialize(recipe, experiment, note_problems=note_problems)

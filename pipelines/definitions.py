@@ -4,7 +4,7 @@ import dagster as dg
 
 from eigenterm.core.privacy import switch_off_telemetry
 from eigenterm.pipelines.drops import build_inbox
-from eigenterm.pipelines.graphs import JOBS, all_assets
+from eigenterm.pipelines.graphs import JOBS, assets_up_to
 from eigenterm.pipelines.schedules import follow_maude, follow_umls
 from eigenterm.pipelines.sensors import follow_editions, inbox, leftovers
 from eigenterm.resources.compute import Compute
@@ -16,7 +16,7 @@ from eigenterm.resources.tracker import Tracker
 def definitions() -> dg.Definitions:
     switch_off_telemetry()
     return dg.Definitions(
-        assets=all_assets(),
+        assets=assets_up_to("collection"),
         jobs=[*JOBS.values(), build_inbox],
         sensors=[inbox, follow_editions, leftovers],
         schedules=[follow_umls, follow_maude],

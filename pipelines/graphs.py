@@ -1,14 +1,11 @@
 """The two asset graphs, and the job that builds one partition of each."""
 
 import importlib
-import pkgutil
 from functools import cache
 
 import dagster as dg
 
-from eigenterm import assets
 from eigenterm.assets.mappings import project_reviewer
-from eigenterm.assets.partitions import PARTITIONS
 from eigenterm.assets.publishing import collection_publisher, edition_publisher
 from eigenterm.assets.running import pipeline
 from eigenterm.assets.sources import SOURCES
@@ -17,6 +14,11 @@ from eigenterm.pipelines.automation import when_its_edition_changes
 from eigenterm.resources.store import STAGES
 from eigenterm.store.catalog import KINDS, Kind
 
+# Under `assets/`. Each is imported only by a build that needs it, as the two pipelines take a second to load.
+MODULES = {
+    "edition": ["terms", "diff", "linker", "lsi", "term_evaluation"],
+    "collection": ["reports", "counts", "ranking", "search", "concepts", "language_models", "brief"],
+}
 PUBLISHERS = {"edition": edition_publisher, "collection": collection_publisher}
 
 BUILD_TAG = {"eigenterm/build": "true"}
@@ -37,9 +39,7 @@ JOBS = {
 @cache
 def graph(kind: Kind) -> list[dg.AssetSpec]:
     """Every stage of a pipeline, and last the asset that publishes them."""
-    modules = pkgutil.iter_modules(assets.__path__, f"{assets.__name__}.")
-    everything = assets_in(importlib.import_module(module.name) for module in modules)
-    stages = [asset for asset in everything if asset.partitions_def == PARTITIONS[kind]]
+    stages = assets_in(importlib.import_module(f"eigenterm.assets.{name}") for name in MODULES[kind])
     return [*stages, PUBLISHERS[kind](stages)]
 
 
@@ -49,11 +49,14 @@ def after_publishing(kind: Kind) -> list[dg.AssetSpec]:
 
 
 @cache
-def all_assets() -> list[dg.AssetsDefinition | dg.AssetSpec]:
-    terms, reports = ([*graph(kind), *after_publishing(kind)] for kind in ("edition", "collection"))
-    condition = when_its_edition_changes(graph("collection")[-1].key)
-    reports = [spec.replace_attributes(automation_condition=condition) for spec in reports]
-    return [*SOURCES.values(), pipeline("edition", terms), pipeline("collection", reports)]
+def assets_up_to(kind: Kind) -> list[dg.AssetsDefinition | dg.AssetSpec]:
+    """A pipeline and all that lies upstream of it. Editions lie upstream of collections."""
+    specs = [*graph(kind), *after_publishing(kind)]
+    if kind == "edition":
+        return [*SOURCES.values(), pipeline(kind, specs)]
+    condition = when_its_edition_changes(graph(kind)[-1].key)
+    specs = [spec.replace_attributes(automation_condition=condition) for spec in specs]
+    return [*assets_up_to("edition"), pipeline(kind, specs)]
 
 
 def needed_keys(kind: Kind, method: str, publish: bool = True) -> list[dg.AssetKey]:

@@ -6,7 +6,7 @@ from eigenterm.assets.partitions import add_partition, partition_key
 from eigenterm.assets.sources import observe_sources
 from eigenterm.builds.recipes import Recipe
 from eigenterm.builds.unchanged import remember, stamp_of
-from eigenterm.pipelines.graphs import JOBS, QUIET, all_assets, needed_keys
+from eigenterm.pipelines.graphs import JOBS, QUIET, assets_up_to, needed_keys
 from eigenterm.pipelines.instance import open_instance
 from eigenterm.resources.compute import Compute
 from eigenterm.resources.store import Run, Store
@@ -21,7 +21,7 @@ def materialize(
     kind, run = recipe.kind, Run(recipe, experiment, Compute())  # type: ignore[type-var]
     store = Store(run, note_problems)
     resources = {"store": store, "tracker": tracker or Tracker(), "compute": Compute()}
-    job = dg.Definitions(all_assets(), jobs=[JOBS[kind]], resources=resources).resolve_job_def(
+    job = dg.Definitions(assets_up_to(kind), jobs=[JOBS[kind]], resources=resources).resolve_job_def(
         JOBS[kind].name
     )
     needed = needed_keys(kind, run.experiment.method, publish=tracker is None)

@@ -3,20 +3,23 @@
 import logging
 import os
 import sqlite3
+import sys
 import time
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
-import dagster as dg
 from filelock import FileLock
 
 from eigenterm.core.home import home_for_urls
+from eigenterm.core.parallel import thread_count
 from eigenterm.core.parameters import dotted
 from eigenterm.core.privacy import switch_off_telemetry
 from eigenterm.core.site_settings import site_settings
+from eigenterm.resources.helper import Helper
 from eigenterm.store.database import BUSY_SECONDS
 
 if TYPE_CHECKING:
@@ -32,6 +35,8 @@ EXPERIMENT_TAGS = {"mlflow.experimentKind": "custom_model_development"}
 
 Curves = Mapping[str, Sequence[tuple[int, float]]]  # metrics, as (step, value) points
 Plot = Literal["sweep", "editions"]
+
+_helper: ContextVar[Helper | None] = ContextVar("helper", default=None)
 
 
 @dataclass(frozen=True)
@@ -56,25 +61,50 @@ def tracking_uri() -> str:
 
 
 def open_client() -> "MlflowClient":
+    _prepare()
+    from mlflow import MlflowClient
+
+    with FileLock(tracking_folder() / "setup.lock"):
+        if not site_settings().tracking_uri:
+            _follow_home(tracking_folder() / "mlflow.sqlite")
+        return MlflowClient(tracking_uri())
+
+
+@contextmanager
+def logging_on_another_core() -> Iterator[None]:
+    """MLflow takes as long to start as a small build takes. A helper starts it meanwhile, and logs for us."""
+    if "mlflow" in sys.modules or thread_count() == 1:
+        yield
+        return
+    with closing(Helper(_prepare)) as helper:
+        token = _helper.set(helper)
+        try:
+            yield
+        finally:
+            _helper.reset(token)
+
+
+def _prepare() -> None:
+    """Import MLflow, and create our database if need be. This may be killed at any point."""
     switch_off_telemetry()
     for name, value in CLIENT_DEFAULTS.items():
         os.environ.setdefault(name, value)
-    from mlflow import MlflowClient
+    import mlflow
 
-    logging.getLogger("mlflow").setLevel(logging.WARNING)
+    logging.getLogger(mlflow.__name__).setLevel(logging.WARNING)
+    if site_settings().tracking_uri:
+        return
+    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
     folder = tracking_folder()
+    database, draft = folder / "mlflow.sqlite", folder / "partial.sqlite"
     with FileLock(folder / "setup.lock"):
-        database = folder / "mlflow.sqlite"
-        if not site_settings().tracking_uri and not database.exists():
+        if not database.exists():
             # Created under another name, as a database killed among its migrations never opens again.
-            partial = folder / "partial.sqlite"
             for leftover in folder.glob("partial.sqlite*"):
                 leftover.unlink()
-            _create_database(partial)
-            partial.rename(database)
-        if not site_settings().tracking_uri:
-            _follow_home(database)
-        return MlflowClient(tracking_uri())
+            SqlAlchemyStore(f"sqlite:///{draft}", (folder / "artifacts").as_uri()).engine.dispose()
+            draft.rename(database)
 
 
 def _follow_home(database: Path) -> None:
@@ -87,13 +117,8 @@ def _follow_home(database: Path) -> None:
                 stored.execute(f"UPDATE {table} SET {column} = replace({column}, ?, ?)", [there, here])
 
 
-def _create_database(path: Path) -> None:
-    from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
-
-    SqlAlchemyStore(f"sqlite:///{path}", (path.parent / "artifacts").as_uri()).engine.dispose()
-
-
-class Tracker(dg.ConfigurableResource):
+@dataclass(frozen=True)
+class Tracker:
     """One MLflow run per evaluation, under a parent run during a sweep."""
 
     parent_run_id: str | None = None
@@ -113,12 +138,8 @@ class Tracker(dg.ConfigurableResource):
     ) -> TrackedRun:
         """Log a finished run. `datasets` gives the digest of each input, by name."""
         from_parent = {"mlflow.parentRunId": self.parent_run_id} if self.parent_run_id else {}
-        client = open_client()
-        experiment_id = _experiment_id(client, experiment)
-        run_id = client.create_run(
-            experiment_id, run_name=name, tags={**(tags or {}), **from_parent}
-        ).info.run_id
-        _log_datasets(client, run_id, datasets or {})
+        run = experiment, name, {**(tags or {}), **from_parent}, datasets or {}
+        experiment_id, run_id = _call(_create_run, *run)
         self.extend(run_id, parameters, metrics, curves=curves, files=files)
         return TrackedRun(run_id, f"{site_settings().mlflow_url}/#/experiments/{experiment_id}/runs/{run_id}")
 
@@ -133,35 +154,47 @@ class Tracker(dg.ConfigurableResource):
         files: Iterable[Path] = (),
     ) -> None:
         """Add to a run, and mark it finished."""
-        client = open_client()
-        from mlflow.entities import Metric, Param, RunTag
-
-        stamp = int(time.time() * 1000)
+        texts = {key: str(value)[:PARAMETER_CHARACTERS] for key, value in dotted(parameters).items()}
         points = {**{key: [(0, value)] for key, value in metrics.items()}, **(curves or {})}
-        client.log_batch(
-            run_id,
-            metrics=[
-                Metric(key, value, stamp, step) for key, curve in points.items() for step, value in curve
-            ],
-            params=[
-                Param(key, str(value)[:PARAMETER_CHARACTERS]) for key, value in dotted(parameters).items()
-            ],
-            tags=[RunTag(key, value) for key, value in (tags or {}).items()],
-        )
-        for file in files:
-            client.log_artifact(run_id, str(file))
-        client.set_terminated(run_id)
+        _call(_finish_run, run_id, texts, points, tags or {}, list(map(str, files)))
 
     def fail(self, run_id: str) -> None:
         open_client().set_terminated(run_id, "FAILED")
 
 
-def _log_datasets(client: "MlflowClient", run_id: str, digests: Mapping[str, str]) -> None:
+def _call(function: Callable, *arguments: Any) -> Any:
+    helper = _helper.get()
+    return helper.call(function, *arguments) if helper else function(*arguments)
+
+
+def _create_run(experiment: str, name: str, tags: dict[str, str], digests: dict[str, str]) -> tuple[str, str]:
+    client = open_client()
     from mlflow.entities import Dataset, DatasetInput
 
+    experiment_id = _experiment_id(client, experiment)
+    run_id = client.create_run(experiment_id, run_name=name, tags=tags).info.run_id
     # No path is given as the source, as the name of a file may name a patient.
-    inputs = [DatasetInput(Dataset(name, digest, "eigenterm", "{}")) for name, digest in digests.items()]
+    inputs = [DatasetInput(Dataset(role, digest, "eigenterm", "{}")) for role, digest in digests.items()]
     client.log_inputs(run_id, inputs)
+    return experiment_id, run_id
+
+
+def _finish_run(
+    run_id: str, parameters: dict[str, str], curves: Curves, tags: dict[str, str], files: list[str]
+) -> None:
+    client = open_client()
+    from mlflow.entities import Metric, Param, RunTag
+
+    stamp = int(time.time() * 1000)
+    client.log_batch(
+        run_id,
+        metrics=[Metric(key, value, stamp, step) for key, curve in curves.items() for step, value in curve],
+        params=[Param(key, value) for key, value in parameters.items()],
+        tags=[RunTag(key, value) for key, value in tags.items()],
+    )
+    for file in files:
+        client.log_artifact(run_id, file)
+    client.set_terminated(run_id)
 
 
 def _experiment_id(client: "MlflowClient", name: str) -> str:
