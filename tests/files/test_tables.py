@@ -2,6 +2,7 @@ import csv
 import gzip
 import io
 import json
+import struct
 import zipfile
 
 import pyarrow as pa
@@ -296,6 +297,42 @@ def test_opendocument_gives_numbers_as_it_shows_them(outside):
     word, number = 'office:value-type="string"', 'office:value-type="float" office:value="38.9"'
     rows = [[(word, "id"), (word, "text")], [(number, "038.9"), (word, "sepsis")]]
     assert read(opendocument(rows, outside), "t.ods") == [["038.9", "sepsis"]]
+
+
+def test_a_binary_workbook_gives_numbers_as_it_shows_them():
+    def record(kind, *fields):
+        data = b"".join(
+            struct.pack("<I", len(it)) + it.encode("utf-16-le") if isinstance(it, str) else it
+            for it in fields
+        )
+        return bytes([kind] if kind < 128 else [kind & 127 | 128, kind >> 7]) + bytes([len(data)]) + data
+
+    def numbers(*values):
+        return struct.pack(f"<{len(values)}I", *values)
+
+    def style(format_id):
+        return record(47, struct.pack("<2H", 0, format_id), bytes(12))
+
+    link = '<Relationships><Relationship Id="r" Target="worksheets/s.bin"/></Relationships>'
+    parts = {
+        "workbook.bin": [record(156, numbers(0, 1), "r", "Codes"), record(144), record(132)],
+        "_rels/workbook.bin.rels": [link.encode()],
+        "styles.bin": [
+            *(record(615, numbers(1)), record(44, b"\xa4\0", "000.0"), style(0)),
+            *(record(617, numbers(2)), style(0), style(0xA4)),
+        ],
+        "worksheets/s.bin": [
+            *(record(148, numbers(0, 1, 0, 1)), record(145), record(0, numbers(0))),
+            *(record(6, numbers(0, 0), "id"), record(6, numbers(1, 0), "text"), record(0, numbers(1))),
+            *(record(5, numbers(0, 1), struct.pack("<d", 38.9)), record(6, numbers(1, 0), "sepsis")),
+            record(146),
+        ],
+    }
+    stream = io.BytesIO()
+    with zipfile.ZipFile(stream, "w") as archive:
+        for name, records in parts.items():
+            archive.writestr(f"xl/{name}", b"".join(records))
+    assert read(stream.getvalue(), "t.xlsb") == [["038.9", "sepsis"]]
 
 
 @pytest.mark.parametrize("changes", [{6: 235}, {9: 8, 46: 0x9F}], ids=["version", "name"])
