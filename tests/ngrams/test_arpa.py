@@ -95,6 +95,7 @@ def test_an_order_without_ngrams_survives(tmp_path):
     [
         ("", "not an ARPA model"),
         ("report_id,label\n1,yes\n", "not an ARPA model"),
+        ("\\data\\\nngram 0=1\n\\0-grams:\n", "not an ARPA model"),
         (PRUNED[: PRUNED.index("-0.4 air")], "lists 2 2-grams and has 1"),
         (PRUNED.replace("\\end\\", ""), "no .end. line"),
         (PRUNED.replace("-0.4 air in", "-0.4 air"), "not in ARPA's form"),
