@@ -94,7 +94,8 @@ def with_delivery(
 def replaces_with_unrelated(old: ReportsRecipe, new: ReportsRecipe) -> bool:
     """Whether the ids of the old deliveries name other reports in the new one."""
     with suppress(UserError):  # a record that is lost may be why it is replaced
-        return bool(admission.find_clash(open_deliveries(old.name, [*old.standing, *new.standing])))
+        clash = admission.find_clash(open_deliveries(old.name, [*old.standing, *new.standing]))
+        return clash is not None and clash.line is None
     return False
 
 
@@ -188,7 +189,14 @@ def _refuse_a_clash(opened: Sequence[Delivered]) -> None:
             f"{clash.other_file}. They would count twice, so nothing was changed. Export the file again with "
             "its ids as text."
         )
-    if clash := admission.find_clash(opened):
+    clash = admission.find_clash(opened)
+    if clash and clash.line:
+        raise UserError(
+            f"Line {clash.line:,} of {clash.file} has the id of a report in {clash.other_file}, but an "
+            f"unrelated text, so nothing was changed. Give that row an id of its own, or give "
+            f"{option('revise')} if the text really is a revision."
+        )
+    if clash:
         raise UserError(
             f"Most ids that {clash.file} shares with {clash.other_file} name unrelated reports, as row "
             f"numbers would, so nothing was changed. Name a column of unique ids with "

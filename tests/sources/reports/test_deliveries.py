@@ -88,3 +88,15 @@ def test_row_numbers_clash_even_among_reports_from_one_template(deliver):
     january = month("january.csv", "door key screen battery", " today")
     assert find_clash([january, month("february.csv", "hinge motor clamp sensor", " today")])
     assert not find_clash([january, month("revised.csv", "door key screen battery", " on Monday")])
+
+
+def test_one_id_with_an_unrelated_text_is_found_among_many_repeats(deliver, monkeypatch):
+    monkeypatch.setattr("eigenterm.sources.reports.admission.MOST_IDS_COMPARED", 2)
+    known = "id,text\n" + "".join(f"{id},fault number {id}\n" for id in range(1, 40))
+    january = deliver({"january.csv": f"{known}40,the door cracked\n"})
+    assert find_clash([january, deliver({"b.csv": f"{known}40,a patient fell\n"})]) == (
+        "b.csv",
+        "january.csv",
+        41,
+    )
+    assert not find_clash([january, deliver({"c.csv": f"{known}40,the door cracked in use\n"})])

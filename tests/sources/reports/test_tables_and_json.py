@@ -157,6 +157,19 @@ def test_rows_whose_id_is_a_placeholder_are_not_joined(ingest):
     assert "Set aside 5 in t.csv: no report id" in result.notes
 
 
+@pytest.mark.parametrize("id", ["0", "000", "-1", "9999", "XXX"])
+def test_a_number_that_stands_for_no_id_does_not_join_reports(ingest, id):
+    result = ingest({"t.csv": as_csv(["id", "text"], [id, LEAK], [7, LEAK], [id, ALARM])})
+    assert list(result.reports) == ["7"]
+    assert "Set aside 2 in t.csv: a placeholder such as 0 for a report id (first at line 2)" in result.notes
+
+
+def test_such_a_number_can_be_a_real_id(ingest):
+    rows = [0, LEAK], [998, LEAK], [999, LEAK], [999, ALARM]
+    result = ingest({"t.csv": as_csv(["id", "text"], *rows)})
+    assert result.column("description") == {"0": LEAK, "998": LEAK, "999": f"{LEAK}\n{ALARM}"}
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [

@@ -18,14 +18,17 @@ RIVALS = 5
 LEAST_SHARED_WORDS = 0.5
 
 # FDA's keys are unique the world over, so only ids from users' own tables can clash.
+# Those whose texts differ are compared first.
 _SHARED_TEXTS = """
 WITH shared AS (
     SELECT report_id FROM entries WHERE part IN ('record', 'text') GROUP BY report_id
     HAVING min(file) < max(file) AND bool_or(file IN {new}) AND bool_or(origin = 'table')
-    ORDER BY hash(report_id) LIMIT {most}
+), compared AS (
+    SELECT report_id FROM entries SEMI JOIN shared USING (report_id) WHERE description NOT NULL
+    GROUP BY report_id ORDER BY min(hash(description)) = max(hash(description)), hash(report_id) LIMIT {most}
 )
-SELECT report_id, file, string_agg(description, ' ' ORDER BY line)
-FROM entries SEMI JOIN shared USING (report_id) WHERE description NOT NULL GROUP BY ALL ORDER BY ALL
+SELECT report_id, file, min(line), string_agg(description, ' ' ORDER BY line)
+FROM entries SEMI JOIN compared USING (report_id) WHERE description NOT NULL GROUP BY ALL ORDER BY ALL
 """
 _LOST_ZEROS = """
 WITH padded AS (SELECT ltrim(report_id, '0') AS bare FROM entries WHERE starts_with(report_id, '0'))
@@ -39,6 +42,7 @@ HAVING min(report_id) < max(report_id) AND min(file) < max(file) AND bool_or(fil
 class Clash(NamedTuple):
     file: str
     other_file: str
+    line: int | None = None  # of the first report in `file`, where only a few of them clash
 
 
 def report_ids(deliveries: Sequence[Delivered]) -> pa.ChunkedArray:
@@ -77,23 +81,29 @@ def _is_whole_reports(delivery: Delivered) -> bool:
 
 
 def find_clash(deliveries: Sequence[Delivered]) -> Clash | None:
-    """A file of the last delivery that gives most of the ids it shares with another file unrelated texts."""
+    """A file of the last delivery that gives ids which it shares with another file unrelated texts."""
     with entries_database() as database:
         files = open_entries(database, deliveries)
         new = _ranks_of_last(files)
         texts = database.sql(_SHARED_TEXTS.format(new=new, most=MOST_IDS_COMPARED)).fetchall()
     revisions = defaultdict(list)
-    for (report_id, file, text), (next_id, next_file, next_text) in pairwise(texts):
+    for (report_id, file, line, text), (next_id, next_file, next_line, next_text) in pairwise(texts):
         if report_id == next_id and (file in new or next_file in new):
-            arriving, other = (next_file, file) if next_file in new else (file, next_file)
-            revisions[arriving].append((other, _words(text), _words(next_text)))
+            arriving, at, other = (
+                (next_file, next_line, file) if next_file in new else (file, line, next_file)
+            )
+            revisions[arriving].append((at, other, _words(text), _words(next_text)))
+    lone = None
     for file, pairs in revisions.items():
-        others, earlier, later = zip(*pairs, strict=True)
+        name, (lines, others, earlier, later) = files[file].file.name, zip(*pairs, strict=True)
         unrelated = [at for at in range(len(pairs)) if not _is_revision(at, earlier, later)]
-        # One text may well be rewritten from scratch.
         if len(unrelated) > max(1, len(pairs) / 2):
-            return Clash(files[file].file.name, files[others[unrelated[0]]].file.name)
-    return None
+            return Clash(name, files[others[unrelated[0]]].file.name)
+        # Among true revisions, one may well be more like a near-duplicate than like its own report.
+        if unlike := [at for at in unrelated if _shared_words(earlier[at], later[at]) < LEAST_SHARED_WORDS]:
+            first = min(unlike, key=lines.__getitem__)
+            lone = lone or Clash(name, files[others[first]].file.name, lines[first])
+    return lone
 
 
 def find_lost_zeros(deliveries: Sequence[Delivered]) -> Clash | None:
@@ -101,7 +111,7 @@ def find_lost_zeros(deliveries: Sequence[Delivered]) -> Clash | None:
     with entries_database() as database:
         files = open_entries(database, deliveries)
         found = database.sql(_LOST_ZEROS.format(new=_ranks_of_last(files))).fetchall()
-    return Clash(*(files[rank].file.name for rank in found[0])) if found else None
+    return Clash(files[found[0][0]].file.name, files[found[0][1]].file.name) if found else None
 
 
 def _ranks_of_last(files: Sequence[PlacedFile]) -> list[int]:

@@ -1,6 +1,7 @@
 """The rows of a user's table, as entries."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -25,6 +26,8 @@ _NO_ID = (
     r"(?i)^(\W*|none|unk(nown)?|ni|tb[acd]|pending|missing"
     r"|not? ?(id|known|given|available|applicable)|#\w+[!?])$"
 )
+# These are typed for a lacking id too, but may be real. 998 is here because it vouches for 999.
+_DOUBTFUL_ID = r"^(0+|-[19]+|99+[89]|[xX]+)$"
 # Where few ids begin with two words, this is the rest of a narrative, broken across lines without quotes.
 _PROSE = r"^[A-Za-z]+[,.]?\s+[A-Za-z]+"
 # In this case only: narratives are in capitals, and quote these words.
@@ -70,8 +73,14 @@ def read_rows(table: Table, number: int, options: ReportOptions, spool: Spool, l
     ids_are_phrases = 2 * sum(bool(re.search(_PROSE, id)) for id in sampled) >= len(sampled)
     no_id = _NO_ID if ids_are_phrases else f"{_NO_ID}|{_PROSE}"
     strays: list[int] = []
+    doubtful: list[pa.RecordBatch] = []
     last_report = 0
     numbering = _RowNumbers(table.label, is_running="text_type" not in table.positions)
+
+    def add(rows: pa.RecordBatch) -> None:
+        if len(rows):
+            spool.add(number, "record", _entries(rows, table, dates))
+
     for batch in table.batches(ledger, _batch_rows(table)):
         ids = _keys(batch["report_id"])
         has_id = (
@@ -86,14 +95,31 @@ def read_rows(table: Table, number: int, options: ReportOptions, spool: Spool, l
         strays += batch["line"].filter(pc.invert(pc.or_(is_report, has_text))).to_pylist()
         if len(rows := batch.filter(is_report)):
             numbering.check(rows)
-            spool.add(number, "record", _entries(rows, ids.filter(is_report), table, dates))
             last_report = rows["line"][-1].as_py()
+            is_doubtful = pc.match_substring_regex(rows["report_id"], _DOUBTFUL_ID)
+            if is_doubtful.true_count and "text_type" not in table.positions:
+                doubtful.append(rows.filter(is_doubtful))
+                rows = rows.filter(pc.invert(is_doubtful))
+            add(rows)
+    if doubtful:
+        add(_without_placeholders(pa.concat_batches(doubtful), table, ledger))
     for line in strays:
         if line > last_report:
             ledger.add(table.label, "filtered_out", "note below the table", first_line=line)
         else:
             ledger.add(table.label, "set_aside", "not a report", first_line=line)
     return notes
+
+
+def _without_placeholders(rows: pa.RecordBatch, table: Table, ledger: Ledger) -> pa.RecordBatch:
+    """An id such as 0 or 9999 is no id if it has several texts. Nines are real in a table that counts up."""
+    ids, texts = rows["report_id"].to_pylist(), rows["description"].to_pylist()
+    text_counts = Counter(id for id, text in set(zip(ids, texts, strict=True)) if text)
+    present = set(ids)
+    is_real = [text_counts[id] < 2 or f"{id[:-1]}8" in present for id in ids]
+    for line in rows["line"].filter(pc.invert(is_real)).to_pylist():
+        ledger.add(table.label, "set_aside", "a placeholder such as 0 for a report id", first_line=line)
+    return rows.filter(pa.array(is_real))
 
 
 def _batch_rows(table: Table) -> int:
@@ -106,7 +132,8 @@ def _keys(column: pa.Array) -> pa.Array:
     return values.whole_numbers(pc.replace_substring_regex(column, _LINK, r"\1"))
 
 
-def _entries(rows: pa.RecordBatch, ids: pa.Array, table: Table, dates: TableDates) -> dict[str, Any]:
+def _entries(rows: pa.RecordBatch, table: Table, dates: TableDates) -> dict[str, Any]:
+    ids = _keys(rows["report_id"])
     is_fda_key = pa.repeat(False, len(rows))
     if "fda_key" in table.positions:
         is_fda_key = pc.and_(pc.equal(ids, _keys(rows["fda_key"])), pc.ascii_is_decimal(ids))
