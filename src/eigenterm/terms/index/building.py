@@ -66,7 +66,8 @@ def index_names(
 
     _write_name_search(out, names, np.flatnonzero(searched), words.idf)
     _write_name_keys(out, names)
-    written_keys = names.table["written_key"].to_numpy()
+    texts = (text for batch in names.table["name"].chunks for text in batch.to_pylist())
+    written_keys = np.fromiter(map(hashing.written_key, texts), np.uint32, len(flags))
     arrays = NameArrays(
         names.groups,
         names.offsets,

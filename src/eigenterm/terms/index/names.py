@@ -16,7 +16,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.progress import task
 from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
 from eigenterm.terms.index.background import read_background
-from eigenterm.terms.index.hashing import bag_keys, word_keys, written_key
+from eigenterm.terms.index.hashing import bag_keys, word_keys
 from eigenterm.terms.selected import Selection
 from eigenterm.text.normal import words
 
@@ -28,7 +28,6 @@ NAME_WORDS = pa.schema(
         ("group", pa.int32()),
         *((name, TEXT) for name in ("name", "kind", "source", "code")),
         ("words", pa.list_(pa.int32())),
-        ("written_key", pa.uint32()),
     ]
 )
 WORDS = pa.schema([("word_id", pa.int32()), ("word", TEXT)])
@@ -44,6 +43,7 @@ class NameFacts(Facts):
 class NameWords(StageFolder[NameFacts]):
     stage = "name_words"
     facts_type = NameFacts
+    format = 2
     name_words = TableFile(NAME_WORDS)
     normal_words = TableFile(WORDS)
 
@@ -70,8 +70,7 @@ class Numbering:
             ids.extend(map(number, words(text)))
             offsets.append(len(ids))
         listed = pa.ListArray.from_arrays(np.asarray(offsets), np.asarray(ids))
-        keys = np.fromiter(map(written_key, texts), np.uint32, len(texts))
-        return pa.table([*names.columns, listed, keys], NAME_WORDS.names).cast(NAME_WORDS)
+        return pa.table([*names.columns, listed], NAME_WORDS.names).cast(NAME_WORDS)
 
 
 def split_names(
@@ -87,7 +86,7 @@ def split_names(
     groups = pc.index_in(background["group"], pc.unique(background["group"])).to_numpy() + concepts
     numbering = Numbering()
     schema = NAME_WORDS.with_metadata({"concepts": str(concepts)})
-    with pq.ParquetWriter(NameWords(out).name_words, schema) as writer:
+    with pq.ParquetWriter(NameWords(out).name_words, schema, compression="zstd") as writer:
         with task("Reading names", own.metadata.num_rows) as advance:
             for batch in own.iter_batches(BATCH):
                 writer.write_table(numbering.with_words(pa.table(batch)))
@@ -96,7 +95,7 @@ def split_names(
             raise UserError("No name of the edition holds a letter or a digit: there is nothing to link to.")
         writer.write_table(numbering.with_words(background.set_column(0, "group", pa.array(groups))))
     vocabulary = pa.table([np.arange(len(numbering.ids), dtype=np.int32), list(numbering.ids)], schema=WORDS)
-    pq.write_table(vocabulary, NameWords(out).normal_words)
+    pq.write_table(vocabulary, NameWords(out).normal_words, compression="zstd", use_dictionary=False)
     return NameFacts(own.metadata.num_rows, own_words, len(background))
 
 
