@@ -1,6 +1,6 @@
 """The Chicago report's n-gram language models, for experiments with a `language_model` section."""
 
-from eigenterm.assets.ranking import default_labels, evaluation_labels, given_labels, report_groups
+from eigenterm.assets.ranking import LABELS, default_labels, evaluation_labels, report_groups
 from eigenterm.assets.reports import reports
 from eigenterm.assets.wiring import reports_asset
 from eigenterm.ngrams.vocabulary import TokenForm
@@ -13,7 +13,7 @@ KINDS = {"numpy", "parquet"}
 TEXTS = [reports, report_groups]
 
 
-@reports_asset(deps=[*TEXTS, given_labels], kinds=KINDS)
+@reports_asset(deps=[*TEXTS, *LABELS], kinds=KINDS)
 def ngram_counts(run: ReportsRun) -> Output | None:
     """One row per label and n-gram: its count in the interesting, uninteresting or unlabelled reports."""
     if (settings := run.experiment.language_model) is None:
@@ -32,9 +32,11 @@ def language_models(run: ReportsRun) -> Output | None:
     )
 
 
-@reports_asset(deps=[*TEXTS, given_labels], kinds=KINDS)
+@reports_asset(deps=[*TEXTS, *LABELS, language_models], kinds=KINDS)
 def lm_evaluation(run: ReportsRun) -> Output | None:
     """One row per token form, mixture and class: held-out perplexity under its own model and the other."""
     if (settings := run.experiment.language_model) is None:
         return None
-    return run.stage(evaluate_language_models, run.inputs(TEXTS), evaluation_labels(run), settings)
+    labels = evaluation_labels(run)
+    models = run.input(language_models) if labels == default_labels(run) else None
+    return run.stage(evaluate_language_models, run.inputs(TEXTS), labels, settings, models)

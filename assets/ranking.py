@@ -10,9 +10,7 @@ from eigenterm.builds.recipes import ReportsRecipe
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
-from eigenterm.reports.folders import (
-    GivenLabels,
-)
+from eigenterm.reports.folders import GivenLabels
 from eigenterm.reports.given_labels import keep_labels
 from eigenterm.reports.groups.grouping import group_reports, word_files
 from eigenterm.reports.rankers.evaluation import FEWEST_PER_CLASS, evaluate_ranking, rarer_kind
@@ -71,8 +69,11 @@ def given_labels(run: ReportsRun) -> Output | None:
     return None
 
 
+LABELS = [given_labels, SOURCES["stored_labels"]]
+
+
 def default_labels(run: ReportsRun) -> dict[str, str]:
-    """The recipe's labels, else the stored ones. An asset that calls this depends on `given_labels`."""
+    """The recipe's labels, else the stored ones. An asset that calls this depends on `LABELS`."""
     for folder in run.inputs([given_labels]).values():
         return GivenLabels(folder).read()
     return _stored_labels(run, DEFAULT_QUESTION)
@@ -98,7 +99,7 @@ def _stored_labels(run: ReportsRun, question: str) -> dict[str, str]:
 FEATURES = [reports, report_tokens, report_vectors, report_groups]
 
 
-@reports_asset(deps=[*FEATURES, given_labels], kinds=KINDS)
+@reports_asset(deps=[*FEATURES, *LABELS], kinds=KINDS)
 def report_evaluation(run: ReportsRun) -> Output:
     """One row per method, number of labels and random split: accuracy and AUC on the held-out labels."""
     experiment = run.experiment.model_copy(update={"description": ""})  # which changes no result

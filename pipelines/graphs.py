@@ -5,7 +5,7 @@ from functools import cache
 
 import dagster as dg
 
-from eigenterm.assets.mappings import project_reviewer
+from eigenterm.assets.promotion import promotion
 from eigenterm.assets.publishing import collection_publisher, edition_publisher
 from eigenterm.assets.running import pipeline
 from eigenterm.assets.sources import SOURCES
@@ -45,7 +45,7 @@ def graph(kind: Kind) -> list[dg.AssetSpec]:
 
 @cache
 def after_publishing(kind: Kind) -> list[dg.AssetSpec]:
-    return [project_reviewer(graph(kind)[-1])] if kind == "edition" else []
+    return promotion(graph(kind)[-1]) if kind == "edition" else []
 
 
 @cache

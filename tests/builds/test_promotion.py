@@ -5,6 +5,7 @@ from eigenterm.builds.cleaning import forget
 from eigenterm.builds.recipes import TermsRecipe
 from eigenterm.core.errors import UserError
 from eigenterm.store.catalog import open_edition
+from eigenterm.store.outputs import stages_root
 from eigenterm.terms.diff.edition_diff import EditionDiff
 from tests.support import CONCEPTS, write_vocabulary
 
@@ -32,6 +33,7 @@ def test_a_new_edition_inherits_its_recipe_and_takes_over_unless_it_is_worse(add
     renumbered = {"X1" if key == "C1" else key: name for key, name in CONCEPTS.items()}
     add_edition("two", renumbered)
     assert open_edition().name == "two"
+    assert len(list(stages_root().glob("term_evaluation/*/"))) == 2  # the baseline was the first's own
     assert (TermsRecipe.find("two").gold.read_text(), TermsRecipe.find("two").experiments) == (
         gold.read_text(),
         ("lsi",),

@@ -131,10 +131,14 @@ def test_dagsters_ui_builds_the_stored_recipe_and_materializes_only_what_it_uses
         result = job.execute_in_process(instance=instance, tags={"dagster/partition": "organs|lsi"})
         (observed,) = instance.fetch_observations(dg.AssetKey("vocabulary_files"), limit=5).records
     assert eigenterm.status()[0].stale is None
-    ran = {folder.parent.name for folder in stored()} | {"published_edition", "mapping_review"}
+    ran = {folder.parent.name for folder in stored()} | {
+        "published_edition",
+        "current_edition",
+        "mapping_review",
+    }
     assert {event.asset_key.path[0] for event in result.get_asset_materialization_events()} == ran
     assert {check.asset_key.path[0] for check in result.get_asset_check_evaluations()} <= ran
-    assert "term_space" in ran and not {"latent_space", "edition_diff"} & ran
+    assert "term_space" in ran and not {"latent_space", "edition_diff", "baseline_evaluation"} & ran
     assert observed.asset_observation.data_version == TermsRecipe.find("organs").record
 
 

@@ -11,6 +11,7 @@ from eigenterm.builds.recipes import TermsRecipe
 from eigenterm.sources.vocabularies.thesaurus import Thesaurus
 from eigenterm.store import catalog
 from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build
+from eigenterm.store.checks import schema
 from eigenterm.store.families import Family, find_family
 from eigenterm.store.outputs import Output, stage_folder
 from eigenterm.store.stages import run_stage
@@ -43,14 +44,35 @@ def consider(build: Build, warnings: Sequence[str]) -> Verdict:
             return Verdict(build.name)
         if reason := _out_of_turn(build, current, family):
             return Verdict(family.current, held_because=reason)
-        built = catalog.experiments("edition", current.name)
-        current = catalog.open_edition(
-            current.name, build.experiment if build.experiment in built else current.experiment
-        )
+        current = _comparable(current, build)
         regression = _shrinkage(build, current) or _lost_accuracy(build, current)
         if reason := regression or next(iter(warnings), None):
             return Verdict(family.current, regression, reason)
         return Verdict(make_current(build).current)
+
+
+def rival_of(build: Build) -> Build | None:
+    """The current edition, if this build may take over from it."""
+    family = find_family(build.family)
+    current = editions_of(build.family).get(family.current) if family else None
+    if not (family and current) or current.name == build.name or _out_of_turn(build, current, family):
+        return None
+    return _comparable(current, build)
+
+
+def evaluate_rival(rival: Build, build: Build) -> Output:
+    """On the build's gold phrases. This is the rival's own evaluation, unless they or the code differ."""
+    gold = TermsRecipe.model_validate(build.recipe).gold
+    rival.parameters(TermsExperiment)  # brings its settings up to date
+    inputs = Output.read(rival.open(TermEvaluation).folder).inputs
+    index = {stage: stage_folder(stage, fingerprint) for stage, fingerprint in inputs}
+    checks = [schema(TermEvaluation.schemas())]  # as its asset has, for they count in the fingerprint
+    return run_stage(TermEvaluation.stage, evaluate, index, rival.settings, gold, checks=checks)[0]
+
+
+def _comparable(current: Build, build: Build) -> Build:
+    is_built = build.experiment in catalog.experiments("edition", current.name)
+    return catalog.open_edition(current.name, build.experiment if is_built else current.experiment)
 
 
 def _out_of_turn(build: Build, current: Build, family: Family) -> str | None:
@@ -75,11 +97,8 @@ def _shrinkage(build: Build, current: Build) -> str | None:
 
 def _lost_accuracy(build: Build, current: Build) -> str | None:
     gold = TermsRecipe.model_validate(build.recipe).gold
-    current.parameters(TermsExperiment)  # brings its settings up to date
-    # The store already holds this, unless the gold phrases or the code have changed since.
-    inputs = Output.read(current.open(TermEvaluation).folder).inputs
-    index = {stage: stage_folder(stage, fingerprint) for stage, fingerprint in inputs}
-    baseline, _ = run_stage(TermEvaluation.stage, evaluate, index, current.settings, gold)
+    # The asset `baseline_evaluation` has stored this, unless another edition has been promoted since.
+    baseline = evaluate_rival(current, build)
     skipped = _renumbered(build) if gold else set()
     new, old = _ranks(build.open(TermEvaluation), skipped), _ranks(TermEvaluation(baseline.folder), skipped)
 

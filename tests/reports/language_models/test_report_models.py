@@ -189,6 +189,13 @@ def test_the_evaluation_covers_every_form_with_and_without_mixing(build, folder)
     assert len(rows) == 12 and all(row["matching"] < row["mismatched"] for row in rows)
     assert facts.metrics["words.alone.interesting.matching"] == rows[0]["matching"]
 
+    count_report_ngrams(
+        counts := folder("counts"), build.folders(), LABELS, TokenForm.of(LmSettings()), 3, 99, 0
+    )
+    estimate_report_models(models := folder("models"), counts, LmSettings().smoothing, False)
+    reusing = evaluate_language_models(folder("out"), build.folders(), LABELS, LmSettings(splits=2), models)
+    assert reusing.metrics == facts.metrics
+
 
 @pytest.mark.parametrize("labels", [{}, {"R0": "interesting", "R1": "uninteresting"}])
 def test_too_few_labels_give_a_note_and_no_failure(build, folder, labels):

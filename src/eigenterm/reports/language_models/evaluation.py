@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from eigenterm.files.stage_folder import Stages
 from eigenterm.ngrams.mixture import fit_mixture, fit_model
-from eigenterm.ngrams.model import Scorer, summarise
+from eigenterm.ngrams.model import LanguageModel, Scorer, summarise
 from eigenterm.ngrams.settings import Form, LmSettings
 from eigenterm.ngrams.vocabulary import TokenForm
 from eigenterm.reports.language_models.folders import FIGURES, PERPLEXITY, Perplexities, PerplexityFacts
@@ -21,9 +21,17 @@ from eigenterm.reports.language_models.texts import CLASSES, ReportTexts
 
 
 def evaluate_language_models(
-    out: Path, stages: Mapping[str, Path], labels: Mapping[str, str], settings: LmSettings
+    out: Path,
+    stages: Mapping[str, Path],
+    labels: Mapping[str, str],
+    settings: LmSettings,
+    language_models: Path | None = None,
 ) -> PerplexityFacts:
-    """Run the Chicago report's experiment for every token form."""
+    """Run the Chicago report's experiment for every token form.
+
+    `language_models`, if built on the same labels and settings, has one form's unlabelled model. Its models
+    of the classes are of no use here, as they have seen the reports that are held out.
+    """
     texts = ReportTexts(Stages(stages))
     classes = texts.labelled(labels)
     labelled = np.concatenate(list(classes.values()))
@@ -33,7 +41,8 @@ def evaluate_language_models(
     if splits:
         unlabelled = texts.unlabelled(labels, labelled, settings.max_unlabelled, settings.seed)
         for form in get_args(Form):
-            rows += _evaluate(texts, form, labelled, interesting, unlabelled, splits, settings)
+            stored = language_models if form == settings.form else None
+            rows += _evaluate(texts, form, labelled, interesting, unlabelled, splits, settings, stored)
         if not len(unlabelled):
             notes.append("Every report is labelled, so there was no unlabelled model to mix in.")
     else:
@@ -64,9 +73,14 @@ def _evaluate(
     unlabelled: np.ndarray,
     splits: list[np.ndarray],
     settings: LmSettings,
+    stored: Path | None,
 ) -> list[dict]:
     vocabulary, (sentences, others) = texts.encode(TokenForm(form, settings.keep_case), labelled, unlabelled)
-    background = fit_model(vocabulary, others, settings) if len(unlabelled) else None
+    background = None
+    if len(unlabelled):
+        background = (
+            LanguageModel.load(stored / "unlabelled") if stored else fit_model(vocabulary, others, settings)
+        )
     members = (interesting, ~interesting)
     figures: dict[tuple[bool, str], list[tuple[float, ...]]] = {}
     for held in splits:
