@@ -174,13 +174,15 @@ def open_build(kind: Kind, name: str, experiment: str | None = None) -> Build:
 
 
 def open_edition(name: str | None = None, experiment: str | None = None) -> Build:
-    """Without a name, the current edition of the default family."""
+    """A family's name stands for its current edition, and no name for the default family's."""
     if name is None:
         family = default_family()
         if family is None:
             raise UserError(
                 "No edition is built yet. Run `eigenterm build terms SOURCE` or `eigenterm demo`."
             )
+        name = family.current
+    elif not experiments("edition", name) and (family := find_family(name)):
         name = family.current
     return open_build("edition", name, experiment)
 

@@ -9,6 +9,7 @@ from eigenterm.files.json_files import Damaged, read_json, valid_name, write_jso
 
 # The demo has families of its own, so that its editions never answer in place of the user's.
 DEMO_FAMILY, DEMO_ICD_FAMILY = DEMO_FAMILIES = ("demo", "demo-icd10cm")
+DEMO_FAMILY_OF = {"mondo": DEMO_FAMILY, "icd10cm": DEMO_ICD_FAMILY}  # by the user's of the same vocabulary
 
 
 @dataclass(frozen=True)

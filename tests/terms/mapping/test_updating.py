@@ -1,6 +1,8 @@
 import pytest
 
 import eigenterm
+from eigenterm.builds.recipes import TermsRecipe
+from tests.quick_builds import skip_dagster
 from tests.terms.mapping.lists import WARD, listed, mapping, write_older_and_newer
 
 
@@ -48,6 +50,28 @@ def test_a_promotion_takes_the_familys_projects_along(decided, start, tmp_path, 
     decided.update("newer")
     eigenterm.promote("older")  # it is current already, and the project was moved on purpose
     assert decided.record.edition == "newer"
+
+
+@pytest.mark.parametrize(("released", "edition"), [("2026AB", "own"), ("2025AB", "demo")])
+def test_work_begun_on_the_demo_goes_on_with_the_users_own_release(
+    start, tmp_path, monkeypatch, released, edition
+):
+    skip_dagster(monkeypatch)
+    quick = [TermsRecipe.find("older").own_experiments["quick"].path]
+    older, newer = write_older_and_newer(tmp_path)
+    for source, name in ((older, "2026AA"), (newer, released)):
+        (source / "release.dat").write_text(f"umls.release.name={name}\n")
+    eigenterm.build_terms(older, edition="demo", family="demo-icd10cm", experiments=quick)
+    project = start(WARD, edition="demo")
+    eigenterm.load_curator("demo").decide("alias", "brain attack", "C16")
+    eigenterm.build_terms(newer, edition="own", family="icd10cm", experiments=quick)
+    eigenterm.promote("own")
+    assert project.record.edition == edition
+    assert len(eigenterm.load_curator("own").rows()) == (edition == "own")
+
+
+def test_a_familys_name_stands_for_its_current_edition(start):
+    assert start(WARD, edition="umls").record.edition == "older"
 
 
 def test_going_back_brings_back_what_stood(decided):

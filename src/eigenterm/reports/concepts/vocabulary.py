@@ -9,7 +9,6 @@ from eigenterm.reports.concepts.folder import HarmVocabulary
 from eigenterm.store import catalog, curation
 from eigenterm.store.catalog import Build
 from eigenterm.store.curation import PhraseDecision
-from eigenterm.store.families import find_family
 from eigenterm.store.fingerprints import describe, digest
 from eigenterm.terms.annotation.annotator import Mention, find_mentions, open_dictionary, stages_of
 from eigenterm.terms.annotation.known_words import KnownWords, list_files
@@ -28,9 +27,7 @@ class ReportVocabulary(NamedTuple):
 
     @classmethod
     def of_edition(cls, name: str) -> "ReportVocabulary":
-        """The edition of that name, or else the current edition of the family of that name."""
-        family = None if name in catalog.names("edition") else find_family(name)
-        edition = catalog.open_edition(family.current if family else name)
+        edition = catalog.open_edition(name)
         return cls(edition.name, stages_of(edition), curation.decisions(edition.family))
 
     @classmethod
