@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from eigenterm.cli.output import Format, FormatOption, emit, printable
-from eigenterm.cli.query import Where
-from eigenterm.cli.screen import Experiment, Name
+from eigenterm.cli.report_options import Experiment, Name, Where
 from eigenterm.core.progress import say
 from eigenterm.files.export import write_file
 from eigenterm.files.writing import whole_file

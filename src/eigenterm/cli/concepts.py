@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from eigenterm.cli.output import Format, FormatOption, emit
-from eigenterm.cli.query import Where
-from eigenterm.cli.screen import Experiment, Name, Question
+from eigenterm.cli.report_options import Experiment, Name, Question, Where
 
 
 def concepts(

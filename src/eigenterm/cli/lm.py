@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from eigenterm.cli.output import Format, FormatOption, emit
-from eigenterm.cli.query import QUERY_HELP
+from eigenterm.cli.report_options import QUERY_HELP
 from eigenterm.core.errors import UserError
 from eigenterm.core.progress import say
 from eigenterm.ngrams.settings import MAX_ORDER, Form, LmSettings, ModelSettings, Smoothing

@@ -48,13 +48,16 @@ def new(
     sheet: SheetOption = None,
 ) -> None:
     """Start a project from a list of codes."""
-    columns = {
-        "code_column": code_column,
-        "frequency_column": frequency_column,
-        "context_column": context_column,
-    }
     progress = eigenterm.new_project(
-        name, file, edition, experiment, column=column, sheet=sheet, **columns
+        name,
+        file,
+        edition,
+        experiment,
+        column=column,
+        code_column=code_column,
+        frequency_column=frequency_column,
+        context_column=context_column,
+        sheet=sheet,
     ).progress()
     states = ", ".join(
         f"{count:,} {state.replace('_', ' ')}" for state, count in progress.states.most_common()
@@ -200,12 +203,15 @@ def update(
 ) -> None:
     """Take a newer edition or a longer list. What needs a person is flagged, with the reason."""
     project = eigenterm.load_project(name)
-    columns = {
-        "code_column": code_column,
-        "frequency_column": frequency_column,
-        "context_column": context_column,
-    }
-    done = project.update(edition, file, column=column, sheet=sheet, **columns)
+    done = project.update(
+        edition,
+        file,
+        column=column,
+        code_column=code_column,
+        frequency_column=frequency_column,
+        context_column=context_column,
+        sheet=sheet,
+    )
     say(f"The project {name} is on {project.record.edition}. Rows: {done}.")
     if done.queued:
         say(f"`eigenterm map list {name} --state flagged` shows those queued.")

@@ -6,8 +6,7 @@ from typing import Annotated
 import typer
 
 from eigenterm.cli.output import Format, FormatOption, emit
-from eigenterm.cli.query import Where
-from eigenterm.cli.screen import Experiment, Name, Question
+from eigenterm.cli.report_options import Experiment, Name, Question, Reviewer, Where, own_name
 from eigenterm.core.progress import say
 
 Ids = tuple[str, str] | None
@@ -19,7 +18,7 @@ def same_event(
     confirm: Annotated[Ids, typer.Option(metavar="ID ID", help="Count these two as one event.")] = None,
     reject: Annotated[Ids, typer.Option(metavar="ID ID", help="These two are different events.")] = None,
     withdraw: Annotated[Ids, typer.Option(metavar="ID ID", help="Take back a verdict.")] = None,
-    reviewer: Annotated[str | None, typer.Option(help="Your name.", envvar="EIGENTERM_REVIEWER")] = None,
+    reviewer: Reviewer = None,
     question: Question = None,
     experiment: Experiment = None,
     format: FormatOption = Format.table,
@@ -33,7 +32,7 @@ def same_event(
     verdicts: dict[State, Ids] = {"suggested": withdraw, "confirmed": confirm, "rejected": reject}
     for state, ids in verdicts.items():
         if ids:
-            judge_link(collection, *ids, state, reviewer)
+            judge_link(collection, *ids, state, own_name(reviewer))
             say(f"The link of {' and '.join(ids)} is {'open again' if state == 'suggested' else state}.")
     if not any(verdicts.values()):
         links = event_links(search(collection, where or "", question=question))

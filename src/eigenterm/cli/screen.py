@@ -1,6 +1,5 @@
 """`rank`, `label` and `simulate`."""
 
-import os
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
@@ -9,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 import eigenterm
-from eigenterm.cli.output import Format, FormatOption, emit, emit_csv, refuse_to_replace
-from eigenterm.cli.query import Where
+from eigenterm.cli.output import Format, FormatOption, emit, emit_csv, printable, refuse_to_replace
+from eigenterm.cli.report_options import Experiment, Name, Question, Reviewer, Where, own_name
 from eigenterm.core import progress
 from eigenterm.core.errors import UserError
 from eigenterm.files.export import write_file
@@ -25,10 +24,6 @@ if TYPE_CHECKING:
 
 TABLE_ROWS = 20
 
-
-Name = Annotated[str, typer.Option("--collection", help="A collection that `build reports` made.")]
-Experiment = Annotated[str | None, typer.Option(help="Which of the collection's experiments to use.")]
-Question = Annotated[str | None, typer.Option(help="A name for one set of labels among several.")]
 StrategyOption = Annotated[
     Literal["relevance", "uncertainty", "nearest", "estimate"],
     typer.Option(help="How to choose the next report.", case_sensitive=False),
@@ -58,6 +53,8 @@ def rank(
     """List the unlabelled reports, most interesting first, each with its nearest labelled reports."""
     refuse_to_replace(labels, "--labels", output)
     collection = eigenterm.load_collection(name, experiment)
+    if labels is None:
+        _point_to_other_questions(collection, question)
     top = top or (TABLE_ROWS if format is Format.table and not output else None)
     batches = collection.rank_in_batches(labels, question=question, top=top, subset=_subset(where, concept))
     progress.say(
@@ -76,6 +73,18 @@ def rank(
     else:
         columns = ["rank", "report_id", "score", "nearest labelled", "description"]
         emit(columns, _table_rows(collection, batches))
+
+
+def _point_to_other_questions(collection: "Collection", question: str | None) -> None:
+    """A forgotten or misspelt --question would otherwise look like lost work."""
+    from eigenterm.store.label_database import question_name
+
+    known = collection.questions()
+    if len(known) == 1 or collection.labels(question):
+        return
+    if labelled := ", ".join(name for name in known if collection.labels(name)):
+        notice = f"The question {question_name(question)} has no labels. Try --question with: {labelled}."
+        progress.say(printable(notice))
 
 
 def _write_ranking(
@@ -124,7 +133,7 @@ def label(
     name: Name,
     question: Question = None,
     experiment: Experiment = None,
-    reviewer: Annotated[str | None, typer.Option(help="Your name, if not EIGENTERM_REVIEWER.")] = None,
+    reviewer: Reviewer = None,
     start: Annotated[str | None, typer.Option(help='Start from a sentence, such as "air in line".')] = None,
     like: Annotated[list[str] | None, typer.Option(help="Start from this report id, as interesting.")] = None,
     words_for: Annotated[list[str] | None, _flag("for", "Mark a word as speaking for interesting.")] = None,
@@ -154,13 +163,14 @@ def label(
     from eigenterm.store.labels import SETTLED
 
     rule = StoppingRule(recall, confidence)
-    # Only the option claims an imported file: the variable must not put a colleague's labels in your name.
-    own_name = reviewer or os.environ.get("EIGENTERM_REVIEWER")
-    screening = eigenterm.load_collection(name, experiment).screen(question, own_name)
+    collection = eigenterm.load_collection(name, experiment)
+    screening = collection.screen(question, own_name(reviewer))
+    _point_to_other_questions(collection, question)
     if undo:
         undone = screening.undo()
         progress.say(f"Undid {describe_decision(undone)}." if undone else "You have nothing to undo.")
     if import_from:
+        # Only the option claims the file: the variable must not put a colleague's labels in your name.
         screening.import_labels(import_from, settle, reviewer)
     if start is not None:
         screening.start_from(start)

@@ -8,8 +8,7 @@ import typer
 
 import eigenterm
 from eigenterm.cli.output import Format, FormatOption, emit
-from eigenterm.cli.query import QUERY_HELP, Where
-from eigenterm.cli.screen import Experiment, Name, Question
+from eigenterm.cli.report_options import QUERY_HELP, Experiment, Name, Question, Where
 from eigenterm.core.errors import UserError
 from eigenterm.core.progress import say
 from eigenterm.files.export import Row, write_file

@@ -45,6 +45,13 @@ def test_the_terminal_loop_labels_undoes_and_keeps_text_inert(build, topics, tmp
     assert collection.labels("copy") == {}
 
 
+def test_a_forgotten_question_is_pointed_out(build, topics):
+    build(topics()).screen("air").label("air-00", "yes")
+    for command in (["label", "--status"], ["rank"], ["label", "--question", "ari", "--history"]):
+        said = CliRunner().invoke(app, [*command, "--collection", "pumps"]).stderr
+        assert "has no labels. Try --question with: air." in said
+
+
 def jsonl(*arguments):
     return [json.loads(line) for line in run(*arguments, "--format", "jsonl").splitlines()]
 

@@ -20,7 +20,7 @@ from eigenterm.reports.concepts.folder import COUNTED
 from eigenterm.reports.concepts.on_demand import open_concepts
 from eigenterm.reports.folders import ReportGroups
 from eigenterm.reports.query.names import asks_for_marks
-from eigenterm.store.catalog import open_collection
+from eigenterm.reports.search.results import opened
 
 COLUMNS = {
     "concept_id": "string", "name": "string", "reports": "int64", "share": "double", "other_reports": "int64",
@@ -60,11 +60,11 @@ def compare_concepts(
 
     The subset is compared with `against`, or else with the rest of the collection.
     """
-    opened = Collection(open_collection(collection)) if isinstance(collection, str) else collection
+    collection = opened(collection)
     if labels is not None and question is not None:
         raise UserError("Give labels or a question, not both: given labels are used alone.")
-    used = opened.labels(question) if labels is None else opened.read_labels(labels)
-    rows = over_represented(opened, where, against, top, question, used)
+    used = collection.labels(question) if labels is None else collection.read_labels(labels)
+    rows = over_represented(collection, where, against, top, question, used)
     return pa.Table.from_pylist(rows, pa.schema(COLUMNS))
 
 

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -67,12 +67,15 @@ def find_themes(matches: Matches, count: int | None = None) -> list[Theme]:
     if left_out := np.count_nonzero(clusters < 0):
         progress.say(f"{left_out:,} of the reports are in no theme, as they have no wording of their own.")
 
-    def describe(cluster: int) -> Theme:
+    def size_of(cluster: int) -> int:
+        return len(np.unique(features.groups[rows[clusters == cluster]]))
+
+    def describe(number: int, cluster: int) -> Theme:
         inside, members = sample_clusters == cluster, rows[clusters == cluster]
         typical = sample[inside][np.argsort(-points.latent[inside] @ centres[cluster], kind="stable")]
         return Theme(
-            theme=0,
-            size=len(np.unique(features.groups[members])),
+            theme=number,
+            size=size_of(cluster),
             reports=len(members),
             events=count_events(collection, members),
             words=content.as_written(_telling_words(points.words, inside), typical[:SPELLING_REPORTS]),
@@ -80,8 +83,8 @@ def find_themes(matches: Matches, count: int | None = None) -> list[Theme]:
             report_ids=features.ids.take(members).to_pylist(),
         )
 
-    themes = sorted(map(describe, np.unique(clusters[clusters >= 0])), key=lambda theme: -theme.size)
-    return [replace(theme, theme=number) for number, theme in enumerate(themes, 1)]
+    largest_first = sorted(np.unique(clusters[clusters >= 0]), key=size_of, reverse=True)
+    return [describe(number, cluster) for number, cluster in enumerate(largest_first, 1)]
 
 
 def themed_reports(matches: Matches, themes: list[Theme]) -> tuple[list[str], Iterator[dict[str, Any]]]:
