@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eigenterm.files.archives import source_file
+from eigenterm.files.cells import clean
 from eigenterm.files.decoding import text_lines
 
 
@@ -28,7 +29,7 @@ def listed_lines(paths: Iterable[Path]) -> Iterator[ListLine]:
     """The lines that hold more than a comment."""
     for path in paths:
         for number, line in enumerate(text_lines(source_file(path)), start=1):
-            if text := line.partition("#")[0].strip():
+            if text := clean(line.partition("#")[0]):
                 yield ListLine(path, number, text)
 
 

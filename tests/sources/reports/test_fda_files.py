@@ -239,3 +239,15 @@ def test_demo_reports_say_that_they_are_generated(ingest, tmp_path, monkeypatch)
     monkeypatch.setattr(chunks, "CHUNK_BYTES", 50_000)
     in_chunks = ingest([tmp_path / "demo" / "reports"])
     assert (list(in_chunks.reports.items()), in_chunks.facts) == (list(result.reports.items()), result.facts)
+
+
+def test_spaces_and_quotes_that_another_program_added_change_nothing(ingest):
+    rows = '1|1|D|1||"A 2"" CRACK"', "2 | 2 | D | 1 | | IT\xa0LEAKED", '3|3|D|1||"IT BROKE"'
+    result = ingest({"foitext.txt": text(*rows).replace("KEY|", "KEY | ")})
+    assert result.column("description") == {"1": 'A 2" CRACK', "2": "IT LEAKED", "3": '"IT BROKE"'}
+    assert not result.lines("set_aside")
+
+
+def test_a_broken_line_under_the_header_is_not_counted_as_part_of_it(ingest):
+    result = ingest({"foitext.txt": text("THE REST OF A NARRATIVE", "1|1|D|1||IT LEAKED")})
+    assert result.lines("set_aside") == {"wrong number of fields": 1}

@@ -299,3 +299,22 @@ def test_medgen_keeps_the_code_of_a_preferred_name(ingest, tmp_path):
 def test_what_cannot_be_read_is_named(ingest, tmp_path, name, text, message):
     with pytest.raises(UserError, match=message):
         ingest(one_file(tmp_path, name, text))
+
+
+def test_athena_under_a_title_is_still_athena(ingest, tmp_path):
+    def retyped(text):
+        header, _, rows = text.partition("\n")
+        return f"Downloaded today\n\n{header.replace('_', ' ').title()}\n{rows.replace(' ', chr(160))}"
+
+    plain = ingest(write_files(tmp_path / "plain", ATHENA))
+    saved = ingest(write_files(tmp_path / "saved", {name: retyped(text) for name, text in ATHENA.items()}))
+    assert saved.rows("names") == plain.rows("names")
+
+
+@pytest.mark.parametrize("opener", ["[", '"\\\\", ['])
+def test_the_depth_of_json_is_limited_but_brackets_in_names_do_not_count(ingest, tmp_path, opener):
+    name = '"[' * 2000
+    system = {"resourceType": "CodeSystem", "concept": [{"code": "a", "display": name}]}
+    assert ingest(one_file(tmp_path / "a", "a.json", system)).rows("concepts") == [("a", name)]
+    with pytest.raises(UserError, match="nested deeper"):
+        ingest(one_file(tmp_path / "b", "b.json", '{"concept": [' + opener * 2000))

@@ -266,7 +266,8 @@ def test_the_parser_yields_each_whole_record_and_accounts_for_the_rest(rows, end
     content = "".join("".join(f"{field}|" for field in row) + end for row in rows).encode()
     for records in read_rrf([bytes_file("X.RRF", content)], "A B C", "A B C", ledger):
         found |= {row.pop("line"): list(row.values()) for row in records.table.to_pylist()}
-    assert found == {line: row for line, row in enumerate(rows, start=1) if len(row) == 3}
+    whole = {line: row for line, row in enumerate(rows, start=1) if len(row) == 3}
+    assert found == {line: list(map(str.strip, row)) for line, row in whole.items()}
     assert len(found) + ledger.total() == len(rows)
 
 
@@ -276,3 +277,24 @@ def test_the_order_of_rows_does_not_change_a_name(ingest, edition, lines):
     with tempfile.TemporaryDirectory() as scratch:
         source = folder(Path(scratch) / "META", {**META, "MRCONSO.RRF": "".join(lines)})
         assert ingest(source).rows("concepts") == edition.rows("concepts")
+
+
+@pytest.mark.parametrize(
+    ("line", "name"),
+    [
+        (' C1 | Wide\xa0"a" wave |\n', 'Wide "a" wave'),
+        ('C1|"Wide ""a"" wave"|\n', 'Wide "a" wave'),
+        ('"C1"|"Gout"|""\n', "Gout"),
+        ('"C1|Gout, acute|"\n', "Gout, acute"),
+        ('C1|"Floppy baby"|\n', '"Floppy baby"'),
+    ],
+)
+def test_quotes_and_spaces_that_another_program_added_are_removed(line, name):
+    [rows] = read_rrf([bytes_file("A.RRF", line.encode())], "CUI STR", "CUI STR", Ledger())
+    assert rows.table.to_pylist() == [{"CUI": "C1", "STR": name, "line": 1}]
+
+
+def test_a_misspelt_language_is_counted(ingest, tmp_path):
+    atoms = atom("C1", "Gout") + atom("C2", "Acne", language="eng")
+    found = ingest(folder(tmp_path / "META", {"MRCONSO.RRF": atoms}))
+    assert "Set aside 1 in META/MRCONSO.RRF: LAT is not a language code" in found.facts["notes"][0]

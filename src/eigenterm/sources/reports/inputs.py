@@ -66,6 +66,8 @@ def open_table(found: Input, options: ReportOptions) -> Table | NoSuchColumns:
     try:
         return table_with_report_columns(found.file, options)
     except NoSuchColumns as cause:
+        if "MDR_REPORT_KEY" in opening(found.file)[:4096]:
+            cause.args = (f"{cause} If this is one of FDA's files, give it as it was downloaded.",)
         if found.alone:
             raise
         return cause

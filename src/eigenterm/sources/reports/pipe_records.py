@@ -15,12 +15,15 @@ from eigenterm.core.errors import UserError
 from eigenterm.files.accounting import Ledger, Outcome
 from eigenterm.files.archives import MAX_LINE_BYTES, SourceFile
 from eigenterm.files.cells import without_invisibles
+from eigenterm.files.columns import unquoted
 from eigenterm.files.decoding import line_blocks
 from eigenterm.sources.reports.fda_layouts import Layout
 
 # A line that goes on with a narrative can start with digits too, so a record needs key, key, type.
-_TEXT_START = r"^(?: *\d+(?:\.0)?\|\d+(?:\.0)?\|\w?[|\r\n]|[^|]{0,20}\|[^|]{0,20}\|[DEN]\|)"
-_HEADER = r"(?i)^\W*mdr.report.key\|"
+_TEXT_START = r"^(?: *\d+(?:\.0)? *\| *\d+(?:\.0)? *\| *\w? *[|\r\n]|[^|]{0,20}\|[^|]{0,20}\|[DEN]\|)"
+_HEADER = r"(?i)^\W*mdr.report.key\W*\|"
+# FDA quotes nothing. A program that saved the file again quotes a field that has a quote, pipe or line break.
+_REQUOTED = r'^"(?:[^"]|"")*(?:""|[|\n])(?:[^"]|"")*"$'
 _BARE_PIPES = r"^[\s|]*\|[\s|]*$"
 # As a spreadsheet or a database ends its rows: `Total||1,248`, `Total records: 1248`, `(1248 rows affected)`.
 _TOTALS = (
@@ -55,7 +58,8 @@ class PipeRecords:
         next_pipe = self.pipes.take(self.first_pipe + index, mode="clip")
         end = self.end if to_end else np.where(index + 1 < self.width, next_pipe, self.end)
         with_gaps = _strings(self.block, np.append(np.column_stack([start, end]), len(self.block)))
-        return pc.ascii_trim(with_gaps.take(np.arange(0, 2 * len(self), 2)), " \t\r\n")
+        cells = pc.ascii_trim(with_gaps.take(np.arange(0, 2 * len(self), 2)), " \t\r\n")
+        return unquoted(cells, _REQUOTED) if pc.starts_with(cells, '"').true_count else cells
 
     def account(self, ledger: Ledger, file: str, outcome: Outcome, reason: str) -> None:
         if len(self):
@@ -129,7 +133,9 @@ class _Splitter:
             begins |= filler
         else:
             begins = self._mend(begins, empty, np.diff(pipes_before))
-        begins[np.flatnonzero(~empty)[:1]] = True
+        filled_lines = np.flatnonzero(~empty)
+        begins[filled_lines[:1]] = True
+        begins[filled_lines[1:][header[filled_lines[:-1]]]] = True  # nothing goes on with a header
 
         first = np.flatnonzero(begins)
         after = np.append(first, count)[1:]

@@ -16,17 +16,18 @@ from eigenterm.core.errors import UserError
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.archives import SourceFile
 from eigenterm.files.decoding import opening, read_text
+from eigenterm.files.headers import header_key
 from eigenterm.numeric.ragged import offsets_of_sorted, owners_of, take_rows
 from eigenterm.sources.vocabularies.draft import Draft, Origin
 from eigenterm.sources.vocabularies.identity import Identity, parsed_date, release_of
 from eigenterm.sources.vocabularies.rrf import RowBatch
-from eigenterm.sources.vocabularies.tabbed import header_of, read_tabbed
+from eigenterm.sources.vocabularies.tabbed import find_header, read_tabbed
 
 _CONCEPT = "concept_id concept_name domain_id vocabulary_id concept_class_id standard_concept concept_code"
 _CONCEPT += " invalid_reason"
 _RELATIONSHIP = "concept_id_1 concept_id_2 relationship_id invalid_reason"
 _SYNONYM = "concept_id concept_synonym_name language_concept_id"
-_ENGLISH = ("4180186", "0", "")
+_ENGLISH = ("4180186", "4180186.0", "0", "0.0", "")  # a data frame adds .0 to a column that has blanks
 _MAPS_TO, _REPLACED_BY, _IS_A, _SUBSUMES = _USED = ("Maps to", "Concept replaced by", "Is a", "Subsumes")
 _ABSENT = ("", "NA", "NULL", r"\N")  # Athena leaves a cell empty; R and databases write the others
 _NOT_STANDARD = "neither a valid standard concept nor mapped to one"
@@ -39,7 +40,7 @@ def find(files: Sequence[SourceFile]) -> list[SourceFile]:
     return [
         file
         for file in files
-        if set(_CONCEPT.split()) <= set(_columns(file)) and not file.name.upper().startswith("CONCEPT_CPT4")
+        if _has_concept_columns(file) and not file.name.upper().startswith("CONCEPT_CPT4")
     ]
 
 
@@ -51,8 +52,8 @@ def identify(files: Sequence[SourceFile]) -> Identity:
     return Identity(family="omop")
 
 
-def _columns(file: SourceFile) -> list[str]:
-    return header_of(re.split(r"[\r\n]", opening(file)[:1024])[0])[0]
+def _has_concept_columns(file: SourceFile) -> bool:
+    return set(map(header_key, _CONCEPT.split())) <= set(find_header(opening(file), _CONCEPT).keys)
 
 
 def _named(files: Sequence[SourceFile], table: str) -> list[SourceFile]:
@@ -70,7 +71,9 @@ class ConceptTable:
             rows.require("concept_name")
             pieces.append(rows.table)
         if not sum(map(len, pieces)):
-            raise UserError(f"Found no concepts in {file.label}.")
+            reasons = [row["reason"] for row in ledger.rows() if row["outcome"] == "set_aside"]
+            cause = f" Lines were set aside: {reasons[0]}." if reasons else ""
+            raise UserError(f"Found no concepts in {file.label}.{cause}")
         self.table, self.origin = pa.concat_tables(pieces).combine_chunks(), Origin(file.label)
         self.is_valid = _is_absent(self.table["invalid_reason"])
         self.is_standard = self.is_valid & pc.equal(self.table["standard_concept"], "S").to_numpy()

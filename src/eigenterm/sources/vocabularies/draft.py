@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from eigenterm.files.accounting import Ledger
+from eigenterm.files.cells import clean
 from eigenterm.sources.vocabularies.thesaurus import OPTIONAL_TABLES, Thesaurus
 
 SCHEMAS = Thesaurus.schemas() | OPTIONAL_TABLES | {"expressions": Thesaurus.schemas()["names"]}
@@ -107,7 +108,17 @@ class Draft:
         suppress: str = "N",
     ) -> None:
         """For a vocabulary whose ids are its codes. The caller accounts for the line."""
-        row = (concept_id, name, kind, language, source, concept_id, term_type, suppress, _PRIORITIES[kind])
+        row = (
+            concept_id,
+            clean(name),
+            kind,
+            language,
+            source,
+            concept_id,
+            term_type,
+            suppress,
+            _PRIORITIES[kind],
+        )
         self.add_row("names", row, None, 0)
 
     def retire(self, concept_id: str, replacements: Sequence[str], suggestions: Sequence[str] = ()) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from eigenterm.files.archives import SourceFile
+from eigenterm.files.headers import header_key
 from eigenterm.files.json_streams import json_items
 from eigenterm.sources.vocabularies.documents import expecting, json_kind
 from eigenterm.sources.vocabularies.draft import Draft, Origin
@@ -32,7 +33,7 @@ def read(files: Sequence[SourceFile], draft: Draft) -> None:
     with expecting(file, _STANDARD):
         for number, node in enumerate(json_items(file, "graphs.item.nodes.item"), start=1):
             concept_id, meta = _short_id(node["id"]), node.get("meta", {})
-            if node.get("type", "CLASS") != "CLASS":
+            if header_key(node.get("type", "CLASS")) != "class":
                 draft.ledger.add(file.label, "filtered_out", "not a class", first_line=number)
             elif meta.get("deprecated"):
                 draft.ledger.add(file.label, "filtered_out", "an obsolete term", first_line=number)

@@ -1,8 +1,10 @@
 """Rich Release Format: one record a line, a pipe after every field, and no quoting."""
 
+import csv
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 
@@ -15,11 +17,15 @@ from eigenterm.core.errors import UserError
 from eigenterm.files.accounting import Ledger, Outcome
 from eigenterm.files.archives import SourceFile
 from eigenterm.files.cells import without_invisibles
+from eigenterm.files.columns import trimmed
 from eigenterm.files.decoding import DAMAGED, line_blocks
 from eigenterm.sources.vocabularies.draft import Origin
 
 _FILE_NAME = re.compile(r"([A-Z]+)(?: \(\d+\))?\.RRF(?:\.([A-Z]{2}))?(?:\.TXT)?")
 _PARSING = pyarrow.csv.ParseOptions(delimiter="|", quote_char=False, ignore_empty_lines=False)
+# A published name may be in quotes. A program that saved the file again also quotes ids, or doubles quotes.
+_MAY_BE_REQUOTED = re.compile(rb'"(?:"|(?<![^\n]"))')
+_REQUOTED = re.compile(r'^"|\|"(?:[^"|]*"")+[^"|]*"\|')
 
 
 @dataclass
@@ -121,6 +127,7 @@ class _Parser:
             table is None
             or not pc.min(pc.binary_length(table[0])).as_py()
             or (b"\r" in block and block.count(b"\n") != len(table))
+            or (b'"' in block and _MAY_BE_REQUOTED.search(block))
             or (not block.isascii() and DAMAGED.encode() in block)
         ):
             lines = block.decode().removesuffix("\n").split("\n")
@@ -134,7 +141,7 @@ class _Parser:
         converting = pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(self.wanted, pa.string()), include_columns=self.wanted
         )
-        return pyarrow.csv.read_csv(pa.BufferReader(block), reading, _PARSING, converting)
+        return trimmed(pyarrow.csv.read_csv(pa.BufferReader(block), reading, _PARSING, converting))
 
     def _records(self, table: pa.Table, lines: np.ndarray, repair: str) -> RowBatch:
         return RowBatch(table.append_column("line", pa.array(lines)), Origin(self.label, repair), self.ledger)
@@ -171,11 +178,15 @@ class _Parser:
 
 def _repaired(line: str, names: list[str]) -> tuple[str, str]:
     """The line as a record if a safe repair makes it one, and the repair."""
-    text, repair = line.rstrip("\r"), ""
+    text, repair = line.rstrip("\r \t"), ""
     if DAMAGED in text:
         repair = "bytes that are not UTF-8 were replaced"
     if "\r" in text:
         text, repair = text.replace("\r", " "), "a carriage return in a field became a space"
+    if _REQUOTED.search(text):
+        with suppress(csv.Error):
+            text = "|".join(next(csv.reader([text], delimiter="|", strict=True)))
+            repair = "quotes that another program added were removed"
     if _lacks_only_final_pipe(text.split("|"), names):
         text, repair = text + "|", "the final pipe was missing"
     return text, repair

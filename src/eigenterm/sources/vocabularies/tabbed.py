@@ -1,9 +1,9 @@
 """The large tables of Athena and RF2: a header, then one record a line, with tabs between the fields."""
 
-import csv
 import re
 from collections.abc import Iterator
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -14,30 +14,43 @@ from eigenterm.core.errors import UserError
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.archives import SourceFile
 from eigenterm.files.cells import without_invisibles
+from eigenterm.files.columns import trimmed, unquoted
 from eigenterm.files.decoding import line_blocks
+from eigenterm.files.headers import header_key
 from eigenterm.sources.vocabularies.draft import Origin
 from eigenterm.sources.vocabularies.rrf import RowBatch
 
-_QUOTED = r'^"(?:[^"]|"")*"$'
+_HEAD_LINES = 10
+_LINE_END = r"\r\n?|\n"
 
 
-def header_of(line: str) -> tuple[list[str], str]:
-    """The columns in lower case, and their separator. A copy that was saved again may have another."""
-    separator = max("\t,;|", key=line.count)
-    return [name.strip().lower() for name in next(csv.reader([line], delimiter=separator), [])], separator
+class Header(NamedTuple):
+    line: int
+    keys: list[str]  # each column's `header_key`
+    separator: str  # a copy that was saved again may have another than the tab
+
+
+def find_header(start: str, wanted: str) -> Header:
+    """Of a file's first lines, the one that names most of the wanted columns."""
+    headers, keys = [], set(map(header_key, wanted.split()))
+    for number, line in enumerate(re.split(_LINE_END, start, maxsplit=_HEAD_LINES)[:_HEAD_LINES], start=1):
+        separator = max("\t,;|", key=line.count)
+        headers.append(Header(number, list(map(header_key, line[:1024].split(separator))), separator))
+    return max(headers, key=lambda header: len(keys.intersection(header.keys)))
 
 
 def read_tabbed(file: SourceFile, wanted: str, ledger: Ledger) -> Iterator[RowBatch]:
     """The wanted columns, as text. Lines that are not yielded are accounted for here."""
     blocks = map(without_invisibles, line_blocks(file))
-    header, first = re.split(rb"\r\n?|\n", next(blocks, b"\n"), maxsplit=1)
-    (names, separator), columns = header_of(header.decode()), wanted.split()
-    if missing := [column for column in columns if column.lower() not in names]:
+    start, columns = next(blocks, b"\n"), wanted.split()
+    line, names, separator = find_header(start.decode(), wanted)
+    if missing := [column for column in columns if header_key(column) not in names]:
         raise UserError(f"{file.label} has no column {missing[0]}. Use the file as it was published.")
-    ledger.add(file.label, "filtered_out", "header or title", first_line=1)
-    line = 2
+    ledger.add(file.label, "filtered_out", "header or title", line, first_line=1)
+    first = re.split(_LINE_END.encode(), start, maxsplit=line)[-1]
+    line += 1
     for block in filter(None, chain([first], blocks)):
-        table, malformed = _parse(block, names, [column.lower() for column in columns], separator)
+        table, malformed = _parse(block, names, list(map(header_key, columns)), separator)
         lines = np.delete(np.arange(line, line + len(table) + len(malformed)), malformed)
         if malformed:
             reason = f"not {len(names)} fields"
@@ -71,10 +84,5 @@ def _parse(block: bytes, names: list[str], columns: list[str], separator: str) -
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(columns, pa.string()), include_columns=columns),
     )
     if is_tabbed and b'"' in block:
-        table = pa.table(list(map(_unquoted, table.columns)), columns)
-    return table, malformed
-
-
-def _unquoted(cells: pa.ChunkedArray) -> pa.ChunkedArray:
-    inside = pc.replace_substring(pc.utf8_slice_codeunits(cells, 1, -1), '""', '"')
-    return pc.if_else(pc.match_substring_regex(cells, _QUOTED), inside, cells)
+        table = pa.table(list(map(unquoted, table.columns)), columns)
+    return trimmed(table), malformed

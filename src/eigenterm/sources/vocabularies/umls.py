@@ -186,6 +186,14 @@ def _names(release: RrfFolder, file: str, chosen_names: pa.ChunkedArray | None =
     has_languages = "LAT" in COLUMNS[file].split()
     for records in release.read(file, "CUI TS STT ISPREF SAB TTY CODE STR SUPPRESS" + " LAT" * has_languages):
         records.require("STR")
+        if has_languages:
+            is_odd = pc.or_(
+                pc.not_equal(pc.binary_length(records["LAT"]), 3),
+                pc.invert(pc.ascii_is_upper(records["LAT"])),
+            )
+            records.drop(is_odd, "set_aside", "LAT is not a language code, such as ENG")
+            if not len(records.table):
+                continue
         term, suppress = _is(records["TS"], "P"), _suppress(records)
         spelling = term & _is(records["STT"], "PF")
         priority = (
