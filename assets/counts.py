@@ -4,7 +4,7 @@ from eigenterm.assets.reports import reports
 from eigenterm.assets.sources import SOURCES
 from eigenterm.assets.wiring import reports_asset
 from eigenterm.core.home import conf_layers
-from eigenterm.reports.vectors.cooccurrence import count_cooccurrence
+from eigenterm.reports.vectors.cooccurrence import count_cooccurrence, restore_cooccurrence, saved_counts
 from eigenterm.reports.vectors.tokens import tokenise_reports
 from eigenterm.resources.store import ReportsRun
 from eigenterm.store.outputs import Output
@@ -25,4 +25,6 @@ def cooccurrence(run: ReportsRun) -> Output | None:
     if settings is None:
         return None
     background = run.recipe.background if settings.corpus != "reports" else ()
+    if saved := saved_counts(background, run.experiment_name):
+        return run.stage(restore_cooccurrence, run.input(report_tokens), saved, settings)
     return run.stage(count_cooccurrence, run.input(report_tokens), background, settings)

@@ -2,11 +2,13 @@
 
 import json
 import os
+import re
 import shutil
 import sqlite3
 import tarfile
 from pathlib import Path
 
+import pyarrow.parquet as pq
 import pytest
 from fastapi.testclient import TestClient
 
@@ -95,6 +97,35 @@ def test_examples_and_gold_are_written_again_from_the_stages_that_read_them():
         ("weak ticker", "C1"),
     ]
     assert ("lung and skin abscess", "C18|C6") in pairs(recipe.gold) and len(pairs(recipe.gold)) == 4
+
+
+def test_the_counts_of_a_background_that_is_gone_are_kept(home, tmp_path, without_dagster):
+    # The frozen collection counted its own reports. Here its stage is made to say that it counted a corpus.
+    pumps = home / "collections" / "pumps"
+    pointer = json.loads((pumps / "builds" / "default.json").read_text())
+    stage = home / "stages" / "cooccurrence" / pointer["stages"]["cooccurrence"]
+    for file, old, new in [
+        (pumps / "recipe.json", r'"background": \[\]', '"background": ["/gone/corpus.txt"]'),
+        (stage / "manifest.json", '"corpus": "reports"', '"corpus": "background"'),
+    ]:
+        file.write_text(re.sub(old, new, file.read_text()))
+    (settings := home / "conf" / "experiments" / "reports").mkdir(parents=True)
+    (settings / "default.yaml").write_text("cooccurrence: {corpus: background}")
+
+    def pairs(folder):
+        words = pq.read_table(folder / "cooccurrence_words.parquet")["word"].to_pylist()
+        rows = pq.read_table(folder / "cooccurrence.parquet").to_pylist()
+        return {frozenset((words[it["word_id"]], words[it["other_id"]])): it["count"] for it in rows}
+
+    counted = pairs(stage)
+    eigenterm.clean()
+    (tmp_path / "more.csv").write_text(
+        "Case,Story\nL99," + "Nurse battery hinge home. " * 30
+    )  # renumbers words
+    (build,) = eigenterm.build_reports(tmp_path / "more.csv", collection="pumps", add=True)
+    assert pairs(build.folders()["cooccurrence"]) == counted and len(counted) > 100
+    with pytest.raises(eigenterm.UserError, match="corpus is gone"):
+        eigenterm.build_reports(collection="pumps", experiments=["glsa"])
 
 
 def test_run_history_follows_the_home_to_its_new_place(home):

@@ -1,8 +1,9 @@
 """Migrating a name from the first format, whose recipes pointed at users' files and kept nothing of them.
 
 Its `thesaurus` or `reports` output becomes its record. A file of examples, gold or labels is copied if it is
-still there, and otherwise written again from the stage that read it. Nothing is deleted, and the recipe is
-replaced only when its records are whole, so a migration that is killed just starts again.
+still there, and otherwise written again from the stage that read it. Of a background corpus that is gone, the
+pair counts are kept. Nothing is deleted, and the recipe is replaced only when its records are whole, so a
+migration that is killed just starts again.
 """
 
 import csv
@@ -28,7 +29,7 @@ from eigenterm.sources.vocabularies.thesaurus import ThesaurusFacts
 from eigenterm.store.fingerprints import path_hash
 from eigenterm.store.names import Kind, folder_of
 from eigenterm.store.outputs import stage_folder
-from eigenterm.store.records import DELIVERIES, THESAURUS, keep_copy, keep_record
+from eigenterm.store.records import DELIVERIES, SAVED_COUNTS, THESAURUS, keep_copy, keep_record
 
 Json = dict[str, Any]
 UNREADABLE = (FileNotFoundError, Damaged, pa.ArrowInvalid)
@@ -111,10 +112,14 @@ def _copy_reports(stage: Path, out: Path) -> Facts:
 
 
 def _keep_files(folder: Path, role: str, given: Any, pointers: list[Json], hashes: Json) -> list[Json]:
+    origins = [Path(origin) for origin in ([given] if isinstance(given, str) else given or ())]
+    lost = [it for it in origins if not (it.exists() and path_hash(it) == hashes.get(str(it)))]
+    if role == "background" and lost and (counts := _keep_counts(folder, pointers)):
+        progress.say(f"  Its background, {lost[0]}, has changed or gone. Its counts of word pairs are kept.")
+        return [{"origin": str(lost[0]), "copy": counts}]
     kept = []
-    for origin in map(Path, [given] if isinstance(given, str) else given or ()):
-        is_unchanged = origin.exists() and path_hash(origin) == hashes.get(str(origin))
-        rows = [] if is_unchanged else _recovered_rows(role, pointers)
+    for origin in origins:
+        rows = _recovered_rows(role, pointers) if origin in lost else []
         if rows:
             with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
                 with (file := Path(scratch) / f"{role}.csv").open(
@@ -127,6 +132,18 @@ def _keep_files(folder: Path, role: str, given: Any, pointers: list[Json], hashe
         else:
             progress.say(f"  Its {role}, {origin}, is gone, and no stage holds a copy. It goes on without.")
     return kept
+
+
+def _keep_counts(folder: Path, pointers: list[Json]) -> str | None:
+    """Copy the pair counts of each experiment that read the background. None if there are none."""
+    with tempfile.TemporaryDirectory(dir=scratch_folder()) as scratch:
+        counts = Path(scratch) / SAVED_COUNTS
+        for pointer in pointers:
+            for stage in _stages([pointer], "cooccurrence"):
+                if read_json(stage / MANIFEST)["facts"]["corpus"] != "reports":
+                    ignored = shutil.ignore_patterns(MANIFEST)
+                    shutil.copytree(stage, counts / pointer["experiment"], ignore=ignored)
+        return keep_copy(folder, counts) if counts.exists() else None
 
 
 def _recovered_rows(role: str, pointers: list[Json]) -> list[tuple[str, str]]:
@@ -142,7 +159,10 @@ def _recovered_rows(role: str, pointers: list[Json]) -> list[tuple[str, str]]:
 
 
 def _examples(folder: Path, names: pa.Table) -> Iterator[tuple[str, str]]:
-    """Each was indexed as a name of its concepts, weighing 2 + log(times given). Contexts are lost."""
+    """Each was indexed as a name of its concepts, weighing 2 + log(times given).
+
+    Contexts were never stored. What they taught was: a short form that one defined is a name in both forms.
+    """
     weights = np.load(folder / "name_example_weights.npy")
     rows = np.flatnonzero(weights)
     composites = defaultdict(list)

@@ -16,6 +16,8 @@ from eigenterm.store.seals import is_intact, seal
 
 # The subfolders that hold records. Each record is a folder, named by a hash of what it was made from.
 THESAURUS, DELIVERIES, FILES = SHELVES = ("thesaurus", "deliveries", "files")
+# Stands in for a background corpus that a migration found gone: a folder of pair counts for each experiment.
+SAVED_COUNTS = "background-counts.v1"
 
 
 def is_whole(record: Path) -> bool:

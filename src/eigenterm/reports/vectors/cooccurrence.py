@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numba import int64, njit, uint64
 
@@ -18,6 +19,7 @@ from eigenterm.reports.folders import Cooccurrence, CooccurrenceFacts, ReportTok
 from eigenterm.reports.settings import CooccurrenceSettings
 from eigenterm.reports.vectors.tokens import known_ids, read_rule
 from eigenterm.sources.corpora import read_corpus
+from eigenterm.store.records import SAVED_COUNTS
 from eigenterm.text.shards import finish_shards, part, process_texts, resume_folder
 from eigenterm.text.tokens import Documents, split_lines
 
@@ -48,8 +50,47 @@ def count_cooccurrence(
             if len(words) and not _word_counts(found, len(words)).any():
                 raise UserError(f"The {option('background')} corpus holds none of the reports' words.")
             shards += found
-        counts = _word_counts(shards, len(words))
-        distinct, pairs = _write_pairs(out, merge_saved(shards, executor), len(words))
+        return _write(
+            out, words, _word_counts(shards, len(words)), merge_saved(shards, executor), corpus, notes
+        )
+
+
+def saved_counts(background: Sequence[Path], experiment: str) -> Path | None:
+    """The experiment's folder, if counts stand in for the collection's background corpus."""
+    if not background or background[0].name != SAVED_COUNTS:
+        return None
+    if not (background[0] / experiment).exists():
+        raise UserError(
+            f"The background corpus is gone. For a new experiment, give {option('background')} again."
+        )
+    return background[0] / experiment
+
+
+def restore_cooccurrence(
+    out: Path, tokens: Path, saved: Path, settings: CooccurrenceSettings
+) -> CooccurrenceFacts:
+    """The same tables, from counts that outlived their corpus, under the reports' present word ids."""
+    words, old = _vocabulary(ReportTokens(tokens).words(), settings), Cooccurrence(saved)
+    old_words = pq.read_table(old.cooccurrence_words)
+    new_ids = pc.index_in(old_words["word"], words["word"].combine_chunks()).fill_null(-1).to_numpy()
+    counts = np.zeros(len(words), np.int64)
+    counts[new_ids[new_ids >= 0]] = old_words["count"].to_numpy()[new_ids >= 0]
+
+    word_ids, other_ids, times = (column.to_numpy() for column in pq.read_table(old.cooccurrence).columns)
+    low, high = np.sort([new_ids[word_ids], new_ids[other_ids]], axis=0)
+    known, key_type = low >= 0, _key_type(len(words))
+    keys = low[known].astype(key_type) << 4 * key_type.itemsize | high[known].astype(key_type)
+    order = np.argsort(keys)
+    note = (
+        f"These counts are from a corpus that is gone. To count new words, give {option('background')} again."
+    )
+    return _write(out, words, counts, [Run(keys[order], times[known][order])], "background", [note])
+
+
+def _write(
+    out: Path, words: pa.Table, counts: np.ndarray, runs: Iterable[Run], corpus: str, notes: list[str]
+) -> CooccurrenceFacts:
+    distinct, pairs = _write_pairs(out, runs, len(words))
     columns = [words["word_id"], words["word"], counts, pairs]
     table = pa.table(columns, schema=Cooccurrence.cooccurrence_words.schema)
     pq.write_table(table, Cooccurrence(out).cooccurrence_words)
