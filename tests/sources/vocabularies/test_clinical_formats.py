@@ -318,3 +318,8 @@ def test_the_depth_of_json_is_limited_but_brackets_in_names_do_not_count(ingest,
     assert ingest(one_file(tmp_path / "a", "a.json", system)).rows("concepts") == [("a", name)]
     with pytest.raises(UserError, match="nested deeper"):
         ingest(one_file(tmp_path / "b", "b.json", '{"concept": [' + opener * 2000))
+
+
+def test_xml_whose_root_has_an_undeclared_prefix_is_refused(ingest, tmp_path):
+    with pytest.raises(UserError, match="markup"):
+        ingest(one_file(tmp_path, "a.xml", '<?xml version="1.0"?>\n<mesh:Set><a/></mesh:Set>'))

@@ -267,7 +267,7 @@ def test_the_parser_yields_each_whole_record_and_accounts_for_the_rest(rows, end
     for records in read_rrf([bytes_file("X.RRF", content)], "A B C", "A B C", ledger):
         found |= {row.pop("line"): list(row.values()) for row in records.table.to_pylist()}
     whole = {line: row for line, row in enumerate(rows, start=1) if len(row) == 3}
-    assert found == {line: list(map(str.strip, row)) for line, row in whole.items()}
+    assert found == {line: [field.strip(" \t") for field in row] for line, row in whole.items()}
     assert len(found) + ledger.total() == len(rows)
 
 

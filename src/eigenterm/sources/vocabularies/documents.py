@@ -13,7 +13,7 @@ from eigenterm.files.json_streams import json_events
 
 def xml_root(file: SourceFile) -> etree.QName | None:
     if opening(file).startswith("<"):
-        with suppress(etree.XMLSyntaxError), file.open() as stream:
+        with suppress(etree.XMLSyntaxError, ValueError), file.open() as stream:
             for _, element in etree.iterparse(stream, events=("start",), resolve_entities=False):
                 return etree.QName(element)
     return None
