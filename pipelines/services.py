@@ -52,7 +52,7 @@ class Service:
 
 def run_services(dagster_port: int | None = None, mlflow_port: int | None = None) -> None:
     """Run until interrupted, or until one of them stops."""
-    _on_stop_signals(signal.default_int_handler)
+    _on_stop_signals(_interrupt_once)
     with ExitStack() as stack:
         try:
             stack.enter_context(FileLock(make_home() / "ui.lock", blocking=False))
@@ -70,6 +70,11 @@ def run_services(dagster_port: int | None = None, mlflow_port: int | None = None
             for service in services:
                 running[service.name] = _start(service)
             _watch(services, running)
+
+
+def _interrupt_once(*_: object) -> None:
+    _on_stop_signals(signal.SIG_IGN)  # a second signal may be waiting already
+    raise KeyboardInterrupt
 
 
 def _on_stop_signals(handler: Any) -> None:

@@ -1,14 +1,39 @@
+import gc
 import os
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from hypothesis.internal.conjecture import providers
 
 from eigenterm.core.options import SPELLING
+from tests.quick_builds import without_dagster  # noqa: F401
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+# Hypothesis also draws constants from whichever of our modules are loaded, which depends on earlier tests.
+providers.HypothesisProvider._local_constants = providers.Constants()
+gc.set_threshold(100_000)
 # Each new home would index the bundled MeSH, which few tests need.
 os.environ["EIGENTERM_ANNOTATE_UP_TO"] = "0"
+# The demo compiles the linker's kernels while the other worker compiles the rest. Long folders come next.
+FIRST_FOLDERS = ["project", "reports", "ngrams", "numeric", "web", "pipelines", "terms", "store"]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker runs a whole folder, so that the homes and servers that its tests share are made once."""
+
+    def folder_of(item):
+        return item.path.parent.relative_to(Path(__file__).parent)
+
+    def place(item):
+        top = folder_of(item).as_posix().partition("/")[0]
+        return [*FIRST_FOLDERS, top].index(top)
+
+    items.sort(key=place)
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(folder_of(item).as_posix()))
 
 
 @pytest.fixture(autouse=True)

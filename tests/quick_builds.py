@@ -1,6 +1,26 @@
-"""A fixture for tests that build many times."""
+"""Builds without what takes seconds, for tests that are about neither Dagster nor the background."""
+
+from contextlib import contextmanager
 
 import pytest
+
+QUICK_TRAINING = "hybrid: {background: {vocabularies: []}, latent: {most_steps: 2}}"
+
+
+def train_quickly(home, settings=QUICK_TRAINING):
+    """Lay settings over the default experiment of a home."""
+    overlay = home / "conf/experiments/terms/default.yaml"
+    overlay.parent.mkdir(parents=True, exist_ok=True)
+    overlay.write_text(settings)
+
+
+@contextmanager
+def building_in(home):
+    """For a fixture that outlives a test, and so has no `home` or `without_dagster`."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("EIGENTERM_HOME", str(home))
+        skip_dagster(patch)
+        yield
 
 
 @pytest.fixture

@@ -4,7 +4,6 @@ import pytest
 
 from eigenterm.pipelines.instance import dagster_home
 from eigenterm.resources.tracker import open_client
-from tests.quick_builds import without_dagster  # noqa: F401
 
 
 @pytest.fixture(scope="session")

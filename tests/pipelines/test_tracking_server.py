@@ -5,13 +5,12 @@ import subprocess
 import sys
 from contextlib import suppress
 
-import httpx
 import psutil
 import pytest
 
 import eigenterm
 from eigenterm.resources.tracker import open_client
-from tests.support import free_port, wait_for, write_vocabulary
+from tests.support import free_port, wait_until_served, write_vocabulary
 
 
 @pytest.fixture
@@ -26,18 +25,14 @@ def server(tmp_path):
     }
     address = f"http://127.0.0.1:{port}"
 
-    def answers():
-        assert process.poll() is None
-        with suppress(httpx.TransportError):
-            return httpx.get(f"{address}/health", trust_env=False).is_success
-
     with subprocess.Popen([sys.executable, *arguments], cwd=tmp_path, env=os.environ | quiet) as process:
         try:
-            wait_for(answers, "the tracking server")
+            wait_until_served(f"{address}/health", process)
             yield address
         finally:
             for started in [*psutil.Process(process.pid).children(recursive=True), process]:
-                started.kill()
+                with suppress(psutil.NoSuchProcess):
+                    started.kill()
 
 
 def test_an_evaluation_reaches_the_server_with_its_plot_and_no_phrase(server, home, tmp_path, monkeypatch):

@@ -5,7 +5,6 @@ from itertools import count
 from types import SimpleNamespace
 
 import dagster as dg
-import httpx
 import psutil
 import pytest
 from fastapi.testclient import TestClient
@@ -26,7 +25,7 @@ from eigenterm.store.catalog import open_edition
 from eigenterm.store.locks import using_store
 from eigenterm.web.access import Access
 from eigenterm.web.app import create_app
-from tests.support import CONCEPTS, command, free_port, wait_for, write_vocabulary
+from tests.support import CONCEPTS, command, free_port, wait_for, wait_until_served, write_vocabulary
 
 
 def write_settings(home, text):
@@ -87,7 +86,7 @@ def test_the_daemon_builds_many_drops_at_once_and_an_upload_that_comes_while_the
             assert (report_ids("pumps"), report_ids("valves")) == ({"uploaded", "dropped"}, {"valve"})
             assert "concepts.tsv.gz" in problem_of("three") and "README.txt" in problem_of("README")
             for port in ports:
-                assert httpx.get(f"http://127.0.0.1:{port}", timeout=60, trust_env=False).status_code == 200
+                wait_until_served(f"http://127.0.0.1:{port}", ui)
             started = psutil.Process(ui.pid).children(recursive=True)
         finally:
             ui.send_signal(signal.SIGINT)

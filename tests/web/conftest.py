@@ -9,6 +9,7 @@ import pytest
 import eigenterm
 from benchmarks.support.workbench import SIGNED_IN, connect, running_workbench
 from eigenterm.api.demo_reports import write_demo_reports
+from tests.quick_builds import building_in, train_quickly
 from tests.web.examples import NAMES, ODD_REPORTS, PARENTS
 
 QUIET_CHROMIUM = [
@@ -39,8 +40,8 @@ def build_edition(folder, edition, names):
 def built_home(tmp_path_factory):
     """Two editions of the family `clinic`. A test that needs reports also asks for `pumps`."""
     folder = tmp_path_factory.mktemp("workbench")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EIGENTERM_HOME", str(folder / "home"))
+    train_quickly(folder / "home", "hybrid: {background: {vocabularies: []}}")
+    with building_in(folder / "home"):
         build_edition(folder, "first", {id: names for id, names in NAMES.items() if id != "C9"})
         build_edition(folder, "second", NAMES)
     return folder / "home"
@@ -49,8 +50,7 @@ def built_home(tmp_path_factory):
 @pytest.fixture(scope="session")
 def pumps(built_home):
     folder = built_home.parent
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EIGENTERM_HOME", str(built_home))
+    with building_in(built_home):
         write_demo_reports(folder, count=200)
         rows = [
             (id, text, *(("2025-03-04", "L7042") if "zebra" in text else ("", "")))

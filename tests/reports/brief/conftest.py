@@ -4,7 +4,6 @@ import random
 import pytest
 
 import eigenterm
-from tests.quick_builds import without_dagster  # noqa: F401
 
 COLUMNS = ["report_id", "date_received", "event_type", "product_code", "manufacturer", "description"]
 MONTHS = ["2024-01", "2024-02", "2024-03", "2024-04", "2024-05"]
@@ -42,7 +41,7 @@ def made_up_reports():
 
 
 @pytest.fixture
-def build(tmp_path, without_dagster):  # noqa: F811
+def build(tmp_path, without_dagster):
     def build(rows, columns=COLUMNS, **options):
         file = tmp_path / f"reports{len(list(tmp_path.iterdir()))}.csv"
         with file.open("w", newline="") as stream:

@@ -5,7 +5,6 @@ import eigenterm
 from eigenterm.cli.main import app
 from eigenterm.reports.events.suggestions import CITED, SAME_LOT, SAME_TEXT
 from eigenterm.reports.search.results import search
-from tests.quick_builds import without_dagster  # noqa: F401
 
 JAW = "The jaw of the shears broke off during a colectomy and the surgeon retrieved it with a grasper"
 PAD = "The tissue pad peeled away from the blade while the device was being cleaned on the back table"
@@ -23,7 +22,7 @@ REPORTS = [
 
 
 @pytest.fixture(autouse=True)
-def shears(tmp_path, without_dagster):  # noqa: F811
+def shears(tmp_path, without_dagster):
     header = [
         "id",
         "report_number",

@@ -7,7 +7,6 @@ from typer.testing import CliRunner
 import eigenterm
 from eigenterm.cli.main import app
 from eigenterm.reports.search.results import search
-from tests.quick_builds import without_dagster  # noqa: F401
 
 TOPICS = {
     "fire": "smoke flame scorch battery spark melt charger ember",
@@ -18,7 +17,7 @@ DISCLAIMER = "This does not constitute an admission that the product caused or c
 
 
 @pytest.fixture
-def pumps(tmp_path, without_dagster):  # noqa: F811
+def pumps(tmp_path, without_dagster):
     chance, texts = random.Random(0), {}
     for topic, words in TOPICS.items():
         for number in range(20):

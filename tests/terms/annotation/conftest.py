@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 import eigenterm
+from tests.quick_builds import building_in, train_quickly
 
 # id: its names, the preferred one first
 CONCEPTS = {
@@ -71,11 +72,8 @@ def built_home(tmp_path_factory):
     (source / "relations.tsv").write_text("child\tparent\n" + "".join(f"{a}\t{b}\n" for a, b in PARENTS))
     types = "id\ttype_id\ttype_name\nPAIN\tT184\tSign or Symptom\nVAGUE\tT079\tTemporal Concept\n"
     (source / "semantic_types.tsv").write_text(types)
-    quick = folder / "home/conf/experiments/terms/default.yaml"
-    quick.parent.mkdir(parents=True)
-    quick.write_text("method: hybrid\nhybrid:\n  background: {vocabularies: []}\n  latent: {most_steps: 2}\n")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EIGENTERM_HOME", str(folder / "home"))
+    train_quickly(folder / "home")
+    with building_in(folder / "home"):
         eigenterm.build_terms(source, edition="small", family="mine")
     return folder / "home"
 

@@ -19,6 +19,9 @@ from eigenterm.reports.concepts.mentions import edition_changed
 from eigenterm.reports.search.enrichment import _compared
 from eigenterm.store.catalog import open_collection
 from eigenterm.terms.mapping.curation import load_curator
+from tests.quick_builds import building_in
+
+pytestmark = pytest.mark.usefixtures("without_dagster")
 
 FINDINGS = {
     "FRN": ["SUBARACHNOID HEMORRHAGE"] * 3 + ["BLEEDING"] * 3 + ["NO BLEEDING", "PAIN", "PAIN", "NOTHING"],
@@ -43,8 +46,7 @@ def collection_home(built_home, tmp_path_factory):
                 writer.writerow(
                     [f"{code}{number:02}", code, f"{filler}. {finding}.", "THE LABEL LISTS BLEEDING."]
                 )
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EIGENTERM_HOME", str(folder / "home"))
+    with building_in(folder / "home"):
         eigenterm.build_reports(
             folder / "reports.csv", collection="pumps", experiments=["tf"], edition="mine"
         )

@@ -2,7 +2,7 @@ import pytest
 
 import eigenterm
 from tests.clinical_releases import ATHENA, diag, write_files, write_icd
-from tests.quick_builds import skip_dagster
+from tests.quick_builds import building_in
 
 QUICK = "hybrid: {background: {vocabularies: [], word_lists: false}, latent: {dimensions: 16}}"
 
@@ -12,9 +12,7 @@ def built_home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("clinical")
     (quick := folder / "default.yaml").write_text(QUICK)
     divided = diag("M54.50", "Low back pain, unspecified") + diag("M54.51", "Vertebrogenic low back pain")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EIGENTERM_HOME", str(folder / "home"))
-        skip_dagster(patch)
+    with building_in(folder / "home"):
         for source in (
             write_icd(folder / "old", 2021),
             write_icd(folder / "new", 2026, divided),

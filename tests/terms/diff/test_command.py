@@ -9,6 +9,7 @@ from eigenterm.cli.output import Format
 from eigenterm.core.errors import UserError
 from eigenterm.store.catalog import open_edition
 from eigenterm.terms.diff.editions import diff_editions
+from tests.quick_builds import building_in, train_quickly
 
 OLD = {
     "C1": "Grippe",
@@ -37,11 +38,8 @@ MAPPINGS = """ward,phrase,concept_id
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("editions")
-    quick = folder / "home/conf/experiments/terms/default.yaml"
-    quick.parent.mkdir(parents=True)
-    quick.write_text("method: hybrid\nhybrid:\n  background: {vocabularies: []}\n  latent: {most_steps: 2}\n")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EIGENTERM_HOME", str(folder / "home"))
+    train_quickly(folder / "home")
+    with building_in(folder / "home"):
         for name, concepts in (("2025AA", OLD), ("2025AB", NEW)):
             (folder / name).mkdir()
             atoms = (

@@ -1,17 +1,17 @@
-"""The shipped experiments on the bundled MeSH, built as a user builds them."""
+"""The shipped experiments on the bundled MeSH."""
 
 import pytest
 
 import eigenterm
 from eigenterm.store.catalog import open_edition
+from tests.quick_builds import building_in
 
 
 @pytest.fixture(scope="module")
 def built_home(tmp_path_factory):
     folder = tmp_path_factory.mktemp("paper")
     (folder / "rank-4.yaml").write_text("extends: tiny\nlsi: {decomposition: {rank: 4}}")
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EIGENTERM_HOME", str(folder / "home"))
+    with building_in(folder / "home"):
         eigenterm.build_terms(
             "mesh", edition="mesh", experiments=["tiny", "midi", str(folder / "rank-4.yaml")]
         )

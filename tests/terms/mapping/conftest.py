@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 import eigenterm
-from tests.quick_builds import skip_dagster
+from tests.quick_builds import building_in
 from tests.terms.linking.conftest import build_edition, edition, linker  # noqa: F401
 from tests.terms.linking.editions import NO_BACKGROUND
 from tests.terms.mapping.lists import write_athena, write_older_and_newer
@@ -15,9 +15,7 @@ def built_editions(tmp_path_factory):
     """A home with two editions of the UMLS, of which the older is current, and one of OMOP."""
     folder = tmp_path_factory.mktemp("editions")
     (quick := folder / "quick.yaml").write_text(json.dumps({"extends": "default", "hybrid": NO_BACKGROUND}))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EIGENTERM_HOME", str(folder / "home"))
-        skip_dagster(patch)
+    with building_in(folder / "home"):
         for name, source in zip(("older", "newer"), write_older_and_newer(folder), strict=True):
             eigenterm.build_terms(source, edition=name, family="umls", experiments=[quick])
         eigenterm.promote("older")

@@ -8,7 +8,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.store.mapping_store import RowFilter
 from eigenterm.terms.mapping.concept_search import search_concepts
 from eigenterm.terms.mapping.deciding import Conflict
-from tests.support import jsonl, run
+from tests.support import invoke, jsonl, run
 from tests.terms.mapping.lists import WARD, listed, mapping
 
 
@@ -190,15 +190,10 @@ def test_bad_input_is_refused_and_nothing_is_stored(start):
 
 def test_the_commands_take_a_list_to_a_file(start, tmp_path):
     (tmp_path / "codes.csv").write_text(WARD)
-    assert run("map", "new", "ward", "--file", tmp_path / "codes.csv").returncode == 0
-    assert (
-        run(
-            "map", "decide", "ward", "A5", "C12", "C39", "--relation", "related", "--reviewer", "A"
-        ).returncode
-        == 0
-    )
+    invoke("map", "new", "ward", "--file", tmp_path / "codes.csv")
+    invoke("map", "decide", "ward", "A5", "C12", "C39", "--relation", "related", "--reviewer", "A")
     refused = run("map", "decide", "ward", "A5", "--none", "--reviewer", "B")
     assert (refused.returncode, "--replace" in refused.stderr) == (1, True)
     row = jsonl("map", "list", "ward")[4]
     assert (row["code"], row["state"], row["concept_ids"]) == ("A5", "approved", ["C12", "C39"])
-    assert "left out" in run("map", "export", "ward", tmp_path / "map.json", "--as", "conceptmap").stderr
+    assert "left out" in invoke("map", "export", "ward", tmp_path / "map.json", "--as", "conceptmap").stderr

@@ -1,1 +1,0 @@
-from tests.quick_builds import without_dagster  # noqa: F401
