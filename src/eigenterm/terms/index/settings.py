@@ -20,7 +20,7 @@ class PairSettings(Parameters):
 
 
 class LatentSettings(Parameters):
-    dimensions: int = Field(256, ge=8, le=1024)
+    dimensions: int | None = Field(None, ge=8, le=1024)  # by default 256, or 128 for a small edition
     batch: int = Field(512, ge=2, le=8192)
     epochs: float = Field(3, ge=0)
     most_steps: int = Field(3000, ge=0)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
+from numba import njit
 
 from eigenterm.files.arrays import load_array
 from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
@@ -18,6 +18,21 @@ def quantise(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Rows of int8, and the factor that restores each."""
     scales = np.maximum(np.abs(vectors).max(axis=1), 1e-12) / np.float32(127)
     return np.rint(vectors / scales[:, None]).astype(np.int8), scales
+
+
+@njit(cache=True, nogil=True)
+def weighted_sums(
+    offsets: np.ndarray, rows: np.ndarray, weights: np.ndarray, vectors: np.ndarray
+) -> np.ndarray:
+    """A CSR matrix times `vectors`. SciPy's product is slower, and would copy vectors of int8 as floats."""
+    sums = np.zeros((len(offsets) - 1, vectors.shape[1]), np.float32)
+    for owner in range(len(sums)):
+        total = sums[owner]
+        for at in range(offsets[owner], offsets[owner + 1]):
+            weight, vector = weights[at], vectors[rows[at]]
+            for column in range(len(total)):
+                total[column] += weight * np.float32(vector[column])
+    return sums
 
 
 @dataclass(frozen=True)
@@ -44,7 +59,6 @@ class LatentSpace(StageFolder[LatentFacts]):
         for start in range(0, len(words), WORDS_AT_ONCE):
             part = slice(start, start + WORDS_AT_ONCE)
             offsets, features = latent_features(words[part], len(self._rows))
-            present, columns = np.unique(features, return_inverse=True)
-            features_of = sparse.csr_array((self._scales[features], columns, offsets))
-            vectors[part], scales[part] = quantise(features_of @ self._rows[present].astype(np.float32))
+            sums = weighted_sums(offsets, features, self._scales[features], self._rows)
+            vectors[part], scales[part] = quantise(sums)
         return vectors, scales
