@@ -3,6 +3,7 @@
 import ast
 import hashlib
 import json
+import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
@@ -17,6 +18,7 @@ from eigenterm.core.home import CONF, conf_layers, home
 from eigenterm.files.archives import files_under
 from eigenterm.files.json_files import Damaged, read_json, write_json
 from eigenterm.files.stage_folder import MANIFEST
+from eigenterm.files.writing import whole_file
 
 PACKAGE = Path(__file__).parent.parent
 # Text is put in normal form by these both when an index is built and when it is asked.
@@ -122,9 +124,25 @@ def _read_module(name: str) -> tuple[str, list[str]] | None:
     file = PACKAGE / f"{rest.replace('.', '/')}.py"
     if top != "eigenterm" or not file.is_file():
         return None
-    tree = ast.parse(file.read_bytes())
+    return _parse_once(file)
+
+
+def _parse_once(file: Path) -> tuple[str, list[str]]:
+    """The answer is kept beside Python's compiled code, if it can be. A build asks of a hundred modules."""
+    source = file.read_bytes()
+    stamp = hashlib.sha256(source + Path(__file__).read_bytes() + sys.version.encode()).hexdigest()
+    memo = file.parent / "__pycache__" / f"{file.stem}.version.json"
+    with suppress(OSError, ValueError, KeyError):
+        version, imports = json.loads(memo.read_bytes())[stamp]
+        return version, imports
+    tree = ast.parse(source)
     _drop_docstrings(tree)
-    return digest(ast.dump(tree)), list(_imports(tree.body))
+    parsed = digest(ast.dump(tree)), list(_imports(tree.body))
+    with suppress(OSError):
+        memo.parent.mkdir(exist_ok=True)
+        with whole_file(memo) as stream:
+            stream.write(json.dumps({stamp: parsed}).encode())
+    return parsed
 
 
 def _drop_docstrings(node: ast.AST) -> None:

@@ -127,7 +127,9 @@ def _loss(vectors: np.ndarray, temperature: float) -> tuple[float, np.ndarray]:
     norms = np.linalg.norm(vectors, axis=1, keepdims=True)
     units = vectors / norms
     left, right = np.split(units, 2)
-    odds = np.exp((left / temperature) @ right.T - 1 / temperature)
+    odds = (left / temperature) @ right.T
+    odds -= 1 / temperature
+    np.exp(odds, out=odds)
     by_row, by_column = odds.sum(axis=1), odds.sum(axis=0)
     loss = np.log(by_row).mean() + np.log(by_column).mean() - 2 * np.log(odds.diagonal()).mean()
     odds *= 1 / by_row[:, None] + 1 / by_column
