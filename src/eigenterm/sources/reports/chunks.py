@@ -18,8 +18,7 @@ CREATE OR REPLACE TABLE plan AS
 SELECT *, row_number() OVER so_far AS report, (sum(bytes) OVER so_far // $chunk_bytes)::INTEGER AS chunk
 FROM (
     SELECT report_id, count(*) AS entries,
-        sum(200 + coalesce(strlen(description), 0) + coalesce(strlen(manufacturer_narrative), 0)
-            + coalesce(strlen(own_columns::VARCHAR), 0)) AS bytes
+        sum(200 + coalesce(text_bytes, 0) + coalesce(strlen(own_columns::VARCHAR), 0)) AS bytes
     FROM selected GROUP BY report_id HAVING bool_or(part IN ('record', 'master', 'text'))
 )
 WINDOW so_far AS (ORDER BY length(report_id), report_id ROWS UNBOUNDED PRECEDING)

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, Self
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from eigenterm.sources.reports.report_table import REPORT, TEXT
@@ -22,6 +23,7 @@ ENTRY = pa.schema(
         ("repair", TEXT),
         ("part", TEXT),  # `record` for a whole report, or else the kind of FDA file
         ("item", pa.int64()),  # which of a report's texts, devices or patients
+        ("text_bytes", pa.int64()),  # so that a merge can be planned without reading the texts
         *(field for field in REPORT if field.name != "product_code"),
     ]
 )
@@ -58,7 +60,7 @@ class Spool:
             else pa.repeat(pa.scalar(constants.get(field.name), field.type), count)
             for field in ENTRY
         ]
-        entries = pa.table(arrays, schema=ENTRY)
+        entries = _with_sizes(pa.table(arrays, schema=ENTRY))
         self.lines[file] += int(entries["lines"].to_numpy().sum())
         self._waiting.append(entries)
         self._bytes += entries.nbytes
@@ -78,9 +80,16 @@ class Spool:
             entries,
             self.folder / f"entries-{self._written}.parquet",
             row_group_size=1 + len(entries) * _FLUSH_BYTES // (self._bytes + 1),
+            compression="lz4",  # twice as quick to read as the default, and no larger
             use_dictionary=["file", "lines", "repair", "part", "event_type", "origin"],
             write_statistics=["part", "report_id"],
         )
         self._waiting, self._bytes = [], 0
         self._written += 1
         return self._writing
+
+
+def _with_sizes(entries: pa.Table) -> pa.Table:
+    texts = (entries[name] for name in ("description", "manufacturer_narrative"))
+    sizes = pc.add(*(pc.binary_length(text).fill_null(0) for text in texts)).cast(pa.int64())
+    return entries.set_column(ENTRY.get_field_index("text_bytes"), "text_bytes", sizes)
