@@ -7,6 +7,7 @@ nux:
   enabled: false
 
 # Output is not captured: it would hide the progress bars, and keep whatever a library printed.
+# Dagster marks this class as public, but exports it from no other module.
 compute_logs:
   module: dagster._core.storage.noop_compute_log_manager
   class: NoOpComputeLogManager

@@ -16,6 +16,7 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.progress import listening
 from eigenterm.files.accounting import Ledger
 from eigenterm.files.archives import MAX_LINE_BYTES, bytes_file
+from eigenterm.files.cells import whole_number
 from eigenterm.files.export import write_file
 from eigenterm.files.tables import Column, read_table
 
@@ -360,3 +361,9 @@ def test_joined_files_must_have_their_columns_in_one_order():
     for second in ("id,brand,text", "site,id,text,brand"):
         with pytest.raises(UserError, match=r"Line 3 .* second header"):
             read(f"id,text,brand\n1,a,X\n{second}\n2,Y,b\n")
+
+
+def test_a_count_reads_the_same_however_it_was_formatted():
+    spellings = "1200", "1200.0", "1,200", "1.200", "1\xa0200,00", "1.200E+03", "１２００"
+    assert set(map(whole_number, spellings)) == {1200}
+    assert set(map(whole_number, ("1.5", "1.25E+01", "1E+99", "twice", ""))) == {None}

@@ -15,6 +15,7 @@ _TRUTHS = dict.fromkeys(("yes", "y", "true", "t"), True) | dict.fromkeys(("no", 
 _EXPONENT = re.compile(r"[1-9](?:[.,](\d+))?[eE]\+(\d{1,3})")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 _DECIMAL_ZEROS = re.compile(r"(\d+)[.,]00?")
+_WHOLE = re.compile(r"(-?\d{1,3}([,. '’])\d{3}(?:\2\d{3}){0,4}|-?\d{1,15})(?:[.,]0+)?")
 _LONGEST_DOTTED_CODE = 3  # digits before the dot, as in ICD-9's 250.0, which is not 250
 
 
@@ -58,6 +59,14 @@ def as_id(cell: str, may_be_dotted: bool = False) -> str:
     ):
         return number[1]
     return cell.replace(",", "") if _THOUSANDS.fullmatch(cell) else cell
+
+
+def whole_number(cell: str) -> int | None:
+    """A count, however it was formatted: `1200.0`, `1,200`, `1.200` and `1.2E+03` give 1200."""
+    cell = clean(cell)
+    if (written := _EXPONENT.fullmatch(cell)) and len((written[1] or "").rstrip("0")) <= int(written[2]) < 15:
+        return int(Decimal(cell.replace(",", ".")))
+    return int(re.sub(r"[^\d-]", "", whole[1])) if (whole := _WHOLE.fullmatch(cell)) else None
 
 
 def are_whole_numbers(cells: list[str]) -> bool:

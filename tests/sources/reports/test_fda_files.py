@@ -251,3 +251,8 @@ def test_spaces_and_quotes_that_another_program_added_change_nothing(ingest):
 def test_a_broken_line_under_the_header_is_not_counted_as_part_of_it(ingest):
     result = ingest({"foitext.txt": text("THE REST OF A NARRATIVE", "1|1|D|1||IT LEAKED")})
     assert result.lines("set_aside") == {"wrong number of fields": 1}
+
+
+def test_a_first_accent_that_passes_for_utf_8_loses_no_later_apostrophe(ingest):
+    result = ingest({"foitext.txt": text("1|1|D|1||AT 38Â°", "2|2|D|1||IT DIDN¿T ALARM").encode("cp1252")})
+    assert result.column("description") == {"1": "AT 38°", "2": "IT DIDN'T ALARM"}

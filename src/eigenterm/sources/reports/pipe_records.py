@@ -16,7 +16,7 @@ from eigenterm.files.accounting import Ledger, Outcome
 from eigenterm.files.archives import MAX_LINE_BYTES, SourceFile
 from eigenterm.files.cells import without_invisibles
 from eigenterm.files.columns import unquoted
-from eigenterm.files.decoding import line_blocks
+from eigenterm.files.decoding import DAMAGED, line_blocks
 from eigenterm.sources.reports.fda_layouts import Layout
 
 # A line that goes on with a narrative can start with digits too, so a record needs key, key, type.
@@ -71,6 +71,8 @@ def read_records(file: SourceFile, layout: Layout, ledger: Ledger) -> Iterator[P
     splitter = _Splitter(file.label, layout, ledger)
     held = b""
     for block in line_blocks(file):
+        if not block.isascii():
+            block = block.replace(DAMAGED.encode(), "¿".encode())  # FDA's own mark for a lost character
         records, held = splitter.split(held + without_invisibles(block), is_last=False)
         yield records
         if len(held) > MAX_LINE_BYTES:

@@ -8,6 +8,7 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from eigenterm.files.cells import whole_number
 from eigenterm.files.tables import header_key
 from eigenterm.sources.reports.report_table import REPORT, TEXT
 
@@ -91,8 +92,9 @@ def detail(text: str) -> str | None:
 
 
 def event_count(text: str) -> int | None:
-    written = re.fullmatch(r"([1-9]\d{0,8})(?:[.,]0+)?", re.sub(r"[, ](?=\d{3}\b)", "", text))
-    return int(written[1]) if written else None
+    is_ambiguous = re.fullmatch(r"\d{1,3}\.000", text)  # 2.000 may be two or two thousand
+    count = 0 if is_ambiguous else whole_number(text) or 0
+    return count if 0 < count < 10**9 else None
 
 
 def without_caption(text: str) -> str:

@@ -14,7 +14,7 @@ from eigenterm.files.tables import NoSuchColumns, read_table, table_file
 from eigenterm.sources.phrases import read_phrases
 from eigenterm.store.mapping_records import Layout, SourceRow
 from eigenterm.terms.mapping.formats import sssom, usagi
-from eigenterm.terms.mapping.formats.cells import is_count, parse_frequency
+from eigenterm.terms.mapping.formats.cells import count_in, parse_frequency
 from eigenterm.terms.mapping.formats.code_systems import CodeSystems
 
 CODE = Column(
@@ -81,7 +81,7 @@ def _read_plain_table(file: SourceFile, given: ListColumns) -> tuple[list[Source
     if (
         frequency_column
         and not given.frequency_column
-        and not any(is_count(row[frequency_column]) for row in table.rows)
+        and all(count_in(row[frequency_column]) is None for row in table.rows)
     ):
         frequency_column = None  # such as a drug's "twice daily"
     contexts = table.contexts or [""] * len(table.rows)

@@ -1,13 +1,12 @@
 """What the formats' readers and writers share."""
 
 import io
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import IO, Any, TypeVar
 
 from eigenterm.core.errors import UserError
-from eigenterm.files.cells import unguarded
+from eigenterm.files.cells import unguarded, whole_number
 from eigenterm.files.export import write_csv
 from eigenterm.files.headers import header_key
 from eigenterm.files.tables import Table
@@ -19,10 +18,6 @@ from eigenterm.text.assertion.phrases import without_cues
 
 T = TypeVar("T")
 
-# Thousands may be set apart. A small count may be hidden as "<5".
-_COUNT = re.compile(
-    r"[<≤]?=? ?(-?\d{1,3}(?:([,. '’\u00a0\u202f])\d{3})(?:\2\d{3}){0,4}|-?\d{1,15})(?:[.,]0{1,2})?"
-)
 _UNKNOWN = frozenset({"", "na", "null", "none", "nan"})
 
 
@@ -44,16 +39,15 @@ def is_denied(target: Target) -> bool:
     return bool(denials and denials.difference(without_cues(target.name)[1].flags))
 
 
-def is_count(cell: str) -> bool:
-    return bool(_COUNT.fullmatch(cell.strip()))
+def count_in(cell: str) -> int | None:
+    return whole_number(cell.strip().lstrip("<≤="))  # a small count may be hidden as "<5"
 
 
 def parse_frequency(cell: str, where: str) -> int | None:
     if header_key(cell) in _UNKNOWN:
         return None
-    if not (count := _COUNT.fullmatch(cell.strip())):
+    if (frequency := count_in(cell)) is None:
         raise UserError(f"{where} has a frequency that is not a whole number.")
-    frequency = int(re.sub(r"[^\d-]", "", count[1]))
     return None if frequency == -1 else frequency  # Usagi's mark for an unknown one
 
 
