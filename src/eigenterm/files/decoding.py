@@ -44,13 +44,14 @@ def utf8_blocks(*parts: SourceFile, size: int = SMALL_BLOCK_BYTES) -> Iterator[b
 
 
 def _stored_blocks(parts: Sequence[SourceFile], size: int) -> Iterator[bytes]:
-    """Each ends with a line, unless the line is long. A file's parts may be cut anywhere."""
+    """Each ends with a line, or else between characters. A file's parts may be cut anywhere."""
     block = b""
     for part in parts:
         with part.open() as stream:
             while more := stream.read(size):
                 block += more + stream.readline(size)
-                if block.endswith(b"\n") or len(block) >= 2 * size:
+                longest = 2 * size if block[-1:].isascii() else MAX_LINE_BYTES
+                if block.endswith(b"\n") or len(block) >= longest:
                     yield block
                     block = b""
     yield block
