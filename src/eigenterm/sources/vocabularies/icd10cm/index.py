@@ -13,9 +13,10 @@ from itertools import islice, product
 
 from lxml import etree
 
+from eigenterm.files.accounting import Ledger
 from eigenterm.files.archives import SourceFile
 from eigenterm.sources.vocabularies.documents import text_of, xml_elements
-from eigenterm.sources.vocabularies.draft import Draft, Origin
+from eigenterm.sources.vocabularies.draft import Origin
 from eigenterm.sources.vocabularies.icd10cm.codes import Claim, CodeList
 from eigenterm.sources.vocabularies.icd10cm.keys import key_of
 from eigenterm.sources.vocabularies.icd10cm.titles import tidy, without_defaults
@@ -66,7 +67,7 @@ class Term:
     subterms: dict[str, "Term"] = field(default_factory=dict)  # by each spelling, in lower case
 
 
-def read_index(file: SourceFile, codes: CodeList, draft: Draft) -> None:
+def read_index(file: SourceFile, codes: CodeList, ledger: Ledger) -> None:
     root, columns = Term([], []), {}
     references: list[list[Term]] = []
     for element in xml_elements(file, "head", "mainTerm"):
@@ -84,9 +85,9 @@ def read_index(file: SourceFile, codes: CodeList, draft: Draft) -> None:
                 references.append(path)
             else:
                 reason = "a code that the list lacks" if path[-1].key else "a term without a code"
-                draft.ledger.add(file.label, "filtered_out", reason, first_line=entry.sourceline)
+                ledger.add(file.label, "filtered_out", reason, first_line=entry.sourceline)
                 continue
-            Origin(file.label).keep(draft.ledger, 1, entry.sourceline)
+            Origin(file.label).keep(ledger, 1, entry.sourceline)
     for path in references:
         if (key := _followed(path[-1].see, root)) in codes.codes:
             _claim(path, key, Claim.SEE, codes)

@@ -5,7 +5,9 @@ import re
 from collections.abc import Sequence
 
 from eigenterm.core.errors import UserError
-from eigenterm.files.archives import SourceFile
+from eigenterm.core.home import CONF
+from eigenterm.files.accounting import Ledger
+from eigenterm.files.archives import SourceFile, walk
 from eigenterm.files.decoding import opening, text_lines
 from eigenterm.sources.vocabularies.documents import has_root
 from eigenterm.sources.vocabularies.draft import Draft, Origin
@@ -19,6 +21,7 @@ from eigenterm.sources.vocabularies.identity import Identity, release_of
 _KEY = r"(?=[A-Z][0-9A-Z]{2})(?P<key>[0-9A-Z ]{7})"
 _ORDER_LINE = re.compile(rf"\d{{5}} {_KEY} (?P<assignable>[01]) (?P<short>.{{60}}) (?P<title>\S.*)")
 _CODES_LINE = re.compile(rf"(?=.\d|QA){_KEY} (?P<title>\S[^\t]*)")
+FEWEST_IN_WHOLE_RELEASE = 50_000  # codes; a shorter list is an extract, with only the names that it gives
 
 
 def _with_root(files: Sequence[SourceFile], root: str) -> list[SourceFile]:
@@ -69,11 +72,21 @@ def read(files: Sequence[SourceFile], draft: Draft) -> None:
         _read_lines(file, codes, draft)
     indexes = _with_root(files, "ICD10CM.index")
     for index in indexes:
-        read_index(index, codes, draft)
+        read_index(index, codes, draft.ledger)
     if not indexes:
-        draft.notes.append("There is no alphabetic index. Add the CDC's, and many more wordings are found.")
+        _make_up_for_index(codes, draft)
     codes.write_titles(draft)
     codes.write_rules(draft)
+
+
+def _make_up_for_index(codes: CodeList, draft: Draft) -> None:
+    """Only the index says that "hypertension" alone is I10, of all the titles with that word."""
+    if len(codes.codes) < FEWEST_IN_WHOLE_RELEASE:
+        draft.notes.append("There is no alphabetic index. Add the CDC's, and many more wordings are found.")
+        return
+    for index in _with_root(list(walk([CONF / "vocabularies" / "icd10cm"])), "ICD10CM.index"):
+        read_index(index, codes, Ledger())  # the accounting is of the user's own lines
+    draft.notes.append("There is no alphabetic index, so the bundled one lends its wordings to these codes.")
 
 
 def _read_lines(file: SourceFile, codes: CodeList, draft: Draft) -> None:
