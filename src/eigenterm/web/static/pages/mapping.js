@@ -171,13 +171,13 @@ function keyInField(event) {
   if (field.id === "concept-search" && ["ArrowDown", "ArrowUp"].includes(event.key)) {
     enqueue(() => pointAt(event.key === "ArrowDown" ? 1 : -1));
   } else if (event.key === "Enter" || event.key === "Escape" || (event.key === "ArrowDown" && field.type === "search")) {
+    field.blur(); // first, or the text would count as still being typed, and stay for the next row
     if (event.key === "Enter" && field.id === "concept-search") {
       enqueue(onRow(() => draft.pick($("#candidates .pointed") ?? candidates()[0], event.shiftKey)));
     } else if (event.key === "Enter" && (field.id === "assigned-to" || (isFlagging && field.id === "comment"))) {
       enqueue(ACTIONS.flag);
     }
     isFlagging = false;
-    field.blur();
   } else return;
   event.preventDefault();
 }
