@@ -1,26 +1,27 @@
-"""Adding a month of reports to a large collection, beside building them all at once."""
+"""Adding a month of reports to a large collection, beside building them all at once; then ranking."""
 
 import argparse
-import os
-import subprocess
+import csv
+from functools import partial
 from pathlib import Path
 
 from benchmarks.support.commands import eigenterm, figures
 from benchmarks.support.maude_files import FIRST_KEY, write_maude_files
-from benchmarks.support.measure import measure, require, scratch_home
+from benchmarks.support.measure import require, scratch_home
 from eigenterm.core.home import home
 from eigenterm.store.catalog import open_collection
 from eigenterm.store.query import sql
 
 COMPARED = "report_id, description, manufacturer_narrative, date_received, event_type, product_code, brand"
 REVISED_SHARE = 0.05
+LABELS = 40
 
 
 def run(data: Path, options: list[str]) -> dict:
     parser = argparse.ArgumentParser(prog="add-reports")
     parser.add_argument("--reports", type=int, default=1_000_000, help="in the collection")
     parser.add_argument("--month", type=int, default=10_000, help="in the delivery; a few revise old ones")
-    parser.add_argument("--peer", type=Path, help="another release's `eigenterm`, to build them all with")
+    parser.add_argument("--peer", type=Path, help="another release's `eigenterm`, to build and rank with")
     arguments = parser.parse_args(options)
     past, month = home() / "past", home() / "month"
     write_maude_files(past, arguments.reports)
@@ -33,20 +34,30 @@ def run(data: Path, options: list[str]) -> dict:
     digest = f"SELECT count(*) AS reports, sum(hash({COMPARED}))::VARCHAR AS digest FROM reports"
     (ours,) = sql(digest).to_pylist()
 
+    rows = (f"{FIRST_KEY + number},{number % 5 < 2}\n" for number in range(LABELS))
+    (labels := home() / "labels.csv").write_text("report_id,label\n" + "".join(rows))
+    rank = ["rank", "--collection", "all", "--labels", labels, "--format", "csv"]
+    ranked = eigenterm(*rank, repeats=2)
+
     with scratch_home():
-        everything = ["build", "reports", past, month, "--collection", "all"]
-        if arguments.peer:
-            os.environ.pop("PYTHONPATH", None)  # else the peer might import this checkout
-            whole = measure(lambda: subprocess.run([arguments.peer, *everything], check=True))
-            command = [arguments.peer, "sql", digest, "--format", "csv"]
-            theirs = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-        else:
-            whole, theirs = eigenterm(*everything), eigenterm("sql", digest, "--format", "csv").value
+        peer = partial(eigenterm, program=arguments.peer)
+        whole = peer("build", "reports", past, month, "--collection", "all")
+        theirs = peer("sql", digest, "--format", "csv").value
+        peer_ranked = peer(*rank, repeats=2)
     require(f"{ours['reports']},{ours['digest']}" in theirs, "the reports' fields")
+    # Releases may differ in their rankers, and so in the order.
+    require(_ids(ranked.value) == _ids(peer_ranked.value), "the ranked reports")
     return {
         "reports": ours["reports"],
         "first_build": figures(first),
         "add": figures(added) | {"stage_seconds_and_mb": stages},
         "all_at_once": figures(whole),
         "ratio": round(whole.seconds / added.seconds, 2),
+        "rank": figures(ranked),
+        "peer_rank": figures(peer_ranked),
+        "rank_ratio": round(peer_ranked.seconds / ranked.seconds, 2),
     }
+
+
+def _ids(ranking: str) -> list[str]:
+    return sorted(row["report_id"] for row in csv.DictReader(ranking.splitlines()))

@@ -4,6 +4,8 @@ import zipfile
 
 import pyarrow as pa
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from python_calamine import CalamineWorkbook
 
 from eigenterm.cli.output import emit_csv, printable
@@ -40,6 +42,14 @@ def test_csv_made_by_columns_is_that_made_by_rows():
     table = pa.Table.from_pylist(rows)
     write_csv(by_rows := io.StringIO(), table.column_names, rows)
     write_csv_tables(by_columns := io.StringIO(), table.column_names, [table[:4], table[:0], table[4:]])
+    assert by_columns.getvalue() == by_rows.getvalue()
+
+
+@given(st.lists(st.floats() | st.floats(-10, 10).map(lambda number: round(number, 5)), min_size=1))
+def test_floats_are_spelt_alike_by_columns_and_by_rows(scores):
+    table = pa.table({"score": scores, "again": scores})
+    write_csv(by_rows := io.StringIO(), table.column_names, table.to_pylist())
+    write_csv_tables(by_columns := io.StringIO(), table.column_names, [table])
     assert by_columns.getvalue() == by_rows.getvalue()
 
 

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 from typing import IO, TYPE_CHECKING, Any
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.parallel import run_in_threads
 from eigenterm.files.writing import whole_file
 
 if TYPE_CHECKING:
@@ -18,19 +19,23 @@ Row = Mapping[str, Any]
 
 XLSX_ROWS = 1_048_575
 XLSX_CELL_CHARACTERS = 32_767
+_NESTED = (list, tuple, dict)
 _PLAIN_CELL = r'^[[:alnum:]][^,"\r\n]*$'  # which needs neither a guard nor quotes
+_PLAIN_FLOAT = r"^-?([1-9]\d*\.|0\.0{0,3}[1-9])\d*$"  # which Arrow and Python spell alike
 
 
 def flatten(value: Any) -> Any:
     """A value fit for one cell: a list of scalars is `|`-joined, and anything deeper is JSON."""
-    if isinstance(value, list | tuple) and not any(isinstance(item, dict | list) for item in value):
-        return "|".join(map(str, value))
-    if isinstance(value, list | tuple | dict):
+    if not isinstance(value, _NESTED):
+        return value
+    if isinstance(value, dict) or any(isinstance(item, dict | list) for item in value):
         return json.dumps(value, ensure_ascii=False, default=str)
-    return value
+    return "|".join(map(str, value))
 
 
 def _csv_cell(value: Any) -> Any:
+    if value is None or (type(value) is str and value[:1].isalnum()):  # as nearly every cell is
+        return value
     value = flatten(value)
     if isinstance(value, bool):
         return str(value).lower()
@@ -60,14 +65,18 @@ def write_csv_tables(stream: IO[str], columns: Sequence[str], tables: Iterable["
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    write_csv(stream, columns, [])
-    for batch in (batch for table in tables for batch in table.to_batches() if len(batch)):
+    def text_of(batch: pa.RecordBatch) -> str:
         lines = pc.binary_join_element_wise(*(_csv_column(batch[name]) for name in columns), ",")
-        stream.write(pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_py() + "\n")
+        return pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0].as_py() + "\n"
+
+    write_csv(stream, columns, [])
+    batches = (batch for table in tables for batch in table.to_batches() if len(batch))
+    for text in run_in_threads(text_of, batches):
+        stream.write(text)
 
 
 def _csv_column(column: "pa.Array") -> "pa.Array":
-    """Python sees each distinct value once, unless it is a whole number or plain text."""
+    """Python sees each distinct value once, unless it is a plain number or plain text."""
     import pyarrow as pa
     import pyarrow.compute as pc
 
@@ -83,11 +92,12 @@ def _csv_column(column: "pa.Array") -> "pa.Array":
 
     if pa.types.is_integer(column.type):
         return column.cast(pa.string()).fill_null("")
-    if column.type not in (pa.string(), pa.large_string()):
-        return each_distinct(column, repr if pa.types.is_floating(column.type) else guarded)
+    if column.type not in (pa.string(), pa.large_string(), pa.float64()):
+        return each_distinct(column, guarded)
     texts = column.cast(pa.string()).fill_null("")
-    special = pc.invert(pc.match_substring_regex(texts, f"^$|{_PLAIN_CELL}"))
-    return pc.replace_with_mask(texts, special, each_distinct(texts.filter(special), guarded))
+    plain = _PLAIN_FLOAT if column.type == pa.float64() else _PLAIN_CELL
+    special = pc.invert(pc.match_substring_regex(texts, f"^$|{plain}"))
+    return pc.replace_with_mask(texts, special, each_distinct(column.filter(special), guarded))
 
 
 def write_jsonl(stream: IO[str], rows: Iterable[Row]) -> None:
@@ -119,7 +129,9 @@ def write_xlsx(stream: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -
             if number > XLSX_ROWS:
                 raise UserError(f"A worksheet holds {XLSX_ROWS:,} rows. Write a .csv file instead.")
             for place, column in enumerate(columns):
-                first, *rest = _cell_sized(flatten(row.get(column)))
+                if (value := row.get(column)) is None:
+                    continue
+                first, *rest = _cell_sized(flatten(value))
                 sheet.write(number, place, first)
                 for part, text in enumerate(rest, start=2):
                     header = f"{column} (part {part})"

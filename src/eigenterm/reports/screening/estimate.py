@@ -16,7 +16,6 @@ from typing import NamedTuple
 
 import numpy as np
 from pydantic import BaseModel
-from scipy.special import betaincinv
 
 from eigenterm.core.errors import UserError
 
@@ -97,6 +96,8 @@ def estimate_count(
 
 def _quantile(level: float, hits: np.ndarray, drawn: np.ndarray, unread: np.ndarray) -> float:
     """Of the number of interesting reports among the unread."""
+    from scipy.special import betaincinv  # slow to import, and most commands need no estimate
+
     rates, total = hits / drawn, unread.sum()
     mean = unread @ rates / total
     variance = np.sum(unread * rates * (1 - rates) * (drawn + unread) / (drawn + 1))

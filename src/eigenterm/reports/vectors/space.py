@@ -11,6 +11,7 @@ import scipy.sparse as sp
 from eigenterm.files.arrays import load_array, save_arrays
 
 TINY = 1e-6  # a length below this is rounding noise
+DENSE_ROWS = 256
 _SPARSE_PARTS = ("data", "indices", "indptr", "shape")
 Rows = np.ndarray | slice | list[int]
 
@@ -51,7 +52,7 @@ class Vectors:
         """For each row and each of the others, the mix of the two cosines."""
         mixed = latent_share * (self.latent @ others.latent.T)
         if latent_share < 1:
-            mixed += (1 - latent_share) * (self.words @ others.words.T).toarray()
+            mixed += (1 - latent_share) * _dot_products(self.words, others.words)
         return mixed
 
     def save(self, folder: Path, view: str) -> None:
@@ -108,6 +109,18 @@ def save_sparse(folder: Path, name: str, matrix: sp.csr_array) -> None:
 def load_sparse(folder: Path, name: str) -> sp.csr_array:
     *parts, shape = (load_array(folder, f"{name}.{part}") for part in _SPARSE_PARTS)
     return sp.csr_array(tuple(parts), tuple(shape))
+
+
+def _dot_products(rows: sp.csr_array, others: sp.csr_array) -> np.ndarray:
+    """The fewer rows are made dense in the words that they use, as a sparse product is slower."""
+    if rows.shape[0] < others.shape[0]:
+        return _dot_products(others, rows).T
+    products = np.empty((rows.shape[0], others.shape[0]), np.result_type(rows.dtype, others.dtype))
+    for start in range(0, others.shape[0], DENSE_ROWS):
+        few = others[start : start + DENSE_ROWS]
+        used = np.unique(few.indices)
+        products[:, start : start + DENSE_ROWS] = rows[:, used] @ few[:, used].T.toarray(order="C")
+    return products
 
 
 def _no_pairs(rows: int, columns: int = 0) -> sp.csr_array:
