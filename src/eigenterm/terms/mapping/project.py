@@ -6,6 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from eigenterm.core.collector import collector_paused
 from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.core.progress import say
@@ -34,13 +35,14 @@ from eigenterm.terms.mapping.formats.code_systems import CodeSystems
 from eigenterm.terms.mapping.progress import ProjectProgress, progress_of
 from eigenterm.terms.mapping.rows import MappedRow, Page, log_line, needs_suggestion
 from eigenterm.terms.mapping.source_lists import ListColumns, read_longer_list, read_source_list
-from eigenterm.terms.mapping.suggestions import Suggester, Suggestion, link_rows, unaided
+from eigenterm.terms.mapping.suggestions import Suggester, Suggestion, unaided_answers
 from eigenterm.terms.mapping.updating import Update, update_project
 
 OpenLinker = Callable[[str | None, str | None], Linker]
 ListFile = str | Path | SourceFile
 
 
+@collector_paused()
 def new_project(
     name: str,
     file: ListFile,
@@ -56,10 +58,10 @@ def new_project(
         )
     linker = load_linker(edition, experiment)
     rows, layout = read_source_list(file, CodeSystems(linker), ListColumns(**columns))
-    links = [unaided(result).links for result in link_rows(linker, rows)]
+    links = {asked: answer.links for asked, answer in unaided_answers(linker, rows)}
     with mapping_store.creating(name, linker.build, layout) as tables:
         tables.save_list(rows, layout)
-        tables.save_links({row.id: own for row, own in zip(rows, links, strict=True)})
+        tables.save_links({row.id: links[row.phrase, row.context] for row in rows})
         step = tables.add_step("import", "")
         for row in rows:
             if row.decision:
@@ -118,6 +120,7 @@ class MappingProject:
         with mapping_store.opened(self.id) as tables:
             return tables.rows_where("id", row_ids)
 
+    @collector_paused()
     def with_suggestions(self, rows: Sequence[SourceRow]) -> list[MappedRow]:
         """Those that need one get a suggestion as of now, and the filters remember it."""
         waiting = [row for row in rows if needs_suggestion(row)]
@@ -259,6 +262,7 @@ class MappingProject:
             record, self.with_suggestions(rows), CodeSystems(self.linker()), vocabulary, not unsettled, notes
         )
 
+    @collector_paused()
     def export(
         self,
         file: str | Path,

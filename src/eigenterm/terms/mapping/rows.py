@@ -22,6 +22,7 @@ COLUMNS = (
     "comment",
 )
 LOG_COLUMNS = ("step", "made_at", "made_by", "action", "code", "phrase", "state", "concept_ids", "comment")
+UNDECIDED = RowDecision("unreviewed")
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class MappedRow:
 
     @property
     def decision(self) -> RowDecision:
-        return self.source.decision or RowDecision("unreviewed")
+        return self.source.decision or UNDECIDED
 
     @property
     def state(self) -> State:
@@ -114,7 +115,7 @@ class Page(NamedTuple):
 
 def log_line(change: Mapping[str, Any], decision: RowDecision | None) -> dict[str, Any]:
     """A change to a row, with what it left standing."""
-    left = decision or RowDecision("unreviewed")
+    left = decision or UNDECIDED
     return {name: change[name] for name in LOG_COLUMNS[:6]} | {
         "state": left.state,
         "concept_ids": [target.concept_id for target in left.targets],

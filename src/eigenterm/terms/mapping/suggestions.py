@@ -1,7 +1,8 @@
 """What to suggest for a project's rows: the linker's answers, as the project's decisions have taught it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from threading import Lock
 from typing import NamedTuple
 
@@ -88,7 +89,15 @@ def unaided(result: LinkResult) -> Suggestion:
     return Suggestion(result, result.status, result.reason, tuple(dict.fromkeys(targets)))
 
 
-def link_rows(linker: Linker, rows: Sequence[SourceRow]) -> Iterator[LinkResult]:
+def unaided_answers(
+    linker: Linker, rows: Iterable[SourceRow]
+) -> Iterator[tuple[tuple[str, str], Suggestion]]:
+    """Each distinct phrase and context, with its answer."""
+    distinct = {(row.phrase, row.context): row for row in rows}
+    return zip(distinct, map(unaided, _link_rows(linker, list(distinct.values()))), strict=True)
+
+
+def _link_rows(linker: Linker, rows: Sequence[SourceRow]) -> Iterator[LinkResult]:
     return linker.stream([row.phrase for row in rows], [row.context for row in rows], CANDIDATES)
 
 
@@ -105,11 +114,12 @@ class Suggester:
         self._lock = Lock()
 
     def suggest(self, linker: Linker, rows: Sequence[SourceRow]) -> Iterator[Suggestion]:
+        linked = _link_rows(linker, rows)  # as one stream, so that other cores link while this one teaches
         for start in range(0, len(rows), ROWS_AT_ONCE):
-            batch = rows[start : start + ROWS_AT_ONCE]
+            batch, results = rows[start : start + ROWS_AT_ONCE], list(islice(linked, ROWS_AT_ONCE))
             with self._lock:
                 self._catch_up()
-                suggestions = self._taught(linker, batch)
+                suggestions = self._taught(linker, batch, results)
                 self._teach_lists(linker, batch, suggestions)
             yield from suggestions
 
@@ -122,7 +132,8 @@ class Suggester:
             texts = [row.phrase[start:end] for start, end in _piece_places(row.phrase)]
             if any(self._teacher.knows(same_phrase_key(text)) for text in texts):
                 lists[at] = [SourceRow("", text, row.context) for text in texts]
-        found = iter(self._taught(linker, [piece for pieces in lists.values() for piece in pieces]))
+        every_piece = [piece for pieces in lists.values() for piece in pieces]
+        found = iter(self._taught(linker, every_piece, list(_link_rows(linker, every_piece))))
         for at, pieces in lists.items():
             suggestions[at] = _from_pieces(suggestions[at], [next(found) for _ in pieces])
 
@@ -138,8 +149,9 @@ class Suggester:
                 lesson = Lesson(phrase, key, read_as, linked, status == "matched", answer, decision_id)
             self._teacher.learn(row_id, lesson)
 
-    def _taught(self, linker: Linker, rows: Sequence[SourceRow]) -> list[Suggestion]:
-        results = list(link_rows(linker, rows))
+    def _taught(
+        self, linker: Linker, rows: Sequence[SourceRow], results: list[LinkResult]
+    ) -> list[Suggestion]:
         same = [
             self._teacher.for_same_phrase(same_phrase_key(each.phrase), _read_as(each)) for each in results
         ]
@@ -202,10 +214,10 @@ def _for_new_phrase(result: LinkResult, ranked: list[Ranked], known: _LessonTarg
     own = unaided(result)
     options: list[list[Candidate]] = []
     for answer, lesson in ranked:
-        if lesson is None:
+        if lesson is None and not options:  # of the linker's own answers, only a leading one matters
             found = [each for each in candidates_of(result) if each.target.concept_id in answer]
             options.append([each._replace(note="") for each in found[: len(answer)]])
-        elif targets := known.usable(lesson, result):
+        elif lesson and (targets := known.usable(lesson, result)):
             note = f"approved for “{lesson.phrase}”"
             stated = (target._replace(assertions=own.assertions_for(target.concept_id)) for target in targets)
             options.append([Candidate(target, note=note) for target in stated])

@@ -175,10 +175,12 @@ class _LessonIndex:
         if not self._lessons:
             yield from ([] for _ in phrases)
             return
+        wanted = min(NEIGHBOURS, len(self._lessons))
         for start in range(0, len(phrases), PHRASES_AT_ONCE):
             queries = self._unit_rows(_gram_matrix(phrases[start : start + PHRASES_AT_ONCE]))
             for similarities in (queries @ self._by_gram).toarray():
-                near = np.flatnonzero(similarities >= LEAST_SIMILARITY)
+                least = np.partition(similarities, -wanted)[-wanted]
+                near = np.flatnonzero(similarities >= max(least, LEAST_SIMILARITY))
                 near = near[np.argsort(-similarities[near], kind="stable")[:NEIGHBOURS]]
                 yield [(self._lessons[at], float(similarities[at])) for at in near.tolist()]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
+from eigenterm.core.collector import collector_paused
 from eigenterm.core.errors import UserError
 from eigenterm.core.options import option
 from eigenterm.files.headers import header_key
@@ -14,7 +15,7 @@ from eigenterm.store.mapping_records import SETTLED, Layout, RowDecision, Source
 from eigenterm.store.mapping_store import ProjectTables
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.linking.linker import Linker
-from eigenterm.terms.mapping.suggestions import Suggestion, link_rows, unaided
+from eigenterm.terms.mapping.suggestions import Suggestion, unaided_answers
 from eigenterm.text.normal import phrase_key
 from eigenterm.text.same_phrase import are_same_phrase
 
@@ -35,6 +36,7 @@ class Update:
         return ", ".join(f"{count:,} {name}" for name, count in asdict(self).items() if count) or "no change"
 
 
+@collector_paused()
 def update_project(
     project_id: int, linker: Linker, old: Concepts | None, longer: SourceList | None
 ) -> Update:
@@ -42,10 +44,7 @@ def update_project(
     with mapping_store.opened(project_id) as tables:
         rows = tables.rows() + (longer[0] if longer else [])
     # Linking is the slow part, so reviewers may go on meanwhile.
-    answers = {
-        (row.phrase, row.context): unaided(result)
-        for row, result in zip(rows, link_rows(linker, rows), strict=True)
-    }
+    answers = dict(unaided_answers(linker, rows))
     with mapping_store.opened(project_id, write=True) as tables:
         is_move = tables.record.edition != linker.edition
         is_return = is_move and _undo_move_from(tables, linker.edition)
