@@ -63,12 +63,14 @@ def run(data: Path, options: list[str]) -> dict:
     fallback = (Target(PNEUMONIA),)
     choices = [Choice(row.source.id, 0, RowDecision("approved", row.targets or fallback)) for row in half]
     project.save(choices, "B")
+    restart = time.perf_counter()
     with running_workbench(home(), home() / "workbench.log") as address, connect(address) as client:
+        result["restart_seconds"] = round(time.perf_counter() - restart, 1)  # until it prints its address
         result["half_done"] = _page_times(client, size)
     require(project.progress().done == len(half), "an undo left something behind")
 
     result["export_seconds"] = round(measure(lambda: project.export(home() / "out.csv")).seconds, 1)
-    worst = max(times["worst"] for part in ("fresh", "half_done") for times in result[part].values())
+    worst = max(max(times.values()) for part in ("fresh", "half_done") for times in result[part].values())
     return {**result, "worst": worst, "ratio": round(TARGET_SECONDS / worst, 2)}
 
 

@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
-from threading import Thread
+from threading import Event, Thread
 
 from fastapi import FastAPI
 from fastapi.staticfiles import StaticFiles
@@ -36,7 +36,7 @@ from eigenterm.web.routes.api import screening, search, terms
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     app.state.jobs.resume()
-    Thread(target=warm_up, daemon=True).start()
+    Thread(target=warm_up, args=[app.state.warm], daemon=True).start()
     yield
     app.state.jobs.stop()
 
@@ -54,6 +54,7 @@ def create_app(access: Access | None = None) -> FastAPI:
         lifespan=_lifespan,
     )
     app.state.access, app.state.jobs = access or Access.for_server("localhost"), Jobs()
+    app.state.warm = Event()
     app.add_middleware(Notes)
     app.add_middleware(SizeLimit)
     app.add_middleware(Guard, access=app.state.access)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
-from threading import Condition
+from threading import Condition, Event
 from typing import TypeVar
 
 from cachetools import LRUCache, cached
@@ -91,8 +91,8 @@ def page_screening(name: str, experiment: str, question: str, reviewer: str | No
     return screening(build.name, build.experiment, question, reviewer)
 
 
-def warm_up() -> None:
-    """Open what the pages show first, while the user is still finding the browser."""
+def warm_up(warm: Event) -> None:
+    """Open what the pages show first, and set `warm` once only long counting is left."""
     # Whatever fails here fails again on its page, which can say why.
     with suppress(Exception):
         first = page_screening("", "", "")
@@ -108,6 +108,7 @@ def warm_up() -> None:
         _linkers(page_build("edition")).link("warm up")
         for record in sorted(project_records(), key=lambda record: record.created_at)[-2:]:
             _projects(record.id).page(RowFilter("unreviewed"))
+    warm.set()
     with suppress(Exception):
         build = page_build("collection")
         if len(_collections(build)) <= MOST_REPORTS_COUNTED_UNASKED:
