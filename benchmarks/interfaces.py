@@ -1,130 +1,103 @@
-"""Every feature through the command line, Python and the web, on a small input and one ten times as large.
+"""Every feature through the command line, Python and the web, at a usual size and at ten times it.
 
-Commands are timed from a cold process. Python and the web are timed warm, as a session or a server runs.
+Commands start cold. Python and the web have a new session or server for each size, and take the better of two
+runs where a second does the same work. `growth` is the larger figure over the smaller, so up to 10 is linear.
+Options: `--only terms|reports`.
 """
 
+import argparse
+import multiprocessing
+import os
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import httpx
+import psutil
 
-import eigenterm as api
 from benchmarks.support.commands import eigenterm
-from benchmarks.support.measure import measure, require
-from benchmarks.support.samples import Sample, write_samples
+from benchmarks.support.features import Feature
+from benchmarks.support.measure import Measured, measure
+from benchmarks.support.report_features import report_features
+from benchmarks.support.samples import USUAL, Sample, write_samples
+from benchmarks.support.term_features import term_features
 from benchmarks.support.workbench import connect, running_workbench
 from eigenterm.core.home import home
-from eigenterm.core.progress import say
+from eigenterm.core.progress import listening, say
 
-ONE_PHRASE = "kidney cancr"
-COUNT_WORDS = "SELECT count(*) FROM reports WHERE collection = '{}' AND description LIKE '%PUMP%'"
+AREAS = {"terms": term_features, "reports": report_features}
+LINEAR = 10
+Figures = dict[str, Measured[None]]  # by feature
 
 
 def run(data: Path, options: list[str]) -> dict:
-    samples = write_samples(data)
-    result = {"help": round(eigenterm("--help", repeats=3).seconds, 2)}
-    result["demo"] = round(eigenterm("demo", quiet=True).seconds, 1)
-    seconds: dict[str, list[float]] = {}
-    for sample in samples:
-        timings = _command_line(sample) | _warm("python", _python(sample))
-        with running_workbench(home(), home() / "serve.log") as address, connect(address) as client:
-            timings |= _warm("web", _web(sample, client))
-        for feature, took in timings.items():
-            seconds.setdefault(feature, []).append(round(took, 3))
-    for feature, (small, large) in sorted(seconds.items()):
-        say(f"{feature:40}{small:8.3f}{large:8.3f}")
-    return {**result, "seconds": seconds}
+    parser = argparse.ArgumentParser(prog="interfaces")
+    parser.add_argument("--only", choices=AREAS)
+    only = parser.parse_args(options).only
+    samples, rows = write_samples(data), {}
+    say(f"{'':44}{'seconds':>16}{'growth':>8}{'peak MB':>16}{'growth':>8}")
+    for area in [only] if only else AREAS:
+        usual, tenfold = (_in_every_interface(area, sample) for sample in samples)
+        for name in sorted(usual):
+            rows[name] = _compared(usual[name], tenfold[name])
+            say(f"{name:44}" + "".join(f"{figure:8}" for figure in _in_a_line(rows[name])))
+    steep = [name for name, row in rows.items() if max(row["growth"], row["memory_growth"]) > LINEAR]
+    return {"usual_sizes": USUAL, "features": rows, "steeper_than_linear": steep}
 
 
-def _command_line(sample: Sample) -> dict[str, float]:
-    folder, name = sample.folder, sample.name
-    edition, collection = ["--edition", f"{name}-new"], ["--collection", name]
-    concept_id = sample.column("new/concepts", "id")[0]
-    (grid := folder / "grid.yaml").write_text("pipeline: reports\ngrid: {word_vectors.dimensions: [25, 50]}")
-    commands = {
-        "build terms": ["build", "terms", folder / "old", "--edition", f"{name}-old", "--family", name],
-        "build terms, next edition": ["build", "terms", folder / "new", *edition, "--family", name],
-        "build terms, nothing to do": ["build", "terms", *edition],
-        "build reports": [
-            "build",
-            "reports",
-            folder / "reports.csv",
-            *collection,
-            "--labels",
-            folder / "labels.csv",
-        ],
-        "build reports, nothing to do": ["build", "reports", *collection],
-        "link one": ["link", ONE_PHRASE, *edition],
-        "link": ["link", "--file", folder / "phrases.csv", *edition, "--format", "csv"],
-        "link, as a table": ["link", "--file", folder / "phrases.csv", *edition],
-        "annotate": ["annotate", "--file", folder / "texts.csv", *edition, "--format", "jsonl"],
-        "diff": ["diff", f"{name}-old", f"{name}-new", "--format", "csv"],
-        "rank": ["rank", *collection, "--format", "csv"],
-        "lm ngrams": ["lm", "ngrams", *collection],
-        "lm compare": ["lm", "compare", *collection, "--subset", "pump", "--subset", "catheter"],
-        "sql": ["sql", COUNT_WORDS.format(name)],
-        "status": ["status"],
-        "simulate": ["simulate", *collection, "--labels", folder / "truth.csv", "--runs", 1],
-        "sweep": ["sweep", grid, *collection],
-        "curate": ["curate", "alias", "our shorthand", concept_id, *edition],
-    }
-    return {f"{feature} / cli": eigenterm(*words, quiet=True).seconds for feature, words in commands.items()}
-
-
-def _warm(interface: str, features: dict[str, Callable[[], object]]) -> dict[str, float]:
+def _in_every_interface(area: str, sample: Sample) -> Figures:
+    """In a home of its own, as the workbench opens whatever was built last."""
+    os.environ["EIGENTERM_HOME"] = str(sample.folder / f"{area}-home")
+    timers = {"cli": _commands, "python": _in_new_session, "web": _requests}
     return {
-        f"{feature} / {interface}": measure(work, repeats=2).seconds for feature, work in features.items()
+        f"{feature} / {interface}": measured
+        for interface, time_all in timers.items()
+        for feature, measured in time_all(area, sample).items()
     }
 
 
-def _python(sample: Sample) -> dict[str, Callable[[], object]]:
-    name, phrases, texts = sample.name, sample.column("phrases", "phrase"), sample.column("texts", "text")
-    linker, collection = api.load_linker(f"{name}-new"), api.load_collection(name)
-    screening = collection.screen("python")
-    screening.start_from("pump alarm")
-
-    def label_and_next() -> object:
-        screening.label(screening.next_card(), "interesting")
-        return screening.next_card()
-
-    # A batch gets a new object each time, so that no cache of answers is timed.
+def _compared(usual: Measured, tenfold: Measured) -> dict:
     return {
-        "link one": partial(linker.link, [ONE_PHRASE]),
-        "link": lambda: api.load_linker(f"{name}-new").link(phrases),
-        "annotate": lambda: api.load_annotator(f"{name}-new").annotate(texts),
-        "diff": partial(api.diff_editions, f"{name}-old", f"{name}-new"),
-        "rank": collection.rank,
-        "label and next card": label_and_next,
-        "lm ngrams": lambda: api.load_report_models(name).frequent("", 3, 30),
-        "lm compare": lambda: api.load_report_models(name).compare({"A": "pump", "B": "catheter"}),
-        "sql": partial(api.sql, COUNT_WORDS.format(name)),
-        "status": api.status,
+        "seconds": [round(usual.seconds, 3), round(tenfold.seconds, 3)],
+        "growth": round(tenfold.seconds / usual.seconds, 1),
+        "peak_mb": [usual.peak_mb, tenfold.peak_mb],
+        "memory_growth": round(tenfold.peak_mb / usual.peak_mb, 1),
     }
 
 
-def _web(sample: Sample, client: httpx.Client) -> dict[str, Callable[[], object]]:
-    edition, collection = {"edition": f"{sample.name}-new"}, {"collection": sample.name}
+def _in_a_line(row: dict) -> list[float]:
+    return [*row["seconds"], row["growth"], *row["peak_mb"], row["memory_growth"]]
 
-    def ask(method: str, path: str, **content: object) -> httpx.Response:
-        response = client.request(method, path, **content)
-        require(response.status_code == 200, f"{path} answered {response.status_code}")
-        return response
 
-    post = partial(ask, "POST")
+def _commands(area: str, sample: Sample) -> Figures:
+    features = AREAS[area](sample, "cli")
+    return {each.name: _elsewhere(eigenterm(*each.command, quiet=True)) for each in features if each.command}
 
-    def label_and_next() -> object:
-        card = post("/api/next", json=collection).json()["card"]
-        return post("/api/label", json={**collection, "report_id": card["report_id"], "label": "interesting"})
 
-    models = {**collection, "a_search": "pump", "b_search": "catheter"}
-    return {
-        "link one": partial(post, "/lookup/phrase", data={**edition, "phrase": ONE_PHRASE}),
-        "link": partial(post, "/api/link", json={**edition, "phrases": sample.column("phrases", "phrase")}),
-        "annotate": partial(post, "/api/annotate", json={**edition, "texts": sample.column("texts", "text")}),
-        "rank": partial(post, "/api/rank", json={**collection, "top": None}),
-        "label and next card": label_and_next,
-        "lm ngrams": partial(post, "/models", data={**collection, "view": "frequent"}),
-        "lm compare": partial(post, "/models", data={**models, "view": "perplexity"}),
-        "status": partial(ask, "GET", "/"),
-    }
+def _in_new_session(area: str, sample: Sample) -> Figures:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as session:
+        return session.submit(_calls, area, sample).result()
+
+
+def _calls(area: str, sample: Sample) -> Figures:
+    with listening():
+        return {each.name: _timed(each, each.call) for each in AREAS[area](sample, "python") if each.call}
+
+
+def _requests(area: str, sample: Sample) -> Figures:
+    with running_workbench(home(), home() / "serve.log") as address, connect(address) as client:
+        return {
+            each.name: _elsewhere(_timed(each, partial(each.request, client)))
+            for each in AREAS[area](sample, "web")
+            if each.request
+        }
+
+
+def _timed(feature: Feature, work: Callable[[], object]) -> Measured[None]:
+    return replace(measure(work, repeats=1 if feature.once else 2), value=None)
+
+
+def _elsewhere(measured: Measured) -> Measured[None]:
+    """Of work in another process, so without this one's memory."""
+    return Measured(None, measured.seconds, measured.peak_mb - (psutil.Process().memory_info().rss >> 20))
