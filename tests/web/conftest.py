@@ -14,6 +14,7 @@ from tests.web.examples import NAMES, ODD_REPORTS, PARENTS
 
 QUIET_CHROMIUM = [
     "--disable-gpu",
+    "--disable-software-rasterizer",
     "--disable-quic",
     "--disable-background-networking",
     "--disable-component-update",
@@ -84,7 +85,7 @@ def client(address):
         yield client
 
 
-@pytest.fixture(scope="module")  # while it lasts, Playwright holds this thread's event loop
+@pytest.fixture(scope="package")  # while it lasts, Playwright holds this thread's event loop
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if program is None:
@@ -96,19 +97,27 @@ def browser():
         yield playwright.chromium.launch(executable_path=program, args=QUIET_CHROMIUM)
 
 
+@pytest.fixture(scope="package")
+def window(browser, address):
+    """A new window costs Chromium far more than a new tab, so a blank tab keeps one open."""
+    with browser.new_context(base_url=address, extra_http_headers=SIGNED_IN) as window:
+        window.set_default_timeout(90_000)
+        window.add_init_script(REPORT_SCRIPTS)
+        window.new_page()
+        yield window
+
+
 @pytest.fixture
-def page(browser, address):
+def page(window):
     """A tab that fails its test on any script error, breach of policy, request elsewhere or text in a URL."""
-    context = browser.new_context(base_url=address, extra_http_headers=SIGNED_IN)
-    context.set_default_timeout(90_000)
-    context.add_init_script(REPORT_SCRIPTS)
-    page, faults, urls = context.new_page(), [], []
+    window.clear_cookies()
+    page, faults, urls = window.new_page(), [], []
     page.on("pageerror", lambda error: faults.append(str(error)))
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("request", lambda request: urls.append(request.url))
     yield page
     page.evaluate("0")  # so that all that the tab has said has arrived
-    context.close()
+    page.close()
     assert [fault for fault in faults if "status of 4" not in fault] == []
     assert [url for url in urls if not url.startswith("http://127.0.0.1:")] == []
     assert [
@@ -117,14 +126,14 @@ def page(browser, address):
 
 
 @pytest.fixture
-def own_workbench(page, tmp_path):
+def own_workbench(browser, tmp_path):
     """Serves another home. Pages poll, so every tab leaves before the server stops."""
 
     @contextmanager
     def serving(home):
         with running_workbench(home, tmp_path / "log") as address:
             yield address
-            for context in page.context.browser.contexts:
+            for context in browser.contexts:
                 for tab in context.pages:
                     tab.goto("about:blank")
 

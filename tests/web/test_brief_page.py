@@ -5,12 +5,10 @@ from playwright.sync_api import expect
 
 import eigenterm
 from eigenterm.api.demo_reports import write_demo_reports
-from tests.quick_builds import skip_dagster
 
 
 @pytest.fixture
-def rising(tmp_path, monkeypatch):
-    skip_dagster(monkeypatch)  # which needs the event loop that Playwright holds
+def rising(tmp_path, without_dagster):  # which needs the event loop that Playwright holds
     write_demo_reports(tmp_path, count=300, rising=6)
     eigenterm.build_reports(tmp_path / "reports", collection="rising", experiments=["tf"])
     yield

@@ -1,13 +1,12 @@
 """Host names, cross-site writes, the token, size limits and the log."""
 
-import asyncio
 import http.client
 import re
 import socket
 from urllib.parse import unquote, urlsplit
 
-import httpx
 import pytest
+from fastapi.testclient import TestClient
 
 from benchmarks.support.workbench import SIGNED_IN, TOKEN, connect, running_workbench
 from eigenterm.core.errors import UserError
@@ -179,12 +178,8 @@ def test_a_fault_of_ours_is_logged_without_its_message(monkeypatch, capsys):
         raise KeyError(edition)
 
     monkeypatch.setattr(library, "linker", fail)
-    client = httpx.AsyncClient(
-        transport=httpx.ASGITransport(create_app(Access(TOKEN))),
-        base_url="http://localhost",
-        headers=SIGNED_IN,
-    )
-    response = asyncio.run(client.post("/api/link", json={"phrases": [], "edition": "Quillfeather"}))
+    client = TestClient(create_app(Access(TOKEN)), "http://localhost", headers=SIGNED_IN)
+    response = client.post("/api/link", json={"phrases": [], "edition": "Quillfeather"})
     log = capsys.readouterr().err
     assert response.status_code == 500
     assert "KeyError" in log
