@@ -10,41 +10,26 @@ import subprocess
 import sys
 
 import pytest
-from typer import Typer
-from typer.testing import CliRunner
 
 import eigenterm
-from eigenterm.cli import curate
-from eigenterm.cli.link import link
 from eigenterm.core.errors import UserError
 from eigenterm.core.parallel import open_executor
 from eigenterm.files.export import write_file
 from eigenterm.sources.phrases import read_phrases
+from tests.quick_builds import building_in, train_quickly
+from tests.support import invoke, jsonl
 from tests.terms.linking.editions import NO_BACKGROUND, write_umls
-
-app = Typer()
-app.command()(link)
-app.add_typer(curate.app, name="curate")
 
 
 def run(*arguments):
-    done = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
-    assert done.exit_code == 0, done.output
-    return done.stdout
-
-
-def jsonl(*arguments):
-    return [json.loads(line) for line in run(*arguments, "--format", "jsonl").splitlines()]
+    return invoke(*arguments).stdout
 
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("built")
-    overlay = folder / "home/conf/experiments/terms/default.yaml"
-    overlay.parent.mkdir(parents=True)
-    overlay.write_text(json.dumps({"hybrid": NO_BACKGROUND}))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EIGENTERM_HOME", str(folder / "home"))
+    train_quickly(folder / "home", json.dumps({"hybrid": NO_BACKGROUND}))
+    with building_in(folder / "home"):
         eigenterm.build_terms(
             write_umls(folder / "umls"), edition="2026AA", experiments=["default", "lsi-complex"]
         )
@@ -105,7 +90,7 @@ def test_lsi_gives_cosines_and_their_imaginary_parts():
     assert "imaginary" in run("link", "stroke", "--experiment", "lsi-complex")
 
 
-def test_an_alias_survives_a_rebuild_from_new_files(tmp_path):
+def test_an_alias_survives_a_rebuild_from_new_files(tmp_path, without_dagster):
     run("curate", "alias", "NSTEMI-2", "C01")
     eigenterm.build_terms(write_umls(tmp_path / "umls", shuffle=3), edition="2026AA", experiments=["default"])
     assert jsonl("link", "NSTEMI-2")[0]["matches"][0]["concept_id"] == "C01"

@@ -12,7 +12,6 @@ from eigenterm.core.errors import UserError
 from eigenterm.core.home import home
 from eigenterm.terms.index.settings import EncoderSettings
 from eigenterm.terms.linking.encoder import NameEncoder, fetch_encoder, model_folder
-from tests.quick_builds import without_dagster  # noqa: F401
 from tests.terms.linking.editions import NO_BACKGROUND, first, write_table
 
 onnx = pytest.importorskip("onnx")
