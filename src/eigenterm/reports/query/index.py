@@ -11,7 +11,7 @@ import pyarrow.parquet as pq
 
 from eigenterm.core.parallel import run_in_threads
 from eigenterm.files.stage_folder import Facts, StageFolder
-from eigenterm.reports.query.phrases import Phrase
+from eigenterm.reports.query.phrases import Phrase, SoughtWord
 from eigenterm.reports.query.postings import Postings
 from eigenterm.sources.reports.report_table import ReportTable
 
@@ -48,8 +48,9 @@ class ReportIndex(StageFolder[IndexFacts]):
 
 def index_reports(out: Path, reports: Path) -> IndexFacts:
     tokens = 0
-    schema = Postings.of(pa.array([], pa.string())).to_arrow().schema
-    with pa.ipc.new_stream(str(ReportIndex(out).file), schema) as writer:
+    empty = Postings.of(pa.array([], pa.string()))
+    empty.holding((SoughtWord("", False),))  # compiles the kernel, which the first search would wait for
+    with pa.ipc.new_stream(str(ReportIndex(out).file), empty.to_arrow().schema) as writer:
         for shard in run_in_threads(Postings.of, _texts_by_shard(ReportTable(reports))):
             writer.write_batch(shard.to_arrow())
             tokens += len(shard.positions)
