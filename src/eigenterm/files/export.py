@@ -129,9 +129,9 @@ def write_xlsx(stream: IO[bytes], columns: Sequence[str], rows: Iterable[Row]) -
             if number > XLSX_ROWS:
                 raise UserError(f"A worksheet holds {XLSX_ROWS:,} rows. Write a .csv file instead.")
             for place, column in enumerate(columns):
-                if (value := row.get(column)) is None:
+                if (value := flatten(row.get(column))) in (None, ""):
                     continue
-                first, *rest = _cell_sized(flatten(value))
+                first, *rest = _cell_sized(value)
                 sheet.write(number, place, first)
                 for part, text in enumerate(rest, start=2):
                     header = f"{column} (part {part})"

@@ -29,6 +29,24 @@ def test_near_duplicates(build, first, second):
     assert grouped(build, first, second)
 
 
+def test_copies_are_grouped_across_batches(build, monkeypatch):
+    monkeypatch.setattr("eigenterm.reports.groups.grouping.SKETCHED_REPORTS", 2)
+    texts = [
+        "The door broke.",
+        STORY,
+        "A leak was seen.",
+        "The door broke.",
+        STORY.replace("twice", "thrice"),
+    ]
+    assert build({str(n): text for n, text in enumerate(texts, 1)}, "tf").features.groups.tolist() == [
+        0,
+        1,
+        2,
+        0,
+        1,
+    ]
+
+
 @pytest.mark.parametrize(
     "first, second",
     [

@@ -3,6 +3,7 @@
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+import scipy.sparse as sp
 from scipy.stats import chi2_contingency
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.kernel_ridge import KernelRidge
@@ -13,6 +14,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from eigenterm.reports.folders import ReportTokens
 from eigenterm.reports.rankers.evaluation import area_under_curve
 from eigenterm.reports.rankers.linear import ridge
+from eigenterm.reports.vectors import space
 
 LABELS = {"air-00": 1, "air-01": 1, "occlusion-00": 1, "battery-00": 0, "screen-00": 0, "screen-01": 0}
 
@@ -22,6 +24,15 @@ def texts(topics):
     reports = topics(8)
     reports["air-02"] += " air air bubble"  # so that some words repeat, and meet themselves
     return dict(sorted(reports.items(), key=lambda item: (len(item[0]), item[0])))  # as the rows are ordered
+
+
+@pytest.mark.parametrize("others", [0, 3, 8, 20])
+def test_word_similarities_are_dot_products_whichever_side_is_shorter(others, monkeypatch):
+    monkeypatch.setattr(space, "DENSE_ROWS", 3)
+    words = sp.random_array((30, 12), density=0.3, format="csr", dtype=np.float32, rng=0)
+    vectors = space.Vectors(words, np.zeros((30, 0), np.float32), np.zeros(30), words)
+    expected = words.toarray()[:10] @ words.toarray()[10 : 10 + others].T
+    np.testing.assert_allclose(vectors[:10].similarities(vectors[10 : 10 + others], 0), expected, atol=1e-6)
 
 
 def words_of(collection):

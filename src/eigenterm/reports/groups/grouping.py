@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -12,6 +13,7 @@ import pyarrow.parquet as pq
 from pyarrow import csv
 
 from eigenterm.core.home import CONF, conf_layers
+from eigenterm.core.parallel import run_in_threads
 from eigenterm.files.arrays import load_array, map_texts, save_arrays, save_texts
 from eigenterm.reports.folders import GroupFacts, ReportGroups
 from eigenterm.reports.groups.kernels import follow_leaders, hash_texts, sketch
@@ -29,7 +31,7 @@ NEGATIVE_PREFIX = re.compile("(?:un|non|dis|in|im|ir|il|mis|ab|a)(?=(.{4,}))")
 DISEASE_NAMES = "vocabularies/mesh/concepts.tsv.gz"
 CUE_SCOPE = 3
 SHORTEST_DISEASE_WORD = 4
-BATCH_REPORTS = 1 << 16
+BATCH_REPORTS, SKETCHED_REPORTS = 1 << 16, 1 << 13
 SAVED_ARRAYS = ("word_ids", "offsets", "text_hashes", "substance", "has_text")
 
 
@@ -89,7 +91,7 @@ def group_reports(
     scopes = _scopes(words.to_pylist(), cues, _disease_words(*files["diseases"]))
     descriptions = _mask(descriptions, masked)
     pa.default_memory_pool().release_unused()  # what follows is a large build's peak
-    pairs, starts, signatures, keys = sketch(*descriptions, scopes, event_types)
+    pairs, starts, signatures, keys = _sketches(descriptions, scopes, event_types)
     del descriptions
     # A band of whole texts keeps exact copies together, however crowded their other buckets are.
     whole = hash_texts(pairs, starts).view(np.uint64) ^ signatures
@@ -149,11 +151,28 @@ def _mask(texts: Documents, masked: np.ndarray) -> Documents:
     return Documents(ids, texts.offsets - np.searchsorted(np.flatnonzero(dropped), texts.offsets))
 
 
+def _sketches(texts: Documents, scopes: np.ndarray, kinds: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The result of `sketch`, made in threads."""
+
+    def of_batch(start: int) -> tuple[np.ndarray, ...]:
+        stop = start + SKETCHED_REPORTS
+        return sketch(texts.ids, texts.offsets[start : stop + 1], scopes, kinds[start:stop])
+
+    pairs, filled, per_text = np.empty(len(texts.ids), np.uint32), 0, []
+    for own, starts, *hashes in run_in_threads(of_batch, range(0, max(len(kinds), 1), SKETCHED_REPORTS)):
+        pairs[filled : filled + len(own)] = own
+        per_text.append((filled + starts[1:], *hashes))
+        filled += len(own)
+    ends, signatures, keys = map(np.concatenate, zip(*per_text, strict=True))
+    return pairs[:filled], np.append(0, ends), signatures, keys
+
+
 def _buckets(bands: list[np.ndarray]) -> np.ndarray:
     """For each report and band, a number that only the reports with the same key in that band share."""
     buckets, used = np.empty((len(bands[0]), len(bands)), np.int64), 0
-    for place, keys in enumerate(bands):
-        distinct, numbers = np.unique(keys, return_inverse=True)
+    for place, (distinct, numbers) in enumerate(
+        run_in_threads(partial(np.unique, return_inverse=True), bands)
+    ):
         buckets[:, place] = used + numbers
         used += len(distinct)
     return buckets

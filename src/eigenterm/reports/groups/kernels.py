@@ -24,7 +24,7 @@ def sketch(
     at each word.
     """
     count = len(offsets) - 1
-    pairs, starts = np.empty(len(ids), np.uint32), np.zeros(count + 1, np.int64)
+    pairs, starts = np.empty(offsets[-1] - offsets[0], np.uint32), np.zeros(count + 1, np.int64)
     signatures, keys = np.empty(count, np.uint64), np.empty((count, BANDS), np.uint64)
     factors = np.array([mix(np.uint64(7), np.uint64(n)) for n in range(BANDS * HASHES_PER_BAND)])
     factors = factors.astype(np.uint32) | np.uint32(1)

@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import scipy.sparse as sp
 
+from eigenterm.core.parallel import run_in_threads
 from eigenterm.reports.folders import ReportTokens, TokenFacts
 from eigenterm.reports.reuse import Reuse
 from eigenterm.reports.settings import TokenSettings
@@ -90,7 +91,8 @@ def count_matrix(tokens: Path, field: Field = "description") -> sp.csr_array:
     """Reports by words: how often each report's text uses each word."""
     width = pq.read_metadata(ReportTokens(tokens).report_words).num_rows
     batches = pq.ParquetFile(ReportTokens(tokens).report_tokens).iter_batches(columns=[field])
-    blocks = [word_counts(Documents.from_arrow(batch.column(0)), width) for batch in batches]
+    texts = (Documents.from_arrow(batch.column(0)) for batch in batches)
+    blocks = list(run_in_threads(partial(word_counts, width=width), texts))
     return sp.vstack(blocks, format="csr") if blocks else sp.csr_array((0, width), dtype=np.float32)
 
 
@@ -140,17 +142,20 @@ def _from_shard(shard: Path) -> pa.Table:
 
 def _write_tokens(out: Path, batches: Iterable[pa.Table], ranks: np.ndarray) -> np.ndarray:
     """Write a row group for each batch, and return how many descriptions hold each word."""
+
+    def renumbered(batch: pa.Table) -> tuple[list[pa.Array], np.ndarray]:
+        texts = (Documents.from_arrow(column.combine_chunks()) for column in batch.columns)
+        descriptions, narratives = (Documents(ranks.take(ids), offsets) for ids, offsets in texts)
+        held = np.bincount(word_counts(descriptions, len(ranks)).indices, minlength=len(ranks))
+        return [descriptions.to_arrow(), narratives.to_arrow()], held
+
     holders, done = np.zeros(len(ranks), np.int64), 0
     schema = ReportTokens.report_tokens.schema
     with pq.ParquetWriter(ReportTokens(out).report_tokens, schema, use_dictionary=False) as writer:
-        for batch in batches:
-            texts = (Documents.from_arrow(column.combine_chunks()) for column in batch.columns)
-            descriptions, narratives = (Documents(ranks.take(ids), offsets) for ids, offsets in texts)
-            rows = np.arange(done, done := done + len(batch), dtype=np.int32)
-            writer.write_table(
-                pa.table([rows, descriptions.to_arrow(), narratives.to_arrow()], schema=schema)
-            )
-            holders += np.bincount(word_counts(descriptions, len(ranks)).indices, minlength=len(ranks))
+        for columns, held in run_in_threads(renumbered, batches):
+            rows = np.arange(done, done := done + len(columns[0]), dtype=np.int32)
+            writer.write_table(pa.table([rows, *columns], schema=schema))
+            holders += held
     return holders
 
 
