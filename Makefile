@@ -1,16 +1,24 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PYTEST := $(BIN)/pytest -q -rs -n 2 --dist loadgroup --no-loadscope-reorder
 
-.PHONY: demo test quick lint ui
+.PHONY: demo test quick lint pytest bytecode ui
 
 demo: .venv/installed
 	$(BIN)/eigenterm demo
 
-test: lint
-	$(BIN)/pytest -q -rs -n 2 --dist loadfile
+test: .venv/installed-dev
+	@$(MAKE) --no-print-directory -j 2 lint pytest
 
-quick: .venv/installed-dev
-	$(BIN)/pytest -q -n 2 --dist loadfile tests/core tests/files tests/text tests/sources tests/ngrams tests/reports tests/terms
+pytest: bytecode
+	$(PYTEST)
+
+quick: bytecode
+	$(PYTEST) -m "not slow" tests/core tests/files tests/text tests/numeric tests/sources tests/ngrams tests/reports tests/terms
+
+# Where PYTHONDONTWRITEBYTECODE is set, each process that a test starts would compile all that it imports.
+bytecode: .venv/installed-dev
+	@$(BIN)/python -m compileall -q src assets conf pipelines resources
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

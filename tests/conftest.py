@@ -1,19 +1,28 @@
-import gc
 import os
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
+from eigenterm.core.collector import collect_rarely
 from eigenterm.core.options import SPELLING
 from tests.quick_builds import without_dagster  # noqa: F401
 
-settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    max_examples=40,
+    database=None,
+    suppress_health_check=[HealthCheck.too_slow, HealthCheck.function_scoped_fixture],
+)
 settings.load_profile("seeded")
 # Hypothesis also draws constants from whichever of our modules are loaded, which depends on earlier tests.
 providers.HypothesisProvider._local_constants = providers.Constants()
-gc.set_threshold(100_000)
+collect_rarely()
+for library in ("OPENBLAS", "OMP"):  # their idle threads spin, and the other core has tests of its own
+    os.environ.setdefault(f"{library}_NUM_THREADS", "1")
 # Each new home would index the bundled MeSH, which few tests need.
 os.environ["EIGENTERM_ANNOTATE_UP_TO"] = "0"
 # The demo compiles the linker's kernels while the other worker compiles the rest. Long folders come next.

@@ -1,6 +1,7 @@
 """A build logs to a real MLflow server."""
 
 import os
+import shutil
 import subprocess
 import sys
 from contextlib import suppress
@@ -14,8 +15,9 @@ from tests.support import free_port, wait_until_served, write_vocabulary
 
 
 @pytest.fixture
-def server(tmp_path):
+def server(tmp_path, empty_databases):
     port = free_port()
+    shutil.copy(empty_databases / "mlflow/mlflow.sqlite", tmp_path / "server.sqlite")
     store = ["--backend-store-uri", f"sqlite:///{tmp_path}/server.sqlite"]
     arguments = ["-m", "mlflow", "server", *store, "--port", str(port), "--workers", "1"]
     quiet = {

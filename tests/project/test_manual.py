@@ -117,7 +117,8 @@ def link_or_copy(source, target):
 def test_the_examples_print_what_the_page_shows(shell, page, home, tmp_path):
     shutil.copytree(shell.home, home, copy_function=link_or_copy)
     examples = EXAMPLE.findall(page.read_text())
-    assert sum(bool(expected) for *_, expected in examples) == page.read_text().count("```output") > 0
+    assert sum(bool(expected) for *_, expected in examples) == page.read_text().count("```output")
+    assert [code for _, code, expected in examples if "eigenterm" in code and not expected] == []
 
     given, results = tmp_path / "examples.json", tmp_path / "printed.json"
     given.write_text(json.dumps([(language, code) for language, code, _ in examples]))

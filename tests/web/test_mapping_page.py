@@ -8,7 +8,6 @@ from playwright.sync_api import expect
 
 import eigenterm
 from benchmarks.support.workbench import SIGNED_IN
-from tests.quick_builds import skip_dagster
 from tests.terms.linking.editions import NO_BACKGROUND, write_umls
 from tests.terms.mapping.lists import listed
 from tests.web.browsing import csv_rows, upload
@@ -72,13 +71,12 @@ def export(page, format):
     ids=["umls", "mondo"],
 )
 def test_two_reviewers_take_a_list_from_upload_to_export(
-    page, browser, own_workbench, tmp_path, monkeypatch, write, ids, system
+    page, browser, own_workbench, tmp_path, monkeypatch, without_dagster, write, ids, system
 ):
     pneumonia, asthma, stroke, zoster = ids
     monkeypatch.setenv("EIGENTERM_HOME", str(home := tmp_path / "home"))
     (quick := tmp_path / "quick.yaml").write_text(json.dumps({"extends": "default", "hybrid": NO_BACKGROUND}))
     (source := tmp_path / "source").mkdir()
-    skip_dagster(monkeypatch)
     eigenterm.build_terms(write(source), experiments=[quick])
 
     with own_workbench(home) as address:
@@ -99,6 +97,7 @@ def test_two_reviewers_take_a_list_from_upload_to_export(
         open_as(other, page.url, "B")
         other.keyboard.type("fask A")
         press(other, "Enter")
+        expect(other.get_by_label("Comment")).to_have_value("")
         press(page, "n")
         expect(page.get_by_role("alert")).to_contain_text("flagged by B")
         expect(page.get_by_label("Comment")).to_have_value("ask A")

@@ -3,7 +3,7 @@ import re
 from datetime import date
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from eigenterm.core.errors import UserError
@@ -190,7 +190,7 @@ def sharded(monkeypatch):
     return Collection(build).matcher
 
 
-@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=200)
 @given(QUERIES)
 def test_generated_queries_find_what_a_scan_finds(sharded, case):
     query, expected = case
