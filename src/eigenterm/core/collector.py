@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 OBJECTS_BETWEEN_SEARCHES = 100_000  # Python's own is 700 to 2,000
+MANY_OBJECTS = 20_000
 
 
 def collect_rarely() -> None:
@@ -17,10 +18,15 @@ def collect_rarely() -> None:
 @contextmanager
 def collector_paused() -> Iterator[None]:
     """For work that makes many small objects and no cycles. Looking for them takes a quarter of its time."""
-    was_on = gc.isenabled()
+    if not gc.isenabled():
+        yield
+        return
+    gc.collect(1)  # so that only the work's own objects are young
     gc.disable()
     try:
         yield
     finally:
-        if was_on:
-            gc.enable()
+        if gc.get_count()[0] > MANY_OBJECTS and not gc.get_freeze_count():
+            gc.freeze()  # with the next line, moves them to the oldest generation unexamined
+            gc.unfreeze()
+        gc.enable()

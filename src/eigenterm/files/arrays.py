@@ -2,6 +2,7 @@
 
 import mmap
 import os
+from bisect import bisect_left
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
@@ -67,6 +68,25 @@ def pick(column: pa.Array, rows: np.ndarray) -> list[Any]:
     return column.take(
         pa.Array.from_buffers(pa.int64(), len(indices), [None, pa.py_buffer(indices)])
     ).to_pylist()
+
+
+class SortedTexts:
+    """Searches a sorted column of strings in place. Arrow's scalars would take five times as long."""
+
+    def __init__(self, column: pa.Array) -> None:
+        _, offsets, letters = column.buffers()
+        self._offsets = memoryview(offsets).cast("B").cast("i")[column.offset :] if len(column) else [0]
+        self._letters, self._rows = memoryview(letters or b""), range(len(column))
+
+    def find(self, text: str) -> int | None:
+        wanted = text.encode(errors="replace")
+        if not self._rows or not self._bytes_at(0) <= wanted <= self._bytes_at(self._rows[-1]):
+            return None
+        row = bisect_left(self._rows, wanted, key=self._bytes_at)
+        return row if self._bytes_at(row) == wanted else None
+
+    def _bytes_at(self, row: int) -> bytes:
+        return self._letters[self._offsets[row] : self._offsets[row + 1]].tobytes()
 
 
 def view(column: pa.Array) -> np.ndarray:

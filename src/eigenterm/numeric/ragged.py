@@ -30,15 +30,32 @@ def take_rows(offsets: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.nda
     return ranges(offsets[rows], offsets[rows + 1])
 
 
-def row_sums(offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
-    """Each row's sum, which no other row can change by rounding. An empty row gives 0."""
-    sums = np.zeros((len(offsets) - 1, *values.shape[1:]), values.dtype)
+def reduce_rows(operation: np.ufunc, offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each row's values combined, as by `np.maximum`. An empty row gives 0."""
+    reduced = np.zeros((len(offsets) - 1, *values.shape[1:]), values.dtype)
     filled = offsets[1:] > offsets[:-1]
     if filled.any():
-        sums[filled] = np.add.reduceat(values, offsets[:-1][filled])
-    return sums
+        reduced[filled] = operation.reduceat(values, offsets[:-1][filled])
+    return reduced
+
+
+def row_sums(offsets: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """Each row's sum, which no other row can change by rounding."""
+    return reduce_rows(np.add, offsets, values)
 
 
 def places_in_rows(offsets: np.ndarray) -> np.ndarray:
     """Each value's place in its row, from 0."""
     return np.arange(offsets[-1]) - np.repeat(offsets[:-1], np.diff(offsets))
+
+
+def distinct_pairs(owners: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """An order by owner and then by value, and where in it each distinct pair starts."""
+    keys = owners.astype(np.int64) * 2**32 + values
+    order = np.argsort(keys)
+    return order, np.flatnonzero(np.diff(keys[order], prepend=-2))
+
+
+def first_of_each_pair(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """The place where each distinct pair first occurs, in order of owner and then of value."""
+    return np.minimum.reduceat(*distinct_pairs(owners, values))

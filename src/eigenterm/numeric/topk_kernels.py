@@ -1,17 +1,23 @@
-"""The compiled loops of `topk`, apart so that a single look-up does not import numba.
+"""The compiled loops of `topk` and `pruned_topk`.
 
 Indices in hot loops are unsigned, which spares numba's test for negative ones.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from numba import njit, uint64
+from numba import njit, uint32, uint64
 
 GROUP = 128  # scores tested against the k-th best at once
 SPARSE = 6  # with fewer postings than one for this many rows, going over them again beats reading every sum
 LEAST_SCORE = np.finfo(np.float32).smallest_subnormal
+SKETCH = 8  # bytes
+BUCKETS, EMPTY, MORE = 254, 254, 255  # a sketch's bytes: a feature's hash, padding, or "too many to list"
+BLOCK = 32  # postings between two tests of whether the rest can be left
+ROUNDING = 1.0001  # how far a score may exceed its bound
 
 # The steps allocate nothing, so they need not count references to their arrays.
-step = njit(cache=True, nogil=True, forceinline=True, _nrt=False)
+step = njit(cache=True, nogil=True, error_model="numpy", forceinline=True, _nrt=False)
 
 
 @njit(cache=True, nogil=True)
@@ -102,7 +108,7 @@ def _collect(
         score = sums[place] * weights[place]
         sums[place] = 0
         if score >= floor:
-            floor = max(_insert(rows, scores, base + place, score), LEAST_SCORE)
+            floor = max(insert_best(rows, scores, base + place, score), LEAST_SCORE)
 
 
 @step
@@ -119,13 +125,97 @@ def _collect_all(
             for place in range(group, group + GROUP):
                 score = sums[uint64(place)] * weights[uint64(place)]
                 if score > floor:
-                    floor = _insert(rows, scores, base + place, score)
+                    floor = insert_best(rows, scores, base + place, score)
         for offset in range(GROUP):
             sums[uint64(group + offset)] = 0
 
 
+class PrunedArrays(NamedTuple):
+    """Features are known by rank, the commonest first, and rows by their place, the shortest vector first."""
+
+    ranks: np.ndarray  # of the caller's features
+    numbers: np.ndarray  # the caller's, for each row
+    idf: np.ndarray
+    posting_offsets: np.ndarray
+    postings: np.ndarray
+    sketches: np.ndarray  # for each posting, the buckets of its row's commoner features
+    row_weights: np.ndarray  # 1 / |row|
+    offsets: np.ndarray
+    features: np.ndarray
+
+
 @step
-def _insert(rows: np.ndarray, scores: np.ndarray, row: int, score: float) -> float:
+def search_pruned(
+    index: PrunedArrays,
+    allowed: np.ndarray,
+    offsets: np.ndarray,
+    features: np.ndarray,
+    values: np.ndarray,
+    rows: np.ndarray,
+    scores: np.ndarray,
+    weights: np.ndarray,
+    bounds: np.ndarray,
+) -> None:
+    """Each query's features are distinct, the rarest first. An empty `allowed` allows every row.
+
+    The last two are zeros to work in. `weights` takes each feature's value times its idf, and `bounds` the
+    sum of those in each bucket.
+    """
+    bounds[MORE] = np.inf
+    for query in range(len(offsets) - 1):
+        left = 0.0  # the squared length of the values not yet taken
+        for term in range(offsets[query], offsets[query + 1]):
+            feature = uint32(features[term])
+            weights[feature] = values[term] * index.idf[feature]
+            bounds[feature % BUCKETS] += weights[feature]
+            left += values[term] ** 2
+        for term in range(offsets[query], offsets[query + 1]):
+            if left**0.5 * ROUNDING < scores[query, -1]:
+                break
+            feature = uint32(features[term])
+            left = max(left - values[term] ** 2, 0)
+            bounds[feature % BUCKETS] -= weights[feature]
+            _score_holders(index, allowed, feature, left**0.5, weights, bounds, rows[query], scores[query])
+            weights[feature] = -np.inf  # so that its holders are not found again
+        for feature in features[offsets[query] : offsets[query + 1]]:
+            weights[feature], bounds[feature % BUCKETS] = 0, 0
+
+
+@step
+def _score_holders(
+    index: PrunedArrays,
+    allowed: np.ndarray,
+    feature: int,
+    left: float,
+    weights: np.ndarray,
+    bounds: np.ndarray,
+    rows: np.ndarray,
+    scores: np.ndarray,
+) -> None:
+    """Score the rows that hold a feature. The features after it can add at most `left` to any."""
+    floor, stop = max(scores[-1], LEAST_SCORE), index.posting_offsets[feature + 1]
+    for start in range(index.posting_offsets[feature], stop, BLOCK):
+        heaviest = index.row_weights[index.postings[start]] * np.float32(ROUNDING)
+        if weights[feature] * heaviest + left * ROUNDING < floor:
+            return
+        for posting in range(uint64(start), uint64(min(start + BLOCK, stop))):
+            bound = weights[feature]
+            for entry in range(SKETCH):
+                bound += bounds[index.sketches[posting, entry]]
+            if bound * heaviest < floor:
+                continue
+            row = uint32(index.postings[posting])
+            heaviest = index.row_weights[row] * np.float32(ROUNDING)
+            if bound * heaviest >= floor and (not len(allowed) or allowed[index.numbers[row]]):
+                score = np.float32(0)
+                for at in range(uint64(index.offsets[row]), uint64(index.offsets[row + 1])):
+                    score += weights[uint32(index.features[at])]
+                if score * index.row_weights[row] >= floor:
+                    floor = max(insert_best(rows, scores, row, score * index.row_weights[row]), LEAST_SCORE)
+
+
+@step
+def insert_best(rows: np.ndarray, scores: np.ndarray, row: int, score: float) -> float:
     """Put a row in its place, if it is among the best, and return the last of their scores."""
     last = place = len(rows) - 1
     if score == scores[last] and row > rows[last]:

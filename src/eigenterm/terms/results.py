@@ -38,9 +38,10 @@ class Match:
         return Match, _match_fields(self)
 
     def as_dict(self) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in self.__slots__}
+        fields = zip(self.__slots__, _match_fields(self), strict=False)
+        values = {name: value for name, value in fields if value is not None}
         values["semantic_types"] = list(self.semantic_types)
-        return {name: value for name, value in values.items() if value is not None}
+        return values
 
 
 _match_fields = attrgetter(*Match.__slots__)

@@ -7,6 +7,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import product
 
 from eigenterm.text.folding import fold
 from eigenterm.text.word_forms import spelling_key
@@ -26,6 +27,8 @@ STOP_WORDS = frozenset({
 })  # fmt: skip
 # Where these open a clause they are the article and the pronoun, and not "hepatitis A" or "type I".
 CLAUSE_OPENERS = frozenset("aAiI")
+# Those, and the words that `TOKEN` may cut in two, such as "IIb".
+NEEDS_CARE = CLAUSE_OPENERS | set(map("".join, product(("i", "ii", "iii", "iv", "vii", "viii"), "abcde")))
 FOLLOWED = re.compile(r"\s+(?!(?:cell|fib|flutter)\b)[^\W\d_]", re.IGNORECASE)
 BEFORE_CLAUSE = STOP_WORDS | {"had", "has", "have", "like", "when", "that", "if", "as", "but", "so"}
 
@@ -68,6 +71,14 @@ def normal_form(token: str) -> str:
     return spelling_key(word)
 
 
+def plain_words(text: str) -> list[str] | None:
+    """The words in lower case, if the text has only ASCII letters and spaces, as most phrases do.
+
+    Splitting is several times as fast as any regular expression.
+    """
+    return text.lower().split() if text.isascii() and text.replace(" ", "").isalpha() else None
+
+
 def _content_words(text: str) -> Iterator[str]:
     previous = "the"
     for token in TOKEN.finditer(text):
@@ -80,11 +91,13 @@ def _content_words(text: str) -> Iterator[str]:
 
 def words(text: str) -> list[str]:
     """The content words of a name or phrase. A lone stop word is kept, as it may be an acronym (AT, OR)."""
-    written = TOKEN.findall(text)
+    written = plain_words(text.replace("-", " ").replace(",", " "))
+    if written is None or not NEEDS_CARE.isdisjoint(written):
+        written = TOKEN.findall(text)
+        if len(written) > 1 and not CLAUSE_OPENERS.isdisjoint(written):
+            return list(_content_words(text))
     if len(written) == 1:
         return [normal_form(written[0])]
-    if not CLAUSE_OPENERS.isdisjoint(written):
-        return list(_content_words(text))
     return [word for word in map(normal_form, written) if word not in STOP_WORDS]
 
 

@@ -5,6 +5,7 @@ the meanings in `clinical_shorthand.txt` are pooled with those counted in real n
 """
 
 import re
+import string
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
@@ -12,7 +13,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from eigenterm.core.home import CONF, conf_layers
-from eigenterm.text.normal import STOP_WORDS, phrase_key, words
+from eigenterm.text.normal import STOP_WORDS, phrase_key, plain_words, words
 from eigenterm.text.word_lists import listed_lines
 
 LISTED = CONF / "words" / "clinical_shorthand.txt"
@@ -69,7 +70,9 @@ class Shorthand:
     ) -> None:
         self.settled, self.pooled, self._aliased = settled, pooled, aliased
         self.keys = {key for key in (*pooled, *settled) if settled.get(key, True)}
-        self._openings = {piece for key in self.keys for piece in PIECE.findall(key)[:1]}
+        firsts = {piece for key in self.keys for piece in PIECE.findall(key)[:1]}
+        # A short form may also be a plural, or open with a lone letter, as "c.h.f." and "V-tach" do.
+        self._openings = {*firsts, *(f"{piece}s" for piece in firsts), *string.ascii_lowercase}
         self._merged: dict[str, tuple[Meaning, ...]] = {}
 
     @classmethod
@@ -94,7 +97,7 @@ class Shorthand:
 
     def find(self, text: str) -> list[ShortForm]:
         """The short forms of a phrase, in order. Of two that start together, the longer is taken."""
-        if not any(map(self._may_open, PIECE.findall(text.casefold()))):
+        if self._is_plain(text):
             return []  # most phrases end here
         pieces = [piece.span() for piece in PIECE.finditer(text)]
         found: list[ShortForm] = []
@@ -107,10 +110,13 @@ class Shorthand:
                     break
         return found
 
+    def _is_plain(self, text: str) -> bool:
+        if pieces := plain_words(text.replace("-", " ")):
+            return self._openings.isdisjoint(pieces)
+        return not any(map(self._may_open, PIECE.findall(text.casefold())))
+
     def _may_open(self, piece: str) -> bool:
-        """A quick test that lets through plurals, "CKD3", and the first letter of "c.h.f." or "V-tach"."""
-        is_listed = piece in self._openings or piece.removesuffix("s") in self._openings
-        return is_listed or len(piece) == 1 or not piece.isalpha()
+        return piece in self._openings or len(piece) == 1 or not piece.isalpha()  # "CKD3"
 
     def _form_at(self, text: str, start: int, end: int) -> ShortForm | None:
         written = text[start:end]

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from itertools import product
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -250,3 +251,26 @@ def test_borrowed_synonyms_are_offered_but_not_matched(build_edition, tmp_path):
     linker = Linker(build_edition(source, background={"vocabularies": []}))
     (result,) = linker.link("short of breath")
     assert (result.status, result.best.concept_id, result.best.source) == ("uncertain", "A", "word list")
+
+
+def test_a_longer_list_only_adds_to_a_shorter_one(build_edition, tmp_path):
+    sides, kinds = (
+        ("left", "right", "upper", "lower", "chronic", "acute"),
+        ("pain", "ulcer", "mass", "injury"),
+    )
+    parts = ("lung", "kidney", "breast", "femur", "heart", "liver", "skin", "colon")
+    names = {f"C{n}": [" ".join(each)] for n, each in enumerate(product(sides, parts, kinds))}
+    linker = Linker(build_edition(write_table(tmp_path, names)))
+    for phrase in (
+        "left ulcer",
+        "chronic limped pain",
+        "acute lung injury",
+        "kidny mass",
+        "lung or skin pain",
+    ):
+        status, longest = ranking(linker.link(phrase, top=40)[0])
+        assert len(longest) > 24, phrase  # more than the first search retrieves
+        for top in (1, 5, 9, 20):
+            own_status, own = ranking(linker.link(phrase, top=top)[0])
+            assert (own_status, own[0]) == (status, longest[0])
+            assert " or " in phrase or own == longest[:top]

@@ -16,9 +16,10 @@ from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.settings import EvidenceWeights
 from eigenterm.terms.index.vectors import LatentSpace
 from eigenterm.terms.linking import network
-from eigenterm.terms.linking.candidates import wording_of
+from eigenterm.terms.linking.batch_words import BatchWords
 from eigenterm.terms.linking.features import Feature
 from eigenterm.terms.linking.linker import Linker
+from eigenterm.terms.linking.method import Query
 from eigenterm.terms.linking.search import HybridMethod
 from eigenterm.text.normal import words
 from tests.terms.linking.editions import first, write_table, write_umls
@@ -51,14 +52,14 @@ def test_both_cosines_equal_those_of_whole_vectors(edition):
         return scales @ vectors
 
     phrase = "chronic renal diseases of kidney kidney"
-    found = method.retriever.candidates([wording_of(phrase)], 32)
-    slots = np.flatnonzero(found.names[0] >= 0)
+    found = method.retriever.candidates([Query(phrase)], BatchWords(method.index, [words(phrase)]), 32)
+    slots = range(len(found.names))
     assert len(slots) > 5
     for slot, (column, vector) in product(
         slots, [(Feature.SPELLING, trigram_vector), (Feature.LATENT, latent_vector)]
     ):
-        a, b = vector(phrase), vector(method.index.name_texts["name"][found.names[0, slot]].as_py())
-        assert found.features[0, slot, column] == pytest.approx(
+        a, b = vector(phrase), vector(method.index.name_texts["name"][found.names[slot]].as_py())
+        assert found.features[slot, column] == pytest.approx(
             a @ b / np.linalg.norm(a) / np.linalg.norm(b), abs=1e-4
         )
 

@@ -87,3 +87,8 @@ def test_expansion_leaves_ordinary_words_and_repeats_nothing():
 )
 def test_slips(typed, word, count):
     assert slips(typed, word) == count
+
+
+@given(st.lists(st.sampled_from([*"aAiIvbes ,-", "ii", "type ", "IV", "the", "cell", "Fevers"])).map("".join))
+def test_plain_text_gives_the_words_that_the_tokeniser_gives(text):
+    assert words(text) == words(f"{text}!")  # the mark is no word, and rules out the short cut

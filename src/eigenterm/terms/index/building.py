@@ -10,6 +10,7 @@ from scipy import sparse
 
 from eigenterm.core.errors import UserError
 from eigenterm.files.arrays import save_arrays, save_group, save_table
+from eigenterm.numeric.pruned_topk import write_pruned_index
 from eigenterm.numeric.ragged import offsets_of_sorted, owners_of, row_sums, take_rows
 from eigenterm.numeric.topk import write_index
 from eigenterm.sources.phrases import read_examples
@@ -30,8 +31,6 @@ from eigenterm.terms.index.pairs import WordPairs
 from eigenterm.terms.index.settings import IndexSettings
 from eigenterm.terms.index.vectors import LatentSpace
 from eigenterm.terms.results import LIST_EXAMPLE
-
-LONG_NAME = 6  # words
 
 
 def index_names(
@@ -159,16 +158,9 @@ def _write_word_searches(
 
 
 def _write_name_search(out: Path, names: Names, rows: np.ndarray, idf: np.ndarray) -> None:
-    """Names by word. Short names come first and like ones together, so that a search soon has its best."""
     offsets, places = take_rows(names.offsets, rows)
-    words = names.words[places]
-    norms = np.sqrt(row_sums(offsets, idf[words] ** 2))
-    rarity_then_word = (idf[words] * 64).astype(np.int64) * len(idf) + words
-    rarest = np.maximum.reduceat(rarity_then_word, offsets[:-1])
-    order = np.lexsort((rarest, np.minimum(np.diff(offsets), LONG_NAME)))
-    offsets, places = take_rows(offsets, order)
-    write_index(out / "names_by_word", offsets, words[places], 1 / norms[order], len(idf))
-    save_arrays(out, searched_names=rows[order].astype(np.int32))
+    write_pruned_index(out / "names_by_word", offsets, names.words[places], idf)
+    save_arrays(out, searched_names=rows.astype(np.int32))
 
 
 def _write_pairs(out: Path, word_pairs: Path, size: int) -> None:

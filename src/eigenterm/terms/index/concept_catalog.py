@@ -43,6 +43,7 @@ def catalog_concepts(out: Path, thesaurus: Path, selection: Path) -> CatalogFact
     save_table(out / "concepts.arrow", pa.table(catalog))
     save_table(out / "notes.arrow", Thesaurus(thesaurus).read_optional("concept_notes").sort_by("concept_id"))
     save_arrays(out, code_order=search_order(catalog["codes"].values))
+    _save_type_sets(out, concepts["type_names"].combine_chunks())
 
     merged = pq.read_table(Thesaurus(thesaurus).retired).filter(pc.field("fate") == "merged")
     merged = merged.select(["concept_id", "successor_id"]).drop_null()
@@ -53,3 +54,12 @@ def catalog_concepts(out: Path, thesaurus: Path, selection: Path) -> CatalogFact
     summary = pa.table({"concept_id": catalog["concept_id"], "name": catalog["name"], **sizes})
     pq.write_table(summary, Concepts(out).concept_catalog)
     return CatalogFacts(len(concepts))
+
+
+def _save_type_sets(out: Path, type_names: pa.ListArray) -> None:
+    """Concepts have few different sets of types, so that matches can share them."""
+    joined = pa.ListArray.from_arrays(type_names.offsets, pc.fill_null(type_names.values, ""))
+    numbers = pc.dictionary_encode(pc.binary_join(joined, "\n")).indices.to_numpy()
+    firsts = np.unique(numbers, return_index=True)[1]
+    save_table(out / "type_sets.arrow", pa.table({"type_names": type_names.take(firsts)}))
+    save_arrays(out, type_sets=numbers)

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eigenterm.core.errors import UserError
-from eigenterm.files.arrays import load_array, load_table, pick, view
+from eigenterm.files.arrays import SortedTexts, load_array, load_table, pick, view
 from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
 from eigenterm.numeric.ragged import owners_of
 from eigenterm.terms.index.codes import CodeHit, CodeIndex, spellings_of_id
@@ -20,11 +20,6 @@ from eigenterm.terms.results import Concept, Match, Note
 
 LONGEST_MERGE_CHAIN = 20
 DETAILS = ("domain", "concept_class", "vocabulary", "concept_code", "assignable")
-
-
-def _find(ids: pa.Array, wanted: str) -> int | None:
-    row = bisect_left(range(len(ids)), wanted, key=lambda row: ids[row].as_py())
-    return row if row < len(ids) and ids[row].as_py() == wanted else None
 
 
 def _among(values: pa.Array, wanted: Sequence[str], what: str) -> np.ndarray:
@@ -44,6 +39,7 @@ class CatalogFacts(Facts):
 
 class Concepts(StageFolder[CatalogFacts]):
     stage = "concept_catalog"
+    format = 2
     facts_type = CatalogFacts
     concept_catalog = TableFile()
 
@@ -51,6 +47,7 @@ class Concepts(StageFolder[CatalogFacts]):
         super().__init__(folder)
         self.table = load_table(folder / "concepts.arrow")
         self._merged = load_table(folder / "merged.arrow")
+        self._ids, self._merged_ids = (SortedTexts(each["concept_id"]) for each in (self.table, self._merged))
         self.has_details = "assignable" in self.table.schema.names  # all of `DETAILS`, or none
 
     def __len__(self) -> int:
@@ -59,9 +56,9 @@ class Concepts(StageFolder[CatalogFacts]):
     def row(self, concept_id: str) -> int | None:
         """The row of a concept, or of the one that it was merged into."""
         for _ in range(LONGEST_MERGE_CHAIN):
-            if (row := _find(self.table["concept_id"], concept_id)) is not None:
+            if (row := self._ids.find(concept_id)) is not None:
                 return row
-            if (merge := _find(self._merged["concept_id"], concept_id)) is None:
+            if (merge := self._merged_ids.find(concept_id)) is None:
                 break
             concept_id = self._merged["successor_id"][merge].as_py()
         return None
@@ -108,6 +105,16 @@ class Concepts(StageFolder[CatalogFacts]):
     def values(self, column: str, rows: np.ndarray) -> list:
         return pick(self.table[column], rows)
 
+    def semantic_types(self, rows: np.ndarray) -> list[tuple[str, ...]]:
+        """The names of each concept's types."""
+        numbers, distinct = self._type_sets
+        return distinct[numbers[np.asarray(rows, int)]].tolist()
+
+    @cached_property
+    def _type_sets(self) -> tuple[np.ndarray, np.ndarray]:
+        distinct = load_table(self.folder / "type_sets.arrow")["type_names"].to_pylist()
+        return load_array(self.folder, "type_sets"), np.fromiter(map(tuple, distinct), object)
+
     def links(self, direction: str) -> tuple[np.ndarray, np.ndarray]:
         """Every concept's "parents" or "children", as offsets and rows."""
         column = self.table[direction]
@@ -124,10 +131,10 @@ class Concepts(StageFolder[CatalogFacts]):
 
     def matches(self, rows: np.ndarray, scores: Sequence[float]) -> list[Match]:
         """Matches on the concepts' preferred names."""
-        ids, names, sources, codes, types = (
-            self.values(column, rows) for column in ("concept_id", "name", "source", "code", "type_names")
+        ids, names, sources, codes = (
+            self.values(column, rows) for column in ("concept_id", "name", "source", "code")
         )
-        return list(map(Match, ids, names, scores, names, sources, codes, map(tuple, types)))
+        return list(map(Match, ids, names, scores, names, sources, codes, self.semantic_types(rows)))
 
     @cached_property
     def detail_fields(self) -> list[str]:

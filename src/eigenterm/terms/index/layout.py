@@ -8,6 +8,7 @@ from eigenterm.numeric.ragged import owners_of, ranges
 
 # The bits of a name's flags
 PREFERRED, ACRONYM, INEXACT, BORROWED, EXAMPLE = 1, 2, 4, 8, 16
+SIEVE_BYTES_PER_KEY = 2
 
 
 class WordArrays(NamedTuple):
@@ -39,30 +40,44 @@ class Keys(NamedTuple):
 
     keys: np.ndarray
     rows: np.ndarray
+    sieve: np.ndarray  # a bit for each opening of a key, so that most absent keys need no search
 
     @classmethod
     def of(cls, keys: np.ndarray, rows: np.ndarray) -> "Keys":
         order = np.argsort(keys, kind="stable")
-        return cls(keys[order], rows[order].astype(np.int32))
+        sieve = np.zeros(SIEVE_BYTES_PER_KEY << len(keys).bit_length(), np.uint8)
+        np.bitwise_or.at(sieve, *_bytes_and_bits(keys[order], len(sieve)))
+        return cls(keys[order], rows[order].astype(np.int32), sieve)
 
-    def _starts(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Where each key's rows start, and whether it has any."""
-        order = np.argsort(keys)  # searches in order miss the cache far less
-        starts = np.empty(len(keys), np.int64)
-        starts[order] = np.minimum(np.searchsorted(self.keys, keys[order]), len(self.keys) - 1)
-        return starts, self.keys[starts] == keys
+    def _find(self, keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The places in `keys` of those that the table has, and where their rows start."""
+        places, bits = _bytes_and_bits(keys, len(self.sieve))
+        asked = np.flatnonzero(self.sieve[places] & bits > 0)
+        asked = asked[np.argsort(keys[asked])]  # searches in order miss the cache far less
+        starts = np.minimum(np.searchsorted(self.keys, keys[asked]), len(self.keys) - 1)
+        found = self.keys[starts] == keys[asked]
+        return asked[found], starts[found]
 
     def rows_under(self, keys: np.ndarray, most: int) -> tuple[np.ndarray, np.ndarray]:
-        """Up to `most` rows for each key: the key's place in `keys`, and the row."""
-        starts, found = self._starts(keys)
-        stops = np.searchsorted(self.keys, keys[found], side="right")
-        offsets, places = ranges(starts[found], np.minimum(stops, starts[found] + most))
-        return np.flatnonzero(found)[owners_of(offsets)], self.rows[places]
+        """Up to `most` rows for each key, in the order of `keys`: the key's place there, and the row."""
+        found, starts = self._find(keys)
+        stops = np.minimum(np.searchsorted(self.keys, keys[found], side="right"), starts + most)
+        order = np.argsort(found)
+        offsets, places = ranges(starts[order], stops[order])
+        return found[order][owners_of(offsets)], self.rows[places]
 
     def first(self, keys: np.ndarray) -> np.ndarray:
         """Each key's first row, or -1."""
-        starts, found = self._starts(keys)
-        return np.where(found, self.rows[starts], -1)
+        rows = np.full(len(keys), -1, np.int32)
+        found, starts = self._find(keys)
+        rows[found] = self.rows[starts]
+        return rows
+
+
+def _bytes_and_bits(keys: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each key's byte in a sieve whose size is a power of two, and a mask of its bit there."""
+    openings = keys >> np.uint64(64 - (8 * size - 1).bit_length())
+    return (openings >> 3).view(np.int64), np.uint8(1) << (openings.astype(np.uint8) & 7)
 
 
 class PairArrays(NamedTuple):

@@ -9,6 +9,7 @@ import numpy as np
 
 from eigenterm.files.arrays import load_array, load_group, load_table, pick
 from eigenterm.files.stage_folder import Facts, StageFolder, TableFile
+from eigenterm.numeric.pruned_topk import PrunedIndex
 from eigenterm.numeric.ragged import ranges
 from eigenterm.numeric.topk import InvertedIndex
 from eigenterm.terms.index import hashing, layout
@@ -40,6 +41,7 @@ class NameIndex(StageFolder[IndexFacts]):
     """
 
     stage = "name_index"
+    format = 2
     facts_type = IndexFacts
     name_index = TableFile()
 
@@ -49,7 +51,7 @@ class NameIndex(StageFolder[IndexFacts]):
         self.name_texts = load_table(folder / "names.arrow")  # name, source, code
         self.by_bag = load_group(folder, "name_by_bag", Keys)  # under hashing.bag_keys
         self.by_run = load_group(folder, "name_by_run", Keys)  # under hashing.run_keys
-        self.names_by_word = InvertedIndex(folder / "names_by_word")  # its rows are `searched_names`
+        self.names_by_word = PrunedIndex(folder / "names_by_word")  # its rows are `searched_names`
         self.searched_names = load_array(folder, "searched_names")
 
         self.words = load_group(folder, "word", WordArrays)

@@ -9,7 +9,7 @@ from functools import cached_property
 
 import numpy as np
 
-from eigenterm.numeric.ragged import take_rows
+from eigenterm.numeric.ragged import reduce_rows, take_rows
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.markers import NUMBER
 from eigenterm.text.normal import words
@@ -70,7 +70,8 @@ class Qualifiers:
         `context` holds further words that may state it, such as those just before a mention.
         """
         own = words(text)
-        mask = int(self.of_concepts(np.array([concept]))[0]) & ~implied([*own, *words(context)])
+        implied = np.bitwise_or.reduce(implied_by_word([*own, *words(context)]))
+        mask = int(self.of_concepts(np.array([concept]))[0] & ~implied)
         if not mask or self._is_distinctive(own, concept):
             return ""
         return next(label for bit, label in enumerate(LABELS) if mask >> bit & 1)
@@ -80,7 +81,7 @@ class Qualifiers:
         if missing := np.unique(concepts[~self._is_known[concepts]]).tolist():
             names = self._index.names
             offsets, places = take_rows(names.offsets, self._index.preferred_names[missing])
-            self._masks[missing] = _unions(offsets, self._by_word[names.words[places]])
+            self._masks[missing] = reduce_rows(np.bitwise_or, offsets, self._by_word[names.words[places]])
             self._is_known[missing] = True
         return self._masks[concepts]
 
@@ -100,14 +101,6 @@ class Qualifiers:
         return bool(((uses > 0) & (uses <= DISTINCTIVE_USES)).any())
 
 
-def implied(own: Iterable[str]) -> int:
-    """The qualifiers that some words in normal form state or imply."""
-    mask = 0
-    for word in own:
-        mask |= NUMBERED_BIT if word[0].isdigit() else IMPLYING.get(word, 0)
-    return mask
-
-
-def _unions(offsets: np.ndarray, masks: np.ndarray) -> np.ndarray:
-    unions = np.bitwise_or.reduceat(np.append(masks, np.uint8(0)), offsets[:-1])
-    return np.where(np.diff(offsets) > 0, unions, 0)
+def implied_by_word(own: Iterable[str]) -> np.ndarray:
+    """The qualifiers that each of some words in normal form states or implies."""
+    return np.array([NUMBERED_BIT if word[0].isdigit() else IMPLYING.get(word, 0) for word in own], np.uint8)

@@ -22,7 +22,7 @@ from eigenterm.terms.mapping.curation import Rules
 from eigenterm.terms.results import LinkResult
 from eigenterm.text.shorthand import current_shorthand
 
-BATCH = 4096
+BATCH = 8192
 # What people and programs put in a cell that has no value.
 PLACEHOLDER = re.compile(
     r"\W*(?:n[/.]?a|nan|null|nil|none|unk|unknown|tb[ad]|other|missing|blank|pending"
@@ -96,7 +96,7 @@ class BatchLinker:
             return []
         queries = rules.with_vetoes(queries)
         results = self.method.search(queries, options.top, options.allowed, options.explain)
-        for query, result in zip(queries, results, strict=True):
+        for query, result in zip(queries, results, strict=True) if rules.aliases else ():
             rules.apply_alias(result, query.vetoed, options.top, options.allowed)
         return results
 

@@ -11,8 +11,7 @@ from eigenterm.terms.classification import history
 from eigenterm.terms.classification.rules import Barred, Classification
 from eigenterm.terms.classification.statements import statement, stems
 from eigenterm.terms.linking.classified_search import doubt
-from eigenterm.terms.linking.method import Query
-from eigenterm.terms.linking.phrase_reading import score
+from eigenterm.terms.linking.method import Query, list_matches, score
 from eigenterm.terms.results import CURATOR, LinkResult, Match
 
 Search = Callable[[Sequence[Query], np.ndarray | None], list[LinkResult]]  # among the concepts of a mask
@@ -173,10 +172,7 @@ class Revision:
             doubt(result, "the code is for a patient who has the condition")
 
     def _put_first(self, result: LinkResult, match: Match) -> None:
-        others = [other for other in result.matches if other.concept_id != match.concept_id]
-        result.matches = [match, *others][: self._top]
-        for above, below in pairwise(result.matches):
-            below.score = min(below.score, above.score)
+        list_matches(result, [match, *result.matches], self._top)
 
 
 def _leaves_words_out(result: LinkResult) -> bool:

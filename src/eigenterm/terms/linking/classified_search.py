@@ -1,9 +1,8 @@
 """A classification's rules in `link`: they wrap the method of search, and then revise its answers."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +18,7 @@ from eigenterm.terms.results import LinkResult, Match
 from eigenterm.text.normal import words
 
 CANDIDATES = 10  # concepts that are taken from the search, at least
+CODES_COMPARED = 5
 BELOW_EXACT, OWN_TITLE = 0.99, 1.001
 # Added to the score of a near match
 PER_GAINED_WORD, SAYS_MORE, PER_UNSAID_QUALIFIER = 0.05, -0.08, -0.08
@@ -63,24 +63,27 @@ class ClassifiedMethod:
         results = []
         for at, query in enumerate(queries):
             barred = Barred(query.vetoed, allowed)
-            candidates = list(self._candidates(answers[at], query.text, top, barred))
+            answer = answers[at]
+            candidates = list(self._candidates(answer, CANDIDATES, query.text, CODES_COMPARED, barred))
             if at in without_side:
-                candidates += self._candidates(without_side[at], query.text, 1, barred, has_side=False)
-            results.append(self._result(query.text, answers[at], candidates, top))
+                candidates += self._candidates(without_side[at], CANDIDATES, query.text, 1, barred, False)
+            # Codes that only a long list asks for come last, so that its length never changes the answer.
+            further = (
+                self._candidates(answer, 2 * top, query.text, top, barred) if top > CODES_COMPARED else ()
+            )
+            results.append(self._result(query.text, answer, _by_value(candidates), _by_value(further), top))
         return results
 
-    def _result(self, phrase: str, answer: LinkResult, candidates: list[Candidate], top: int) -> LinkResult:
-        ranked = sorted(candidates, key=lambda candidate: -candidate.value)
-        distinct: dict[int, Candidate] = {}
-        for candidate in ranked:
-            distinct.setdefault(candidate.choice.code.row, candidate)
-        if not distinct:
+    def _result(
+        self, phrase: str, answer: LinkResult, ranked: list[Candidate], further: list[Candidate], top: int
+    ) -> LinkResult:
+        if not ranked:
             reason = "every code that fits is ruled out" if answer.matches else answer.reason
             return LinkResult(phrase, "no_match", reason=reason, unknown_words=answer.unknown_words)
         result = replace(ranked[0].answer, phrase=phrase)
-        _judge(result, list(distinct.values()))
+        _judge(result, _distinct(ranked))
         ceiling, result.matches = 1.0, []
-        for value, found, choice, _ in islice(distinct.values(), top):
+        for value, found, choice, _ in _distinct(ranked + further)[:top]:
             ceiling = min(ceiling, 1 if value > BELOW_EXACT else round(max(value, 0), 4))
             concept_id = self.classification.id_of(choice.code.row)
             code = concept_id if found.code == found.concept_id else found.code
@@ -90,11 +93,11 @@ class ClassifiedMethod:
         return result
 
     def _candidates(
-        self, answer: LinkResult, phrase: str, wanted: int, barred: Barred, has_side: bool = True
+        self, answer: LinkResult, depth: int, phrase: str, wanted: int, barred: Barred, has_side: bool = True
     ) -> Iterator[Candidate]:
-        """`has_side` is false if the phrase's side was left out of the search."""
+        """From the first `depth` matches. `has_side` is false if the search left out the phrase's side."""
         rules, rows, unknown = self.classification, set[int](), tuple(answer.unknown_words)
-        for match in answer.matches:
+        for match in answer.matches[:depth]:
             if len(rows) >= wanted and match.score < answer.matches[0].score - OUT_OF_REACH:
                 break
             found, is_exact = rules.code(match.concept_id), match.score == 1 and has_side
@@ -109,6 +112,18 @@ class ClassifiedMethod:
                 yield Candidate(value, match, choice, answer)
                 if found.assignable and found.key == found.stem and found != choice.code:
                     yield Candidate(value + PASSED_OVER, match, as_found, answer)
+
+
+def _by_value(candidates: Iterable[Candidate]) -> list[Candidate]:
+    return sorted(candidates, key=lambda candidate: -candidate.value)
+
+
+def _distinct(candidates: list[Candidate]) -> list[Candidate]:
+    """The first candidate for each code."""
+    firsts: dict[int, Candidate] = {}
+    for candidate in candidates:
+        firsts.setdefault(candidate.choice.code.row, candidate)
+    return list(firsts.values())
 
 
 def _value(match: Match, found: Code, choice: Choice, phrase: str, has_side: bool) -> float:

@@ -4,13 +4,15 @@ Both cosines are sums over pairs of words, so no name's vector is ever stored. T
 phrase alone, so that a phrase scores the same in any batch.
 """
 
+from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import njit, uint32, uint64
 
 from eigenterm.terms.index import layout
 from eigenterm.terms.index.layout import NameArrays, PairArrays, WordArrays
+from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.markers import DENIAL
 from eigenterm.terms.linking.features import Feature
 
@@ -21,6 +23,9 @@ SHORTEST_STEM, LONGEST_ENDING = 4, 2  # letters
 STEM_LIKENESS = 0.8  # below `status.ALIKE`: prednisone and prednisolone share a stem too
 RARE_WORD_IDF = 10
 REMEMBERED = 128  # words; a power of two
+MOST_SHARED_TRIGRAMS = 255  # of two words
+LOG_OF_LENGTH = np.log1p(np.arange(1024))
+FEATURES = len(Feature)
 EVEN_BITS = 0x1555555555555555
 
 # The steps allocate nothing. Counting references to their many arrays would cost more than their work.
@@ -42,118 +47,194 @@ class PhraseBatch(NamedTuple):
 class Workspace(NamedTuple):
     holders: np.ndarray  # for each trigram, a mask of the phrase's words that hold it
     gram_weights: np.ndarray  # for each trigram, its count in the phrase times its squared idf
-    shared: np.ndarray  # for each word of the phrase, the trigrams that it shares with one word of the name
-    covered: np.ndarray  # for each word of the phrase, its likeness to the closest word of the name
+    shared: np.ndarray  # the holders of each trigram that one word of a name shares with the phrase
     last_twin: np.ndarray  # for each class of marker, where in the phrase the name's latest one stands
+    evidence: np.ndarray  # for the name in hand
+    # For each word of the phrase
+    idf: np.ndarray
+    covered: np.ndarray  # its likeness to the closest word of the name
+    stand_ins: np.ndarray  # a sieve: the bit `row % 64` of each of its stand-ins
+    # For each concept that the phrase has found
+    concepts: np.ndarray
+    scores: np.ndarray  # of its best name
+    concept_covered: np.ndarray  # as `covered`, over all of its names
     # A phrase's candidates share many words, so the words that it has met are remembered, each in a slot.
     met: np.ndarray
     likeness: np.ndarray  # to each word of the phrase
-    spelling: np.ndarray  # the word's part of either dot product
-    latent: np.ndarray
+    parts: np.ndarray  # what the word adds to a name's sums, by `Part`
 
 
-@njit(cache=True, nogil=True, fastmath=True, error_model="numpy")
+class Part(IntEnum):
+    SPELLING, LATENT, IDF, IDF_COVERED = range(4)
+
+
+class Totals(NamedTuple):
+    """Of the words of one phrase."""
+
+    idf: float
+    spelling_norm: float
+    latent_norm: float
+    poles: int
+    has_markers: bool
+
+
+class Weighed(NamedTuple):
+    """For each phrase, as one ragged row: the best name of each candidate concept, and its evidence."""
+
+    offsets: np.ndarray
+    names: np.ndarray
+    features: np.ndarray
+
+
 def weigh(
+    phrases: PhraseBatch,
+    index: NameIndex,
+    offsets: np.ndarray,
+    candidates: np.ndarray,
+    sameness: np.ndarray,
+    weights: np.ndarray,
+) -> Weighed:
+    """`candidates` holds each phrase's names as one ragged row."""
+    count, widest = len(candidates), np.diff(offsets).max(initial=0)
+    work = Workspace(
+        holders=np.zeros(len(index.gram_idf), np.uint32),
+        gram_weights=np.zeros(len(index.gram_idf), np.float32),
+        shared=np.zeros(MOST_SHARED_TRIGRAMS + 1, np.uint32),
+        last_twin=np.zeros(DENIAL + 1, np.int64),
+        evidence=np.zeros(FEATURES, np.float32),
+        idf=np.zeros(MOST_WORDS, np.float32),
+        covered=np.zeros(MOST_WORDS, np.float32),
+        stand_ins=np.zeros(MOST_WORDS, np.int64),
+        concepts=np.zeros(widest, np.int32),
+        scores=np.zeros(widest, np.float32),
+        concept_covered=np.zeros((widest, MOST_WORDS), np.float32),
+        met=np.zeros(REMEMBERED, np.int32),
+        likeness=np.zeros((REMEMBERED, MOST_WORDS), np.float32),
+        parts=np.zeros((REMEMBERED, len(Part)), np.float32),
+    )
+    out = Weighed(np.zeros_like(offsets), np.empty(count, np.int32), np.empty((count, FEATURES), np.float32))
+    _weigh(
+        phrases, index.names, index.words, index.gram_idf, offsets, candidates, sameness, weights, work, out
+    )
+    return Weighed(out.offsets, out.names[: out.offsets[-1]], out.features[: out.offsets[-1]])
+
+
+@step
+def _weigh(
     phrases: PhraseBatch,
     names: NameArrays,
     words: WordArrays,
     gram_idf: np.ndarray,
+    offsets: np.ndarray,
     candidates: np.ndarray,
     sameness: np.ndarray,
     weights: np.ndarray,
-) -> tuple[np.ndarray, np.ndarray]:
-    """For each phrase, the best candidate name of each concept, padded with -1, and its evidence."""
-    best_names = np.full(candidates.shape, -1, np.int32)
-    features = np.zeros((*candidates.shape, len(weights)), np.float32)
-    shared, covered = np.zeros(MOST_WORDS, np.float32), np.zeros(MOST_WORDS, np.float32)
-    holders, gram_weights = np.zeros(len(gram_idf), np.uint32), np.zeros(len(gram_idf), np.float32)
-    met, likeness = np.zeros(REMEMBERED, np.int32), np.zeros((REMEMBERED, MOST_WORDS))
-    remembered = met, likeness, np.zeros(REMEMBERED), np.zeros(REMEMBERED)
-    work = Workspace(holders, gram_weights, shared, covered, np.zeros(DENIAL + 1, np.int64), *remembered)
-    evidence, scores = np.zeros(len(weights), np.float32), np.zeros(candidates.shape[1], np.float32)
-    concept_covered = np.zeros((len(scores), MOST_WORDS), np.float32)  # as `covered`, over all its names
-
-    for phrase in range(len(candidates)):
-        mine = phrases.words[phrases.offsets[phrase] : phrases.offsets[phrase + 1]]
-        spelling_norm, latent_norm = _load_phrase(mine, phrases.own, gram_idf, work)
-        filled, scores[:], concept_covered[:], met[:] = 0, -1e9, 0, -1
-        for place, name in enumerate(candidates[phrase]):
-            if name < 0:
-                continue
-            same = sameness[phrase, place]
-            theirs = names.words[names.offsets[name] : names.offsets[name + 1]]
-            _compare(mine, theirs, same, phrases, words, work, evidence)
-            if not same:
-                evidence[Feature.SPELLING] /= spelling_norm * names.spelling_norms[name]
-                evidence[Feature.LATENT] /= latent_norm * names.latent_norms[name]
-            _describe_name(name, phrase, same, names, phrases, evidence)
-            slot = _slot_of_concept(name, best_names[phrase], filled, names.concepts)
-            filled = max(filled, slot + 1)
-            for i in range(len(mine)):
-                concept_covered[slot, i] = max(concept_covered[slot, i], covered[i])
-            score = _score(evidence, weights)
-            if score > scores[slot]:
-                scores[slot], best_names[phrase, slot] = score, name
-                for feature, value in enumerate(evidence):
-                    features[phrase, slot, feature] = value
+    work: Workspace,
+    out: Weighed,
+) -> None:
+    evidence, concepts, scores, concept_covered = (
+        work.evidence,
+        work.concepts,
+        work.scores,
+        work.concept_covered,
+    )
+    ends, best_names, features = out
+    for number in range(len(offsets) - 1):
+        mine = phrases.words[phrases.offsets[number] : phrases.offsets[number + 1]][:MOST_WORDS]
+        phrase = _load_phrase(mine, phrases, gram_idf, work)
+        first, filled, length = ends[number], 0, uint64(len(mine))
+        for place in range(offsets[number], offsets[number + 1]):
+            name, same = uint32(candidates[place]), sameness[place]
+            _compare(mine, phrase, name, same, phrases, names, words, work, evidence)
+            _describe_name(name, number, same, names, phrases, evidence)
+            slot = _slot_of(names.concepts[name], concepts, filled)
+            is_new, score = slot == filled, _score(evidence, weights)
+            for i in range(length):
+                concept_covered[slot, i] = max(0 if is_new else concept_covered[slot, i], work.covered[i])
+            if is_new or score > scores[slot]:
+                concepts[slot], scores[slot], best_names[first + slot] = names.concepts[name], score, name
+                for feature in range(FEATURES):
+                    features[first + slot, feature] = evidence[feature]
+            filled += is_new
         for slot in range(filled):
-            share = _share_by_idf(mine, phrases.own, concept_covered[slot])
-            features[phrase, slot, Feature.CONCEPT_COVERED.value] = share
+            covered = 0.0
+            for i in range(length):
+                covered += work.idf[i] * concept_covered[slot, i]
+            features[first + slot, Feature.CONCEPT_COVERED.value] = covered / phrase.idf
         for word in mine:
             for gram in _grams(phrases.own, word):
-                holders[gram], gram_weights[gram] = 0, 0
-    return best_names, features
+                work.holders[gram], work.gram_weights[gram] = 0, 0
+        ends[number + 1] = first + filled
 
 
 @step
-def _load_phrase(mine: np.ndarray, own: WordArrays, idf: np.ndarray, work: Workspace) -> tuple[float, float]:
-    """Enter the phrase's trigrams in the workspace. Returns the lengths of its trigram and latent vectors."""
-    spelling, latent = 1e-9, 1e-9
+def _load_phrase(mine: np.ndarray, phrases: PhraseBatch, idf: np.ndarray, work: Workspace) -> Totals:
+    """Enter a phrase in the workspace."""
+    own, pairs = phrases.own, phrases.pairs
+    total_idf, spelling, latent, poles, has_markers = 1e-9, 1e-9, 1e-9, 0, False
     for i, word in enumerate(mine):
+        work.idf[i], work.stand_ins[i] = own.idf[word], 0
+        total_idf, poles = total_idf + own.idf[word], poles | own.poles[word]
+        has_markers |= own.markers[word] != 0
+        for at in range(pairs.offsets[word], pairs.offsets[word + 1]):
+            work.stand_ins[i] |= 1 << (pairs.others[at] & 63)
         for gram in _grams(own, word):
             work.holders[gram] |= np.uint32(1 << i)
             spelling += 2 * work.gram_weights[gram] + idf[gram] * idf[gram]
             work.gram_weights[gram] += idf[gram] * idf[gram]
         for other in mine:
             latent += own.scales[word] * own.scales[other] * _dot(own.vectors[word], own.vectors[other])
-    return spelling**0.5, latent**0.5
+    for slot in range(REMEMBERED):
+        work.met[slot] = -1
+    return Totals(total_idf, spelling**0.5, latent**0.5, poles, has_markers)
 
 
 @step
 def _compare(
     mine: np.ndarray,
-    theirs: np.ndarray,
+    phrase: Totals,
+    name: int,
     same: int,
     phrases: PhraseBatch,
+    names: NameArrays,
     words: WordArrays,
     work: Workspace,
     evidence: np.ndarray,
 ) -> None:
     """The evidence that comes from the words of the phrase and of one name."""
-    work.covered[: len(mine)] = 1 if same else 0
-    spelling, latent, name_covered = (1.0, 1.0, 1.0) if same else _align(mine, theirs, phrases, words, work)
-    extra, lost, reordered = _unmatched_markers(mine, theirs, phrases, words, work)
+    theirs = names.words[uint64(names.offsets[name]) : uint64(names.offsets[name + 1])]
+    for i in range(MOST_WORDS):
+        work.covered[i] = same != 0
+    spelling, latent, name_covered = 1.0, 1.0, 1.0
+    if not same:
+        spelling, latent, name_covered = _align(mine, theirs, phrases, words, work)
+        spelling /= phrase.spelling_norm * names.spelling_norms[name]
+        latent /= phrase.latent_norm * names.latent_norms[name]
+    poles, extra, lost, reordered = 0, 0, 0, False
+    for other in theirs:
+        poles, extra = poles | words.poles[uint32(other)], extra | words.markers[uint32(other)]
+    if phrase.has_markers:
+        extra, lost, reordered = _unmatched_markers(mine, theirs, phrases, words, work)
     if same:  # "type 1 grade 2" has the words of "type 2 grade 1"
         contradiction = reordered and same != SAME_LETTERS
     else:
-        my_poles, their_poles = _poles(mine, phrases.own), _poles(theirs, words)
         conflicting = lost & extra & ~(1 << DENIAL) != 0
-        contradiction = reordered or conflicting or _opposed(my_poles & ~their_poles, their_poles & ~my_poles)
-    weakest, strongest, missed = 1.0, 0.0, 0.0
-    for i, word in enumerate(mine):
-        missed += phrases.own.idf[word] * (1 - work.covered[i]) / RARE_WORD_IDF
+        contradiction = reordered or conflicting or _opposed(phrase.poles & ~poles, poles & ~phrase.poles)
+    weakest, strongest, covered = 1.0, 0.0, 0.0
+    for i in range(uint64(len(mine))):
+        covered += work.idf[i] * work.covered[i]
         weakest = min(weakest, work.covered[i])
-        if same or not phrases.own.markers[word]:
+        if same or not phrases.own.markers[uint64(mine[i])]:
             strongest = max(strongest, work.covered[i])
     evidence[Feature.EXACT] = same != 0 and not contradiction
     evidence[Feature.SPELLING], evidence[Feature.LATENT] = spelling, latent
-    evidence[Feature.PHRASE_COVERED] = _share_by_idf(mine, phrases.own, work.covered)
-    evidence[Feature.NAME_COVERED] = name_covered
+    evidence[Feature.PHRASE_COVERED], evidence[Feature.NAME_COVERED] = covered / phrase.idf, name_covered
     evidence[Feature.CONTRADICTION] = contradiction
     evidence[Feature.EXTRA_DETAIL] = extra != 0 and not same
     evidence[Feature.LOST_DETAIL] = lost != 0 and not same
-    evidence[Feature.WORDS_MISSED] = missed
-    evidence[Feature.LONGER] = 0 if same else max(0, np.log((len(theirs) + 1) / (len(mine) + 1)))
+    evidence[Feature.WORDS_MISSED] = (phrase.idf - covered) / RARE_WORD_IDF
+    longer = LOG_OF_LENGTH[min(len(theirs), len(LOG_OF_LENGTH) - 1)] - LOG_OF_LENGTH[len(mine)]
+    evidence[Feature.LONGER] = 0 if same else max(0, longer)
     evidence[Feature.WEAKEST_WORD], evidence[Feature.STRONGEST_WORD] = weakest, strongest
 
 
@@ -164,16 +245,15 @@ def _align(
     """Fill `work.covered`. Returns the trigram and latent dot products, and the share of the name covered."""
     spelling, latent, name_idf, name_covered = 0.0, 0.0, 1e-9, 0.0
     for other in theirs:
-        slot = other & (REMEMBERED - 1)
+        slot = uint32(other & (REMEMBERED - 1))
         if work.met[slot] != other:
-            _meet(mine, other, slot, phrases, words, work)
-        best = 0.0
-        for i in range(len(mine)):
-            likeness = work.likeness[slot, i]
-            best, work.covered[i] = max(best, likeness), max(work.covered[i], likeness)
-        spelling, latent = spelling + work.spelling[slot], latent + work.latent[slot]
-        name_idf += words.idf[other]
-        name_covered += words.idf[other] * best
+            _meet(mine, uint32(other), slot, phrases, words, work)
+        for i in range(MOST_WORDS):  # all of them, which takes a few vector instructions and no branch
+            work.covered[i] = max(work.covered[i], work.likeness[slot, i])
+        spelling += work.parts[slot, Part.SPELLING.value]
+        latent += work.parts[slot, Part.LATENT.value]
+        name_idf += work.parts[slot, Part.IDF.value]
+        name_covered += work.parts[slot, Part.IDF_COVERED.value]
     return spelling, latent, name_covered / name_idf
 
 
@@ -182,40 +262,45 @@ def _meet(
     mine: np.ndarray, other: int, slot: int, phrases: PhraseBatch, words: WordArrays, work: Workspace
 ) -> None:
     """Compare one word of a name with the phrase, and remember the outcome in a slot."""
-    spelling, latent = 0.0, 0.0
-    work.shared[: len(mine)] = 0
-    for gram in _grams(words, other):
-        holders = work.holders[gram]
-        if holders:
-            spelling += work.gram_weights[gram]
-            for i in range(len(mine)):
-                work.shared[i] += (holders >> i) & 1
-    for i, word in enumerate(mine):
+    spelling, latent, best, hits = 0.0, 0.0, 0.0, 0
+    for at in range(uint64(words.gram_offsets[other]), uint64(words.gram_offsets[other + 1])):
+        gram = uint32(words.grams[at])
+        spelling += work.gram_weights[gram]
+        work.shared[uint64(hits)] = work.holders[gram]
+        hits = min(hits + (work.holders[gram] != 0), MOST_SHARED_TRIGRAMS)
+    for i in range(uint64(len(mine))):
+        word, shared = uint64(mine[i]), 0
+        for hit in range(uint64(hits)):
+            shared += (work.shared[hit] >> i) & 1
         product = _dot(phrases.own.vectors[word], words.vectors[other])
         latent += product * phrases.own.scales[word] * words.scales[other]
-        work.likeness[slot, i] = _likeness(word, other, work.shared[i], product, phrases, words)
-    work.met[slot], work.spelling[slot], work.latent[slot] = other, spelling, latent
+        likeness = _likeness(word, other, shared, product, work.stand_ins[i], phrases, words)
+        work.likeness[slot, i], best = likeness, max(best, likeness)
+    work.met[slot] = other
+    work.parts[slot, Part.SPELLING.value], work.parts[slot, Part.LATENT.value] = spelling, latent
+    work.parts[slot, Part.IDF.value] = words.idf[other]
+    work.parts[slot, Part.IDF_COVERED.value] = words.idf[other] * best
 
 
 @step
 def _likeness(
-    word: int, other: int, shared: float, product: int, phrases: PhraseBatch, words: WordArrays
+    word: int, other: int, shared: int, product: int, stand_ins: int, phrases: PhraseBatch, words: WordArrays
 ) -> float:
-    """From 0 to 1, how far a name's word stands for a phrase's: by spelling, meaning, stem or mined pair."""
+    """Up to 1, how far a name's word stands for a phrase's: by spelling, meaning, stem or mined pair."""
     own, pairs, marker = phrases.own, phrases.pairs, words.markers[other]
     if phrases.rows[word] == other:
         return 1.0
     if (marker and marker == own.markers[word]) or _opposed(own.poles[word], words.poles[other]):
         return 0.0
-    grams, other_grams = _grams(own, word), _grams(words, other)
-    dice = 2 * shared / (len(grams) + len(other_grams))
+    dice = 2 * shared / (_length(own, word) + _length(words, other))
     cosine = product / (own.norms[word] * words.norms[other])
     likeness = min(0.9, (max(dice, cosine) - CHANCE) / (1 - CHANCE))
-    if shared >= SHORTEST_STEM - 1 and _share_stem(grams, other_grams):
+    if shared >= SHORTEST_STEM - 1 and _share_stem(_grams(own, word), _grams(words, other)):
         likeness = max(likeness, STEM_LIKENESS)
-    for at in range(pairs.offsets[word], pairs.offsets[word + 1]):
-        if pairs.others[at] == other:
-            likeness = max(likeness, pairs.strengths[at])
+    if (stand_ins >> (other & 63)) & 1:
+        for at in range(pairs.offsets[word], pairs.offsets[word + 1]):
+            if pairs.others[at] == other:
+                likeness = max(likeness, pairs.strengths[at])
     return likeness
 
 
@@ -225,7 +310,8 @@ def _unmatched_markers(
 ) -> tuple[int, int, bool]:
     """Masks of the marker classes that only the name or only the phrase has, and whether two swap places."""
     extra, lost, twinned, reordered = 0, 0, 0, False
-    work.last_twin[:] = 0
+    for marker in range(DENIAL + 1):
+        work.last_twin[marker] = 0
     for other in theirs:
         marker = words.markers[other]
         if marker:
@@ -257,35 +343,24 @@ def _describe_name(
 
 
 @step
-def _slot_of_concept(name: int, best_names: np.ndarray, filled: int, concepts: np.ndarray) -> int:
-    slot = 0
-    while slot < filled and concepts[best_names[slot]] != concepts[name]:
-        slot += 1
+def _slot_of(concept: int, concepts: np.ndarray, filled: int) -> int:
+    slot = filled
+    for at in range(filled):
+        slot = at if concepts[uint64(at)] == concept else slot
     return slot
 
 
 @step
 def _score(evidence: np.ndarray, weights: np.ndarray) -> np.float32:
     score = np.float32(0)
-    for feature, weight in enumerate(weights):
-        score += weight * evidence[feature]
+    for feature in range(FEATURES):
+        score += weights[feature] * evidence[feature]
     return score
 
 
 @step
-def _share_by_idf(mine: np.ndarray, own: WordArrays, covered: np.ndarray) -> float:
-    part, whole = 0.0, 1e-9
-    for i, word in enumerate(mine):
-        part, whole = part + own.idf[word] * covered[i], whole + own.idf[word]
-    return part / whole
-
-
-@step
-def _poles(rows: np.ndarray, words: WordArrays) -> int:
-    poles = 0
-    for row in rows:
-        poles |= words.poles[row]
-    return poles
+def _length(words: WordArrays, row: int) -> int:
+    return words.gram_offsets[uint64(row) + uint64(1)] - words.gram_offsets[row]
 
 
 @njit(cache=True, nogil=True, inline="always")
@@ -317,20 +392,26 @@ def _opposed(poles: int, others: int) -> bool:
 
 
 @njit(cache=True, nogil=True)
-def pass_to_ancestors(
-    concepts: np.ndarray, mass: np.ndarray, offsets: np.ndarray, parents: np.ndarray, support: np.ndarray
-) -> None:
-    """Add each candidate's mass to the support of its parents among the candidates, and half to theirs."""
-    for phrase in range(len(concepts)):
-        for slot in range(concepts.shape[1]):
-            concept = concepts[phrase, slot]
-            if concept < 0 or mass[phrase, slot] < 0.01:
+def support_of_descendants(
+    offsets: np.ndarray,
+    concepts: np.ndarray,
+    mass: np.ndarray,
+    parent_offsets: np.ndarray,
+    parents: np.ndarray,
+) -> np.ndarray:
+    """Each candidate's mass goes to its parents among the phrase's candidates, and half to their parents."""
+    support = np.zeros(len(concepts), np.float32)
+    for phrase in range(len(offsets) - 1):
+        first, last = offsets[phrase], offsets[phrase + 1]
+        for place in range(first, last):
+            if mass[place] < 0.01:
                 continue
-            for at in range(offsets[concept], offsets[concept + 1]):
+            for at in range(parent_offsets[concepts[place]], parent_offsets[concepts[place] + 1]):
                 parent = parents[at]
-                for above in range(offsets[parent] - 1, offsets[parent + 1]):
-                    direct = above < offsets[parent]
+                for above in range(parent_offsets[parent] - 1, parent_offsets[parent + 1]):
+                    direct = above < parent_offsets[parent]
                     ancestor = parent if direct else parents[above]
-                    for other in range(concepts.shape[1]):
-                        if concepts[phrase, other] == ancestor:
-                            support[phrase, other] += mass[phrase, slot] * (1.0 if direct else 0.5)
+                    for other in range(first, last):
+                        if concepts[other] == ancestor:
+                            support[other] += mass[place] * (1.0 if direct else 0.5)
+    return support

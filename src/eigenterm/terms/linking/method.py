@@ -1,12 +1,13 @@
 """What the linker asks of a method of search, and what the steps around a search share."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from eigenterm.terms.results import LinkResult
+from eigenterm.terms.results import LinkResult, Match
 from eigenterm.text.assertion.flags import Assertion
 
 LONGEST_PHRASE = 4000  # the limit on a name in the UMLS
@@ -40,6 +41,16 @@ def score(result: LinkResult) -> float:
 
 def doubt(result: LinkResult, reason: str) -> None:
     result.status, result.reason, result.confidence = "uncertain", reason, min(result.confidence or 0, 0.5)
+
+
+def list_matches(result: LinkResult, matches: Iterable[Match], top: int) -> None:
+    """Give a result the first match of each concept, in order, with no score above an earlier one."""
+    listed: dict[str, Match] = {}
+    for match in matches:
+        listed.setdefault(match.concept_id, match)
+    result.matches = list(listed.values())[:top]
+    for above, match in pairwise(result.matches):
+        match.score = min(match.score, above.score)
 
 
 def asserted(result: LinkResult, assertion: Assertion) -> LinkResult:

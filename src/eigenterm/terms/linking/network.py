@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import minimize
 
 from eigenterm.terms.linking.scoring import TEMPERATURE, Network
 
@@ -25,6 +24,8 @@ class Lists(NamedTuple):
 
 
 def fit_network(lists: Lists, seed: int) -> Network:
+    from scipy.optimize import minimize  # slow to import, and most builds have no examples
+
     lists = lists.take(np.flatnonzero(lists.right.sum(axis=1)))
     width = lists.features.shape[2]
     start = np.zeros((width + 2) * HIDDEN_UNITS + width)

@@ -8,7 +8,7 @@ from eigenterm.terms.linking.method import Query, Search, asserted, doubt, score
 from eigenterm.terms.results import CURATOR, LinkResult
 from eigenterm.text.abbreviations import expand, long_forms
 from eigenterm.text.assertion.flags import Assertion
-from eigenterm.text.assertion.phrases import without_cues
+from eigenterm.text.assertion.phrases import may_have_cues, without_cues
 from eigenterm.text.normal import words
 
 LONG_FORM_HANDICAP = 0.35  # how much better a short form must score than its definition, to be preferred
@@ -26,7 +26,7 @@ def read_plainly(queries: Sequence[Query], search: Search) -> list[LinkResult]:
 
 def read_closely(queries: Sequence[Query], search: Search, top: int) -> list[LinkResult]:
     """The best reading of each phrase. A phrase that is a name as it stands is never taken apart."""
-    read = [Query(_expanded(query), query.context, query.vetoed) for query in queries]
+    read = [each if (text := _expanded(each)) == each.text else each._replace(text=text) for each in queries]
     results = search(read)
     _try_short_forms(queries, read, results, search)
     _try_cues(read, results, search)
@@ -37,9 +37,7 @@ def read_closely(queries: Sequence[Query], search: Search, top: int) -> list[Lin
 def _try_short_forms(
     queries: Sequence[Query], read: Sequence[Query], results: list[LinkResult], search: Search
 ) -> None:
-    places = [
-        at for at, result in enumerate(results) if read[at].text != queries[at].text and score(result) < 1
-    ]
+    places = [at for at, query in enumerate(queries) if read[at] is not query and score(results[at]) < 1]
     for at, result in zip(places, search([queries[at] for at in places]), strict=True):
         if score(result) > score(results[at]) + LONG_FORM_HANDICAP:
             if result.matches[0].source != CURATOR:
@@ -49,8 +47,8 @@ def _try_short_forms(
 
 def _try_cues(queries: Sequence[Query], results: list[LinkResult], search: Search) -> None:
     """Search for the finding without its cues, unless a name holds them: "family history of stroke"."""
-    readings = (without_cues(query.text) for query in queries)
-    cued = {at: (text, assertion) for at, (text, assertion) in enumerate(readings) if assertion.cues}
+    readings = {at: without_cues(query.text) for at, query in enumerate(queries) if may_have_cues(query.text)}
+    cued = {at: (text, assertion) for at, (text, assertion) in readings.items() if assertion.cues}
     found = search([queries[at]._replace(text=text) for at, (text, _) in cued.items()])
     for (at, (_, assertion)), finding in zip(cued.items(), found, strict=True):
         whole = results[at]

@@ -18,11 +18,13 @@ from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.settings import ScoringSettings
 from eigenterm.terms.index.vectors import LatentSpace
-from eigenterm.terms.linking.candidates import Retriever, wording_of
+from eigenterm.terms.linking.batch_words import BatchWords
+from eigenterm.terms.linking.candidates import Retriever, at_places
 from eigenterm.terms.linking.features import Feature
+from eigenterm.terms.linking.method import Query
 from eigenterm.terms.linking.network import Lists, fit_network
 from eigenterm.terms.linking.scoring import NameRanker, RankerFacts, Scoring
-from eigenterm.text.normal import phrase_key
+from eigenterm.text.normal import phrase_key, words
 
 HELD_OUT_PARTS = 10
 FOLDS = 3
@@ -80,17 +82,17 @@ def _unseen_lists(retriever: Retriever, scoring: Scoring, taught: list[Lesson]) 
         if not held:
             continue
         held = held[:: math.ceil(len(held) / MOST_LISTS_PER_PART)]  # an even sample
-        wordings = [wording_of(each.phrase, each.context) for each in held]
-        candidates = retriever.candidates(wordings, scoring.candidates, visible)
+        queries = [Query(each.phrase, each.context) for each in held]
+        phrases = BatchWords(retriever.index, [words(each.phrase) for each in held])
+        candidates = retriever.candidates(queries, phrases, scoring.candidates, visible)
         rest = [lesson for lesson, at in zip(taught, parts, strict=True) if at != part]
         counts = examples_by_concept(rest, len(retriever.index.concept_examples))
-        candidates.features[..., Feature.CONCEPT_EXAMPLES] = np.log1p(counts[candidates.concepts])
-        scores = np.where(candidates.concepts >= 0, scoring.scores(candidates.features), -np.inf)
-        length = min(LIST_LENGTH, scoring.candidates)
-        best = np.arange(len(held))[:, None], np.argsort(-scores, axis=1, kind="stable")[:, :length]
-        listed = zip(candidates.concepts[best], held, strict=True)
+        candidates.features[:, Feature.CONCEPT_EXAMPLES] = np.log1p(counts[candidates.concepts])
+        scores = scoring.scores(candidates.features)
+        best = candidates.best(scores, min(LIST_LENGTH, scoring.candidates))
+        listed = zip(at_places(candidates.concepts, best, -1), held, strict=True)
         right = np.array([np.isin(row, lesson.concepts) for row, lesson in listed])
-        found.append(Lists(candidates.features[best], scores[best], right))
+        found.append(Lists(at_places(candidates.features, best), at_places(scores, best, -np.inf), right))
         found_parts += [part] * len(held)
     if not found:
         return Lists(*np.zeros((3, 0))), np.zeros(0)

@@ -7,29 +7,31 @@ import numpy as np
 
 from eigenterm.files.arrays import pick
 from eigenterm.files.stage_folder import Stages
-from eigenterm.numeric.ragged import offsets_of_sorted
+from eigenterm.numeric.ragged import first_of_each_pair, offsets_of_sorted, owners_of, row_sums
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.contractions import Contractions
 from eigenterm.terms.index.layout import ACRONYM
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.vectors import LatentSpace
-from eigenterm.terms.linking.candidates import Completions, Retriever, Wording, first_of_each_pair, wording_of
+from eigenterm.terms.linking.batch_words import BatchWords
+from eigenterm.terms.linking.candidates import Candidates, Retriever, at_places
 from eigenterm.terms.linking.encoder import NameEncoder
 from eigenterm.terms.linking.features import Feature
-from eigenterm.terms.linking.method import Query, score
+from eigenterm.terms.linking.method import Query, list_matches, score
 from eigenterm.terms.linking.rewording import NAMES_CONSULTED, OddWords
 from eigenterm.terms.linking.scoring import NameRanker, Scoring
 from eigenterm.terms.linking.status import Leaders, doubt_narrower_concepts, judge
 from eigenterm.terms.results import LinkResult, Match
-from eigenterm.text.normal import TOKEN, normal_form
+from eigenterm.text import normal
 from eigenterm.text.shorthand import LONGEST_COLLIDING_ACRONYM, abbreviates
 
 REWORDING_DISCOUNT = 0.9
 BELOW_EXACT = 0.99
+NAMES_PER_CONCEPT = 3  # how many are retrieved, for each concept that is wanted
 
 
 class RankedCandidates(NamedTuple):
-    """For each wording, its concepts from the best down, padded with -1."""
+    """For each phrase, its concepts from the best down, padded with -1."""
 
     concepts: np.ndarray
     names: np.ndarray
@@ -55,44 +57,67 @@ class HybridMethod:
     def search(
         self, queries: Sequence[Query], top: int, allowed: np.ndarray | None, explain: bool
     ) -> list[LinkResult]:
-        wordings = [wording_of(query.text, query.context) for query in queries]
+        """A longer list never changes a shorter one: concepts from a wider search only follow those found."""
         allowed = None if allowed is None else allowed[self.index.names.concepts]
-        odd = OddWords(self.index, self._contractions, wordings)
-        ranked = self._rank_with_guesses(queries, wordings, odd, max(top, NAMES_CONSULTED), allowed)
-        results = self._answers(queries, wordings, odd.unknown, ranked, top, explain)
+        names = self.scoring.candidates
+        results = self._search_among(names, queries, top, allowed, explain)
+        while names < NAMES_PER_CONCEPT * top:
+            names *= 2
+            if short := [at for at, result in enumerate(results) if 0 < len(result.matches) < top]:
+                wider = self._search_among(names, [queries[at] for at in short], top, allowed, explain)
+                for at, further in zip(short, wider, strict=True):
+                    list_matches(results[at], [*results[at].matches, *further.matches], top)
+        return results
+
+    def _search_among(
+        self, names: int, queries: Sequence[Query], top: int, allowed: np.ndarray | None, explain: bool
+    ) -> list[LinkResult]:
+        """`names` is how many are retrieved for each phrase."""
+        words = self._words_of(queries)
+        odd = OddWords(self.index, self._contractions, words)
+        ranked = self._rank_with_guesses(queries, words, odd, names, max(top, NAMES_CONSULTED), allowed)
+        results = self._answers(queries, words, odd, ranked, top, explain)
         if self._encoder is None:
             return results
         # The encoder's opinion is asked only where no name is exact and no near match is sure.
         unsure = [at for at, each in enumerate(results) if each.status != "matched" and score(each) < 1]
         if unsure:
-            queries, wordings = [queries[at] for at in unsure], [wordings[at] for at in unsure]
-            depth = max(top, self._encoder.description["candidates"])
-            ranked = self._rank_with_guesses(queries, wordings, odd, depth, allowed)
+            queries = [queries[at] for at in unsure]
+            words = self._words_of(queries)
+            odd = OddWords(self.index, self._contractions, words)
+            reordered = self._encoder.description["candidates"]
+            names = max(names, NAMES_PER_CONCEPT * reordered)
+            ranked = self._rank_with_guesses(queries, words, odd, names, reordered, allowed)
             ranked = self._reorder_by_encoder(self._encoder, queries, ranked)
-            answers = self._answers(queries, wordings, odd.unknown, ranked, top, explain)
+            answers = self._answers(queries, words, odd, ranked, top, explain)
             for at, answer in zip(unsure, answers, strict=True):
+                if answer.matches:
+                    list_matches(answer, [*answer.matches, *results[at].matches], top)
                 results[at] = answer
         return results
+
+    def _words_of(self, queries: Sequence[Query]) -> BatchWords:
+        return BatchWords(self.index, [normal.words(query.text) for query in queries])
 
     def _rank_with_guesses(
         self,
         queries: Sequence[Query],
-        wordings: Sequence[Wording],
+        words: BatchWords,
         odd: OddWords,
+        names: int,
         depth: int,
         allowed: np.ndarray | None,
     ) -> RankedCandidates:
         """Rank each phrase as it stands, and one that is no name also as it may have been meant."""
-        vetoes = [query.vetoed for query in queries]
-        ranked = self._rank(wordings, vetoes, depth, allowed, odd.completions)
-        inexact = np.flatnonzero(ranked.features[:, 0, Feature.EXACT] == 0).tolist()
-        found_names = np.where(ranked.concepts >= 0, ranked.names, -1)
-        if not (rewordings := list(odd.rewordings(wordings, inexact, found_names))):
-            return ranked
-        owners, others = zip(*rewordings, strict=True)
-        vetoes = [vetoes[owner] for owner in owners]
-        further = self._rank(others, vetoes, depth, allowed, odd.completions, reworded=True)
-        return _merge(ranked, further, np.array(owners))
+        found = self.retriever.candidates(queries, words, names, allowed, odd.completions)
+        ranked = self._rank(queries, found, depth)
+        is_inexact = ranked.features[:, 0, Feature.EXACT] == 0
+        if rewordings := list(odd.rewordings(is_inexact, ranked.names)):
+            owners, guesses = zip(*rewordings, strict=True)
+            asked, guessed = [queries[owner] for owner in owners], BatchWords(self.index, guesses)
+            found = self.retriever.candidates(asked, guessed, names, allowed, odd.completions)
+            _merge_into(ranked, self._rank(asked, found, depth, reworded=True), np.array(owners))
+        return ranked
 
     def _reorder_by_encoder(
         self, encoder: NameEncoder, queries: Sequence[Query], ranked: RankedCandidates
@@ -116,8 +141,8 @@ class HybridMethod:
     def _answers(
         self,
         queries: Sequence[Query],
-        wordings: Sequence[Wording],
-        unknown: set[str],
+        words: BatchWords,
+        odd: OddWords,
         ranked: RankedCandidates,
         top: int,
         explain: bool,
@@ -126,18 +151,18 @@ class HybridMethod:
         results = [
             LinkResult(query.text, "matched", "", own) for query, own in zip(queries, matches, strict=True)
         ]
-        unknown_share = np.zeros(len(queries))
+        is_exact, lengths = ranked.features[:, 0, Feature.EXACT] > 0, np.diff(words.offsets)
+        unknown_share = ~is_exact * words.count_in_phrases(odd.is_unknown) / np.maximum(lengths, 1)
+        for at in np.flatnonzero(unknown_share).tolist():
+            tokens = normal.TOKEN.findall(queries[at].text)
+            missing = odd.unknown.intersection(words.phrases[at])
+            typed = (token for token in tokens if normal.normal_form(token) in missing)
+            results[at].unknown_words = list(dict.fromkeys(typed))
         acronym = self.index.names.flags[ranked.names[:, 0]] & ACRONYM > 0
-        is_exact = ranked.features[:, 0, Feature.EXACT] > 0
-        for at, (wording, exact) in enumerate(zip(wordings, is_exact.tolist(), strict=True)):
-            own = wording.words
-            if exact and len(own) == 1 and len(own[0]) <= LONGEST_COLLIDING_ACRONYM:
-                (names,) = self._concepts.values("names", ranked.concepts[at, :1])
-                acronym[at] |= abbreviates(own[0], names)
-            elif not exact and (missing := unknown.intersection(own)):
-                typed = (token for token in TOKEN.findall(queries[at].text) if normal_form(token) in missing)
-                results[at].unknown_words = list(dict.fromkeys(typed))
-                unknown_share[at] = sum(word in unknown for word in own) / len(own)
+        lone = np.flatnonzero(is_exact & (lengths == 1) & ~acronym).tolist()
+        short = [at for at in lone if len(words.phrases[at][0]) <= LONGEST_COLLIDING_ACRONYM]
+        for at, names in zip(short, self._concepts.values("names", ranked.concepts[short, 0]), strict=True):
+            acronym[at] = abbreviates(words.phrases[at][0], names)
         best = ranked.reworded[:, 0], acronym, unknown_share, ranked.cosines[:, 0]
         leaders = Leaders(ranked.scores[:, :2], ranked.features[:, :2], *best)
         judge(results, leaders)
@@ -145,40 +170,30 @@ class HybridMethod:
         return results
 
     def _rank(
-        self,
-        wordings: Sequence[Wording],
-        vetoes: Sequence[frozenset[int]],
-        top: int,
-        allowed: np.ndarray | None,
-        completions: Completions,
-        reworded: bool = False,
+        self, queries: Sequence[Query], found: Candidates, depth: int, reworded: bool = False
     ) -> RankedCandidates:
-        found = self.retriever.candidates(
-            wordings, max(self.scoring.candidates, 3 * top), allowed, completions
-        )
+        offsets, concepts, names, features = found
         if reworded:  # a guess at what was meant is never exact
-            found.features[..., [Feature.EXACT, Feature.AS_WRITTEN, Feature.EXAMPLE]] = 0
-        discount = REWORDING_DISCOUNT if reworded else 1
-        scores = self.scoring.scores(found.features).astype(np.float64) * discount
+            features[:, [Feature.EXACT, Feature.AS_WRITTEN, Feature.EXAMPLE]] = 0
+        scores = self.scoring.scores(features).astype(np.float64) * (REWORDING_DISCOUNT if reworded else 1)
         order = scores.copy()
         if self.scoring.network:  # it is fitted on phrases that no example settles
-            unsettled = ~found.features[..., Feature.EXAMPLE].any(axis=1)
-            order[unsettled] += self.scoring.network.correction(found.features[unsettled])
-        order[found.concepts < 0] = -np.inf
-        for row, vetoed in enumerate(vetoes):
-            if vetoed:
-                order[row, np.isin(found.concepts[row], list(vetoed))] = -np.inf
+            unsettled = (row_sums(offsets, features[:, Feature.EXAMPLE]) == 0)[owners_of(offsets)]
+            order[unsettled] += self.scoring.network.correction(features[unsettled])
+        for at, query in enumerate(queries):
+            if query.vetoed:
+                own = slice(offsets[at], offsets[at + 1])
+                order[own][np.isin(concepts[own], list(query.vetoed))] = -np.inf
         order = order.round(6)
-        best = np.arange(len(order))[:, None], np.lexsort((found.concepts, -order))[:, :top]
-        present = np.isfinite(order[best])
+        best = found.best(order, depth)
         return RankedCandidates(
-            np.where(present, found.concepts[best], -1),
-            found.names[best],
-            scores[best] * present,
-            order[best],
-            found.features[best] * present[..., None],
-            np.full(present.shape, reworded),
-            np.zeros(present.shape),
+            at_places(concepts, best, -1),
+            at_places(names, best, -1),
+            at_places(scores, best),
+            at_places(order, best, -np.inf),
+            at_places(features, best),
+            np.full(best.shape, reworded),
+            np.zeros(best.shape),
         )
 
     def _matches(self, ranked: RankedCandidates, top: int, explain: bool) -> list[list[Match]]:
@@ -188,15 +203,10 @@ class HybridMethod:
         present = ranked.concepts >= 0
         present[:, top:] = False
         concepts, names = ranked.concepts[present], ranked.names[present]
-        # A name's texts are read once, and its matches share them.
-        names, firsts, places = np.unique(names, return_index=True, return_inverse=True)
-        columns = (
-            *(self._concepts.values(column, concepts[firsts]) for column in ("concept_id", "name")),
-            *(pick(self.index.name_texts[column], names) for column in ("name", "source", "code")),
-            map(tuple, self._concepts.values("type_names", concepts[firsts])),
-        )
-        ids, preferred, *further = (np.fromiter(column, object)[places].tolist() for column in columns)
-        matches = list(map(Match, ids, preferred, shown[present].tolist(), *further))
+        ids, preferred = (self._concepts.values(column, concepts) for column in ("concept_id", "name"))
+        matched = (pick(self.index.name_texts[column], names) for column in ("name", "source", "code"))
+        types = self._concepts.semantic_types(concepts)
+        matches = list(map(Match, ids, preferred, shown[present].tolist(), *matched, types))
         if explain:
             evidence = ranked.features[present].tolist(), ranked.cosines[present].tolist()
             for match, features, cosine in zip(matches, *evidence, strict=True):
@@ -207,15 +217,17 @@ class HybridMethod:
         return [matches[start:stop] for start, stop in zip([0, *ends], ends, strict=False)]
 
 
-def _merge(ranked: RankedCandidates, further: RankedCandidates, owners: np.ndarray) -> RankedCandidates:
-    """Each phrase's best concepts over all of its wordings. `owners` gives each further wording's phrase."""
-    count, top = ranked.concepts.shape
-    joined = map(np.concatenate, zip(ranked, further, strict=True))
+def _merge_into(ranked: RankedCandidates, further: RankedCandidates, owners: np.ndarray) -> None:
+    """Keep each phrase's best concepts over all its wordings. `owners` gives each further one's phrase."""
+    reworded, owners = np.unique(owners, return_inverse=True)
+    count, depth = len(reworded), ranked.concepts.shape[1]
+    joined = (np.concatenate((own[reworded], more)) for own, more in zip(ranked, further, strict=True))
     flat = RankedCandidates(*(array.reshape(-1, *array.shape[2:]) for array in joined))
-    phrases = np.repeat(np.concatenate((np.arange(count), owners)), top)
+    phrases = np.repeat(np.concatenate((np.arange(count), owners)), depth)
     order = np.lexsort((flat.concepts, -flat.order, phrases))
-    kept = flat.concepts[order] < 0  # padding stays, so that each phrase keeps `top` entries
+    kept = flat.concepts[order] < 0  # padding stays, so that each phrase keeps `depth` entries
     kept[first_of_each_pair(phrases[order], flat.concepts[order])] = True
     order = order[kept]
-    best = order[offsets_of_sorted(phrases[order], count)[:-1, None] + np.arange(top)]
-    return RankedCandidates(*(array[best] for array in flat))
+    best = order[offsets_of_sorted(phrases[order], count)[:-1, None] + np.arange(depth)]
+    for own, array in zip(ranked, flat, strict=True):
+        own[reworded] = array[best]

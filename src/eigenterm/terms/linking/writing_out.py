@@ -2,13 +2,12 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from eigenterm.terms.index.concepts import Concepts
-from eigenterm.terms.linking.method import BARE_ACRONYM, Query, Search, score
+from eigenterm.terms.linking.method import BARE_ACRONYM, Query, Search, list_matches, score
 from eigenterm.terms.mapping.curation import Rules
 from eigenterm.terms.results import CURATOR, LinkResult, Match
 from eigenterm.text.normal import words
@@ -148,12 +147,7 @@ def _weigh_rivals(
 def _offer(result: LinkResult, others: list[Match], top: int) -> None:
     """List further concepts just after the best, with scores no higher than its own."""
     if result.matches:
-        listed: dict[str, Match] = {}
-        for match in (result.matches[0], *others, *result.matches[1:]):
-            listed.setdefault(match.concept_id, match)
-        result.matches = list(listed.values())[:top]
-        for above, match in pairwise(result.matches):
-            match.score = min(match.score, above.score)
+        list_matches(result, [result.matches[0], *others, *result.matches[1:]], top)
 
 
 def _concept(result: LinkResult) -> str | None:

@@ -11,6 +11,8 @@ from enum import Enum, auto
 from functools import cache
 from typing import NamedTuple
 
+from eigenterm.text.normal import plain_words
+
 FIRST_WORD = re.compile(r"[a-z]+(?:'t)?|[?(+-]")
 WORD_END = r"(?![\w-])"
 LOOK_BEHIND = 80
@@ -51,7 +53,9 @@ class CueFinder:
                     self._by_first_word[FIRST_WORD.findall(choice)[0]].append((cue, kind))
 
     def may_hold_cue(self, text: str) -> bool:
-        return not self._by_first_word.keys().isdisjoint(FIRST_WORD.findall(text))
+        """A quick test, of text in any case."""
+        words = plain_words(text) or FIRST_WORD.findall(text.lower().replace("’", "'"))
+        return not self._by_first_word.keys().isdisjoint(words)
 
     def at(self, text: str, start: int) -> Cue | None:
         word = FIRST_WORD.match(text, start)

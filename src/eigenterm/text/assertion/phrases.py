@@ -26,17 +26,22 @@ CONTENT = re.compile(r"\w")
 LONGEST_FILLER = 30
 
 
+def may_have_cues(phrase: str) -> bool:
+    """A quick test, which most phrases fail."""
+    return CUES.may_hold_cue(phrase) or phrase.rstrip().endswith(("–", "−"))
+
+
 def without_cues(phrase: str) -> tuple[str, Assertion]:
     """The finding, and what is asserted of it: "pneumonia" and a denial for "no evidence of pneumonia".
 
     A cue must open or close the phrase: "migraine without aura" is still a migraine.
     """
     assertion, start, end = Assertion(), 0, len(phrase)
-    if phrase.rstrip().endswith(("-", "–", "−")) and (sign := MINUS_SIGN.search(phrase)):
+    if not may_have_cues(phrase):
+        return phrase, assertion
+    if sign := MINUS_SIGN.search(phrase):
         assertion.add_cue("-", ["negated"])
         end = sign.start()
-    if not CUES.may_hold_cue(phrase.lower().replace("’", "'")):
-        return phrase[:end], assertion
     text = plain(phrase[:end])
     cues = [cue for cue in CUES.find(text) if _frames_a_phrase(cue)]
     for cue in cues:
