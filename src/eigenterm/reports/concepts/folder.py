@@ -47,3 +47,4 @@ class HarmVocabulary(StageFolder[Facts]):
     """Its folder is read by both `Concepts` and `NameIndex`."""
 
     stage, facts_type = "harm_vocabulary", Facts
+    format = 2

@@ -34,6 +34,7 @@ TERM_EVALUATION = pa.schema(
 
 class TermEvaluation(StageFolder[Facts]):
     stage = "term_evaluation"
+    format = 2
     facts_type = Facts
     term_evaluation = TableFile(TERM_EVALUATION)
 
