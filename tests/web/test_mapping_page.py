@@ -177,7 +177,7 @@ def test_the_api_takes_a_list_to_a_file(client):
     assert [line["action"] for line in call("history", code=7).json()] == ["decide", "undo"]
 
 
-def test_the_overview_shows_what_another_edition_queued(page, tmp_path):
+def test_the_overview_shows_what_another_edition_flagged(page, tmp_path):
     (file := tmp_path / "moved.txt").write_text("lung cancer\npneumonia\n")
     project = eigenterm.new_project("moved", file, "second")
     project.approve_matched()
@@ -186,7 +186,7 @@ def test_the_overview_shows_what_another_edition_queued(page, tmp_path):
     panel = (
         page.get_by_role("region", name="Mapping projects").get_by_role("article").filter(has_text="moved")
     )
-    expect(panel).to_contain_text("1 kept, 0 carried to a merged concept, 1 queued")
+    expect(panel).to_contain_text("1 kept, 0 carried to a merged concept, 1 flagged")
     panel.get_by_role("link", name="1 flagged").click()
     expect(page.get_by_label("Comment")).to_have_value("C9 lung cancer is not in first.")
     project.remove()

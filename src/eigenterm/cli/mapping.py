@@ -213,8 +213,8 @@ def update(
         sheet=sheet,
     )
     say(f"The project {name} is on {project.record.edition}. Rows: {done}.")
-    if done.queued:
-        say(f"`eigenterm map list {name} --state flagged` shows those queued.")
+    if done.flagged:
+        say(f"`eigenterm map list {name} --state flagged` shows those flagged.")
 
 
 @app.command()

@@ -18,9 +18,9 @@ def decided(start):
     return project
 
 
-def test_a_new_edition_queues_only_what_needs_a_person(decided):
+def test_a_new_edition_flags_only_what_needs_a_person(decided):
     done = decided.update("newer")
-    assert (done.kept, done.carried, done.queued) == (2, 1, 4)
+    assert (done.kept, done.carried, done.flagged) == (2, 1, 4)
     rows = listed(decided)
     assert [row["state"] for row in rows] == [
         "approved",
@@ -43,8 +43,8 @@ def test_a_promotion_takes_the_familys_projects_along(decided, start, tmp_path, 
     (newer / "MRSTY.RRF").write_text((newer / "MRSTY.RRF").read_text().replace("Drug", "Substance"))
     stranger = start(WARD, "other", edition="athena")
     eigenterm.build_terms(newer, edition="newest", family="umls")  # a whole run of Dagster
-    assert "ward is now on newest. Rows: 2 kept, 1 carried, 4 queued." in capsys.readouterr().err
-    assert (decided.progress().last_move["queued"], stranger.record.edition) == (4, "athena")
+    assert "ward is now on newest. Rows: 2 kept, 1 carried, 4 flagged." in capsys.readouterr().err
+    assert (decided.progress().last_move["flagged"], stranger.record.edition) == (4, "athena")
     eigenterm.promote("older")
     assert (decided.record.edition, decided.progress().done) == ("older", 7)
     decided.update("newer")
@@ -89,7 +89,7 @@ def test_a_longer_list_keeps_decisions_by_code(start, tmp_path):
         "code;description;count\nB1;stroke;9000\n007;HEART ATTACK;5\nA/2;pneumonia;30\n"
     )
     done = project.update(file=longer)
-    assert (done.kept, done.queued, done.added, done.absent) == (2, 1, 1, 4)
+    assert (done.kept, done.flagged, done.added, done.absent) == (2, 1, 1, 4)
     assert list(mapping(project).items())[:4] == [
         ("B1", ("unreviewed", "C16")),
         ("007", ("approved", "C01")),

@@ -24,11 +24,11 @@ SourceList = tuple[list[SourceRow], Layout]
 
 @dataclass
 class Update:
-    """Counts of rows. Each that was settled before is kept, carried or queued."""
+    """Counts of rows. Each that was settled before is kept, carried or flagged."""
 
     kept: int = 0
     carried: int = 0  # to the concept that its own was merged into
-    queued: int = 0  # flagged, with the reason as its comment
+    flagged: int = 0  # with the reason as its comment
     added: int = 0
     absent: int = 0  # from the new list; they stay in the project
 
@@ -80,7 +80,7 @@ def _count(
     for row_id, was in before.items():
         decision = after[row_id]
         if decision is None or decision.state not in SETTLED:
-            update.queued += 1
+            update.flagged += 1
         elif [each.concept_id for each in decision.targets] != [each.concept_id for each in was.targets]:
             update.carried += 1
         else:
