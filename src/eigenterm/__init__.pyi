@@ -33,10 +33,10 @@ from .reports.search.results import search as search
 from .reports.themes.clusters import find_themes as find_themes
 from .store.query import sql as sql
 from .terms.annotation.annotator import load_annotator as load_annotator
+from .terms.curation import load_curator as load_curator
 from .terms.diff.editions import diff_editions as diff_editions
 from .terms.diff.mappings import review_mappings as review_mappings
 from .terms.linking.linker import load_linker as load_linker
-from .terms.mapping.curation import load_curator as load_curator
 from .terms.mapping.progress import list_projects as list_projects
 from .terms.mapping.project import load_project as load_project
 from .terms.mapping.project import new_project as new_project

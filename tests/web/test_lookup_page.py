@@ -3,8 +3,8 @@
 from playwright.sync_api import expect
 
 from eigenterm.store import curation
+from eigenterm.terms.curation import load_curator
 from eigenterm.terms.linking.linker import load_linker
-from eigenterm.terms.mapping.curation import load_curator
 from tests.web.browsing import csv_rows, downloaded, type_and_wait
 from tests.web.examples import SCRIPT
 

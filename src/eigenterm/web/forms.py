@@ -7,7 +7,7 @@ from fastapi import Depends, Form, Request
 from eigenterm.reports.screening.loop import Screening
 from eigenterm.store import catalog
 from eigenterm.terms.linking.linker import Linker
-from eigenterm.terms.linking.method import LONGEST_PHRASE
+from eigenterm.terms.method import LONGEST_PHRASE
 from eigenterm.web import library
 from eigenterm.web.limits import TEXT_CHARACTERS
 

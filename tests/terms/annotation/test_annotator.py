@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import eigenterm
 from eigenterm.terms.annotation import annotator as annotation
 from eigenterm.terms.annotation import passages
-from eigenterm.terms.mapping.curation import load_curator
+from eigenterm.terms.curation import load_curator
 from eigenterm.text.normal import TOKEN
 
 

@@ -18,7 +18,7 @@ from eigenterm.reports.concepts.folder import ReportConcepts
 from eigenterm.reports.concepts.mentions import edition_changed
 from eigenterm.reports.search.enrichment import _compared
 from eigenterm.store.catalog import open_collection
-from eigenterm.terms.mapping.curation import load_curator
+from eigenterm.terms.curation import load_curator
 from tests.quick_builds import building_in
 
 pytestmark = pytest.mark.usefixtures("without_dagster")

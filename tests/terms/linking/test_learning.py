@@ -19,8 +19,8 @@ from eigenterm.terms.linking import network
 from eigenterm.terms.linking.batch_words import BatchWords
 from eigenterm.terms.linking.features import Feature
 from eigenterm.terms.linking.linker import Linker
-from eigenterm.terms.linking.method import Query
 from eigenterm.terms.linking.search import HybridMethod
+from eigenterm.terms.method import Query
 from eigenterm.text.normal import words
 from tests.terms.linking.editions import first, write_table, write_umls
 

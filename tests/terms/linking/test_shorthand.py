@@ -3,8 +3,8 @@
 import pytest
 
 from eigenterm.core.home import make_home
+from eigenterm.terms.curation import Curator
 from eigenterm.terms.linking.linker import Linker
-from eigenterm.terms.mapping.curation import Curator
 from eigenterm.text.shorthand import current_shorthand
 from tests.terms.linking.editions import first, write_table
 

@@ -9,8 +9,8 @@ from eigenterm.store import curation
 from eigenterm.store.catalog import Build
 from eigenterm.store.curation import COLUMNS
 from eigenterm.store.query import sql
+from eigenterm.terms.curation import Curator
 from eigenterm.terms.linking.linker import Linker
-from eigenterm.terms.mapping.curation import Curator
 from tests.terms.linking.editions import NAMES, first, write_umls
 
 

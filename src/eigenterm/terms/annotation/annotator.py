@@ -19,10 +19,10 @@ from eigenterm.terms.annotation.classified_mentions import coded
 from eigenterm.terms.annotation.dictionary import Dictionary, NameSpan
 from eigenterm.terms.annotation.known_words import KnownWords, list_files
 from eigenterm.terms.annotation.resolution import resolve
+from eigenterm.terms.curation import LiveRules, Rules
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.linking.linker import as_texts
-from eigenterm.terms.mapping.curation import LiveRules, Rules
 from eigenterm.text.assertion.flags import Assertion
 from eigenterm.text.assertion.scopes import mark_findings
 

@@ -22,10 +22,10 @@ from eigenterm.terms.annotation.shorthand_senses import (
 )
 from eigenterm.terms.annotation.spotting import Spots, spot
 from eigenterm.terms.classification.rules import Classification
+from eigenterm.terms.curation import Rules
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.qualifiers import NUMBERED, Qualifiers
-from eigenterm.terms.mapping.curation import Rules
 from eigenterm.text.normal import words
 from eigenterm.text.shorthand import PLAIN_WORDS, acronym_needs_support
 

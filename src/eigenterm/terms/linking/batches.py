@@ -10,15 +10,15 @@ import numpy as np
 from eigenterm.core.collector import collector_paused
 from eigenterm.files.stage_folder import Stages
 from eigenterm.terms.classification.rules import Classification
+from eigenterm.terms.curation import Rules
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.linking.classified_answers import Revision
 from eigenterm.terms.linking.classified_search import ClassifiedMethod
-from eigenterm.terms.linking.method import LONGEST_PHRASE, Method, Query
 from eigenterm.terms.linking.phrase_reading import read_closely, read_plainly
 from eigenterm.terms.linking.typed_codes import answer_to_code
 from eigenterm.terms.linking.writing_out import search_written_out, with_aliases
-from eigenterm.terms.mapping.curation import Rules
+from eigenterm.terms.method import LONGEST_PHRASE, Method, Query
 from eigenterm.terms.results import LinkResult
 from eigenterm.text.shorthand import current_shorthand
 

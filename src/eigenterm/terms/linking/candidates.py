@@ -18,8 +18,8 @@ from eigenterm.terms.linking import evidence, retrieval
 from eigenterm.terms.linking.batch_words import BatchWords
 from eigenterm.terms.linking.context import context_support
 from eigenterm.terms.linking.features import Feature
-from eigenterm.terms.linking.method import Query
 from eigenterm.terms.linking.scoring import Scoring
+from eigenterm.terms.method import Query
 
 CAPITALS = re.compile(r"\b[A-Z]{2,4}s?\b")
 UNUSED_WORD_WEIGHT = 0.6  # times the highest idf: a word that no name uses is often a typing error

@@ -11,7 +11,7 @@ from eigenterm.terms.classification import history
 from eigenterm.terms.classification.rules import Barred, Classification
 from eigenterm.terms.classification.statements import statement, stems
 from eigenterm.terms.linking.classified_search import doubt
-from eigenterm.terms.linking.method import Query, list_matches, score
+from eigenterm.terms.method import Query, list_matches, score
 from eigenterm.terms.results import CURATOR, LinkResult, Match
 
 Search = Callable[[Sequence[Query], np.ndarray | None], list[LinkResult]]  # among the concepts of a mask

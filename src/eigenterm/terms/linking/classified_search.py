@@ -13,7 +13,7 @@ from eigenterm.terms.classification.circumstances import is_out_of_place
 from eigenterm.terms.classification.rules import Barred, Classification
 from eigenterm.terms.classification.seventh import ENCOUNTER
 from eigenterm.terms.classification.statements import QUALIFIERS, SIDES, statement, stems
-from eigenterm.terms.linking.method import Method, Query
+from eigenterm.terms.method import Method, Query
 from eigenterm.terms.results import LinkResult, Match
 from eigenterm.text.normal import words
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from eigenterm.terms.linking.method import Query, Search, asserted, doubt, score
+from eigenterm.terms.method import Query, Search, asserted, doubt, score
 from eigenterm.terms.results import LIST_EXAMPLE, LinkResult, Match, Status
 from eigenterm.text.assertion.flags import Assertion, shared_fields
 from eigenterm.text.assertion.phrases import without_cues

@@ -12,8 +12,8 @@ from eigenterm.core.plots import save_figure
 from eigenterm.files.duck import connect
 from eigenterm.files.stage_folder import Facts, StageFolder, Stages, TableFile
 from eigenterm.sources.phrases import Example, read_examples
+from eigenterm.terms.curation import Rules
 from eigenterm.terms.linking.batches import BatchLinker, LinkOptions, in_batches
-from eigenterm.terms.mapping.curation import Rules
 from eigenterm.terms.results import LinkResult, Match
 from eigenterm.terms.selected import Selection
 from eigenterm.terms.settings import SelfCheckSettings

@@ -11,8 +11,8 @@ from eigenterm.core.options import option
 from eigenterm.core.processes import run_on_cores, run_reopening
 from eigenterm.store.catalog import Build, open_edition
 from eigenterm.store.curation import PhraseDecision
+from eigenterm.terms.curation import LiveRules, Rules
 from eigenterm.terms.linking.batches import BatchLinker, LinkOptions, Row, in_batches
-from eigenterm.terms.mapping.curation import LiveRules, Rules
 from eigenterm.terms.results import Concept, LinkResult
 
 MOST_MATCHES = 100

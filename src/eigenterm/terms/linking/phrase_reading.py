@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from eigenterm.terms.linking.composites import split_composites
-from eigenterm.terms.linking.method import Query, Search, asserted, doubt, score
+from eigenterm.terms.method import Query, Search, asserted, doubt, score
 from eigenterm.terms.results import CURATOR, LinkResult
 from eigenterm.text.abbreviations import expand, long_forms
 from eigenterm.text.assertion.flags import Assertion

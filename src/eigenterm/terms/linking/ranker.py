@@ -21,9 +21,9 @@ from eigenterm.terms.index.vectors import LatentSpace
 from eigenterm.terms.linking.batch_words import BatchWords
 from eigenterm.terms.linking.candidates import Retriever, at_places
 from eigenterm.terms.linking.features import Feature
-from eigenterm.terms.linking.method import Query
 from eigenterm.terms.linking.network import Lists, fit_network
 from eigenterm.terms.linking.scoring import NameRanker, RankerFacts, Scoring
+from eigenterm.terms.method import Query
 from eigenterm.text.normal import phrase_key, words
 
 HELD_OUT_PARTS = 10

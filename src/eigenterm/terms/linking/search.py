@@ -17,10 +17,10 @@ from eigenterm.terms.linking.batch_words import BatchWords
 from eigenterm.terms.linking.candidates import Candidates, Retriever, at_places
 from eigenterm.terms.linking.encoder import NameEncoder
 from eigenterm.terms.linking.features import Feature
-from eigenterm.terms.linking.method import Query, list_matches, score
 from eigenterm.terms.linking.rewording import NAMES_CONSULTED, OddWords
 from eigenterm.terms.linking.scoring import NameRanker, Scoring
 from eigenterm.terms.linking.status import Leaders, doubt_narrower_concepts, judge
+from eigenterm.terms.method import Query, list_matches, score
 from eigenterm.terms.results import LinkResult, Match
 from eigenterm.text import normal
 from eigenterm.text.shorthand import LONGEST_COLLIDING_ACRONYM, abbreviates

@@ -11,7 +11,7 @@ import numpy as np
 
 from eigenterm.terms.index.qualifiers import Qualifiers
 from eigenterm.terms.linking.features import Feature
-from eigenterm.terms.linking.method import BARE_ACRONYM
+from eigenterm.terms.method import BARE_ACRONYM
 from eigenterm.terms.results import LinkResult, Status
 from eigenterm.text.shorthand import acronym_needs_support, current_shorthand
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from eigenterm.sources.vocabularies.icd10cm.keys import key_of
 from eigenterm.terms.index.concepts import Concepts
-from eigenterm.terms.linking.method import Query
+from eigenterm.terms.method import Query
 from eigenterm.terms.results import CURATOR, LinkResult
 
 _MAY_BE_CODE = re.compile(r"(?=\D*+\d)\s*(?:\w+(?: CT)?:? )?[^\s\d]{0,50}\d\S{0,50}\s*", re.IGNORECASE)

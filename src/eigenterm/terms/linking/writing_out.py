@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from eigenterm.terms.curation import Rules
 from eigenterm.terms.index.concepts import Concepts
-from eigenterm.terms.linking.method import BARE_ACRONYM, Query, Search, list_matches, score
-from eigenterm.terms.mapping.curation import Rules
+from eigenterm.terms.method import BARE_ACRONYM, Query, Search, list_matches, score
 from eigenterm.terms.results import CURATOR, LinkResult, Match
 from eigenterm.text.normal import words
 from eigenterm.text.shorthand import CLEAR_CHANCE, Meaning, ShortForm, Shorthand, support

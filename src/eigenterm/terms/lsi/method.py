@@ -6,9 +6,9 @@ import numpy as np
 
 from eigenterm.files.stage_folder import Stages
 from eigenterm.terms.index.concepts import Concepts
-from eigenterm.terms.linking.method import Query
 from eigenterm.terms.lsi.folders import TermIndex, TermSpace
 from eigenterm.terms.lsi.search import LsiSearch
+from eigenterm.terms.method import Query
 from eigenterm.terms.results import LinkResult
 from eigenterm.text.normal import phrase_key
 

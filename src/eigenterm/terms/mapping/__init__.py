@@ -1,1 +1,1 @@
-"""People's decisions about phrases and concepts."""
+"""Mapping projects: a list of local codes, its suggestions, and people's decisions about each row."""

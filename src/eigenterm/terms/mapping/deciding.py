@@ -18,9 +18,9 @@ from eigenterm.store.mapping_records import (
     same_phrase_key,
 )
 from eigenterm.store.mapping_store import ProjectTables
+from eigenterm.terms.curation import Curator, finding_in
 from eigenterm.terms.linking.linker import Linker
 from eigenterm.terms.mapping.concept_search import concept_named_by
-from eigenterm.terms.mapping.curation import Curator, finding_in
 from eigenterm.text.assertion.flags import FLAGS
 
 LONGEST_NAME = 200

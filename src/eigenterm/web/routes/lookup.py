@@ -8,8 +8,8 @@ from fastapi import APIRouter, Form, Response
 
 from eigenterm.store import catalog, curation
 from eigenterm.store.curation import COLUMNS, Action
+from eigenterm.terms.curation import Curator, finding_in
 from eigenterm.terms.mapping.concept_search import search_concepts
-from eigenterm.terms.mapping.curation import Curator, finding_in
 from eigenterm.web import library
 from eigenterm.web.forms import ChosenLinker, Passage, Phrase, Text
 from eigenterm.web.marking import mark

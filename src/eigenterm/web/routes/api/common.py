@@ -6,7 +6,7 @@ from fastapi import APIRouter, Depends
 from fastapi.security import HTTPBearer
 from pydantic import BaseModel, ConfigDict, Field
 
-from eigenterm.terms.linking.method import LONGEST_PHRASE
+from eigenterm.terms.method import LONGEST_PHRASE
 from eigenterm.web.limits import TEXT_CHARACTERS
 
 Name = Annotated[str, Field(max_length=200)]

@@ -13,7 +13,7 @@ from eigenterm.store.catalog import DEFAULT_EXPERIMENT, Build, experiments, open
 from eigenterm.store.curation import ACTIONS, Action, PhraseDecision, Recorded
 from eigenterm.store.families import default_family
 from eigenterm.terms.index.concepts import Concepts
-from eigenterm.terms.linking.method import LONGEST_PHRASE, Query
+from eigenterm.terms.method import LONGEST_PHRASE, Query
 from eigenterm.terms.results import CURATOR, LinkResult
 from eigenterm.text.abbreviations import expand, long_forms
 from eigenterm.text.assertion.phrases import without_cues
