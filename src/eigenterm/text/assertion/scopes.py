@@ -72,10 +72,16 @@ TRAILING_FILLER = re.compile(
 PLURAL_VERB = re.compile(r"\b(?:are|were|have|aren't|weren't)\b")
 NEXT_ITEM = re.compile(r"(,?\s+(?:and/or|or|nor)\s+)|,?\s+and\s+|,\s*")
 ALTERNATIVE = re.compile(r"\bn?or\b")
+# Whoever is treated for a condition has it: "HTN on lisinopril". Most drugs are known by their stems.
+TREATED = (
+    r"(?:treated|managed|maintained) (?:with|by|on)|on (?:home )?(?:meds|medications?|treatment|therapy"
+    r"|insulin|dialysis|hd|cpap|oxygen|o2|steroids|aspirin|\w+(?:pril|sartan|olol|dipine|statin|formin"
+    r"|semide|thiazide|prazole|xaban|farin|parin|thyroxine|terol|sone|oxetine|cillin|mycin|mab))"
+)
 # With one of these, what follows a comma or "and" is a statement of its own and no item of a denied list.
 STATEMENT = re.compile(
     r"\b(?:is|was|are|were|has|had|have|present|positive|persists|continues|occurred|developed|started"
-    r"|controlled|stable(?!_)|improv(?:ed|ing)|unchanged)\b"
+    rf"|controlled|stable(?!_)|improv(?:ed|ing)|unchanged|{TREATED})\b"
 )
 GRADED = re.compile(
     r"(?:an? )?(?:mild|moderate|severe|small|large|trace|minimal|slight)[ _]"
