@@ -2,7 +2,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import product
 
 import pytest
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from eigenterm.core.errors import UserError
@@ -228,7 +228,6 @@ def test_workers_give_the_same_answers(linker):
 WORDS = st.sampled_from([word for names in NAMES.values() for name in names for word in name.split()])
 
 
-@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.lists(WORDS | st.text(max_size=8), max_size=5).map(" ".join), min_size=1, max_size=5))
 def test_no_phrase_changes_another(linker, phrases):
     together = linker.link(phrases)
@@ -274,3 +273,10 @@ def test_a_longer_list_only_adds_to_a_shorter_one(build_edition, tmp_path):
             own_status, own = ranking(linker.link(phrase, top=top)[0])
             assert (own_status, own[0]) == (status, longest[0])
             assert " or " in phrase or own == longest[:top]
+
+
+def test_a_synonym_that_only_inflects_the_initials_is_no_name(build_edition, tmp_path):
+    names = {"C1": ["Severe cutaneous adverse reaction", "SCAR", "scarring"], "C2": ["Skin itch", "itching"]}
+    linker = Linker(build_edition(write_table(tmp_path, names)))
+    assert first(linker, "scarring")[0] != "matched"
+    assert first(linker, "itching") == ("matched", "C2")

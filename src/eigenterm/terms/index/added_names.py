@@ -1,4 +1,4 @@
-"""Names that the index holds beside the edition's own: the user's examples, and borrowed synonyms."""
+"""How the index's names differ from the edition's: the user's examples and borrowed synonyms are added."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -81,6 +81,18 @@ def examples_by_concept(taught: Sequence[Lesson], concepts: int) -> np.ndarray:
 
 def looks_like_acronym(names: Names) -> np.ndarray:
     return pc.match_substring_regex(names.table["name"], ACRONYM).to_numpy()
+
+
+def without_inflected_initials(names: pa.Table) -> pa.Table:
+    """Vocabularies mistake acronyms for words: "scarring" is no severe cutaneous adverse reaction (SCAR)."""
+    groups = names["group"].to_numpy()
+    mistaken = pc.match_substring_regex(names["name"], r"^[A-Za-z][a-z]{2,6}(?:ing|ed)$").to_numpy().copy()
+    for row in np.flatnonzero(mistaken).tolist():
+        preferred = names["name"][np.searchsorted(groups, groups[row])].as_py()
+        initials = "".join(word[0] for word in preferred.lower().split())
+        stem = names["name"][row].as_py().lower().removesuffix("ing").removesuffix("ed")
+        mistaken[row] = stem in (initials, initials + initials[-1:])
+    return names.filter(~mistaken) if mistaken.any() else names
 
 
 def borrowed_names(names: Names) -> pa.Table:

@@ -22,6 +22,7 @@ from eigenterm.terms.index.added_names import (
     examples_by_concept,
     lessons,
     looks_like_acronym,
+    without_inflected_initials,
 )
 from eigenterm.terms.index.concepts import Concepts
 from eigenterm.terms.index.layout import Keys, NameArrays, PairArrays, WordArrays
@@ -110,7 +111,7 @@ def _read_lessons(examples: Path, concepts: Concepts) -> tuple[list[Lesson], lis
 
 def _all_names(names: Names, taught: list[Lesson], settings: IndexSettings) -> tuple[Names, np.ndarray]:
     """The edition's names, then the borrowed ones, then the examples; with each one's count of examples."""
-    tables = [names.table.slice(0, np.searchsorted(names.groups, names.concepts))]
+    tables = [without_inflected_initials(names.table.slice(0, np.searchsorted(names.groups, names.concepts)))]
     if settings.borrow_synonyms:
         tables.append(borrowed_names(names))
     examples, counts = example_names(taught)
