@@ -13,8 +13,8 @@ SPARSE = 6  # with fewer postings than one for this many rows, going over them a
 LEAST_SCORE = np.finfo(np.float32).smallest_subnormal
 SKETCH = 8  # bytes
 BUCKETS, EMPTY, MORE = 254, 254, 255  # a sketch's bytes: a feature's hash, padding, or "too many to list"
-BLOCK = 32  # postings between two tests of whether the rest can be left
-ROUNDING = 1.0001  # how far a score may exceed its bound
+BLOCK = 256  # postings between two tests of whether the rest can be left
+ROUNDING = np.float32(1.0001)  # how far a score may exceed its bound
 
 # The steps allocate nothing, so they need not count references to their arrays.
 step = njit(cache=True, nogil=True, error_model="numpy", forceinline=True, _nrt=False)
@@ -164,18 +164,23 @@ def search_pruned(
     bounds[MORE] = np.inf
     for query in range(len(offsets) - 1):
         left = 0.0  # the squared length of the values not yet taken
+        floor = LEAST_SCORE  # that the k-th best is known to reach
         for term in range(offsets[query], offsets[query + 1]):
             feature = uint32(features[term])
             weights[feature] = values[term] * index.idf[feature]
             bounds[feature % BUCKETS] += weights[feature]
             left += values[term] ** 2
+            kth = index.posting_offsets[feature] + rows.shape[1] - 1
+            if kth < index.posting_offsets[feature + 1] and values[term] > floor and not len(allowed):
+                floor = max(floor, weights[feature] * index.row_weights[index.postings[kth]] / ROUNDING)
         for term in range(offsets[query], offsets[query + 1]):
-            if left**0.5 * ROUNDING < scores[query, -1]:
+            if left**0.5 * ROUNDING < floor:
                 break
             feature = uint32(features[term])
             left = max(left - values[term] ** 2, 0)
             bounds[feature % BUCKETS] -= weights[feature]
-            _score_holders(index, allowed, feature, left**0.5, weights, bounds, rows[query], scores[query])
+            best = rows[query], scores[query]
+            floor = _score_holders(index, allowed, feature, left**0.5, floor, weights, bounds, *best)
             weights[feature] = -np.inf  # so that its holders are not found again
         for feature in features[offsets[query] : offsets[query + 1]]:
             weights[feature], bounds[feature % BUCKETS] = 0, 0
@@ -187,17 +192,18 @@ def _score_holders(
     allowed: np.ndarray,
     feature: int,
     left: float,
+    floor: float,
     weights: np.ndarray,
     bounds: np.ndarray,
     rows: np.ndarray,
     scores: np.ndarray,
-) -> None:
-    """Score the rows that hold a feature. The features after it can add at most `left` to any."""
-    floor, stop = max(scores[-1], LEAST_SCORE), index.posting_offsets[feature + 1]
+) -> float:
+    """Score a feature's holders, to which later features add at most `left`. Returns the new floor."""
+    stop = index.posting_offsets[feature + 1]
     for start in range(index.posting_offsets[feature], stop, BLOCK):
-        heaviest = index.row_weights[index.postings[start]] * np.float32(ROUNDING)
+        heaviest = index.row_weights[index.postings[start]] * ROUNDING
         if weights[feature] * heaviest + left * ROUNDING < floor:
-            return
+            break
         for posting in range(uint64(start), uint64(min(start + BLOCK, stop))):
             bound = weights[feature]
             for entry in range(SKETCH):
@@ -205,13 +211,14 @@ def _score_holders(
             if bound * heaviest < floor:
                 continue
             row = uint32(index.postings[posting])
-            heaviest = index.row_weights[row] * np.float32(ROUNDING)
+            heaviest = index.row_weights[row] * ROUNDING
             if bound * heaviest >= floor and (not len(allowed) or allowed[index.numbers[row]]):
                 score = np.float32(0)
                 for at in range(uint64(index.offsets[row]), uint64(index.offsets[row + 1])):
                     score += weights[uint32(index.features[at])]
                 if score * index.row_weights[row] >= floor:
-                    floor = max(insert_best(rows, scores, row, score * index.row_weights[row]), LEAST_SCORE)
+                    floor = max(insert_best(rows, scores, row, score * index.row_weights[row]), floor)
+    return floor
 
 
 @step
