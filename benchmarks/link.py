@@ -15,7 +15,7 @@ from eigenterm.terms.linking.linker import load_linker
 from eigenterm.text.normal import normal_form
 
 REPEATS = 3
-COPIES = 60  # of the phrases in the large job. No batch holds a phrase twice, so each is linked anew.
+COPIES = 60  # of the phrases in the large job
 LEAST_AGREEMENT = 0.9
 
 
@@ -52,16 +52,15 @@ def run(data: Path, options: list[str]) -> dict:
         share = mean(answer == known[phrase] for phrase, answer in pairs if phrase in known and answer)
         require(share >= LEAST_AGREEMENT, f"{who} gives {share:.0%} of the dictionary's names their concept")
     agreement = mean(a == b for a, b in zip(ours, theirs, strict=True) if a and b)
+    # Spaces set the copies apart, as a batch links a repeated phrase only once.
+    large_job = [phrase + " " * (copy % 4) for copy in range(COPIES) for phrase in phrases]
     return {
         "phrases": len(phrases),
         "ratio": round(peer / serial, 2),
         "phrases_per_second": round(len(phrases) / serial),
         "quickumls_phrases_per_second": round(len(phrases) / peer),
         "agreement": round(agreement, 3),
-        "large_job": {
-            "phrases": COPIES * len(phrases),
-            **gain_of_all_cores(lambda: concepts(COPIES * phrases)),
-        },
+        "large_job": {"phrases": len(large_job), **gain_of_all_cores(lambda: concepts(large_job))},
         "build": figures(build),
         "cold_look_up": figures(cold),
     }

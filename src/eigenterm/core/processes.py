@@ -6,6 +6,7 @@ beside threads, without a main guard, and where there is no fork.
 
 import multiprocessing
 import signal
+import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future
@@ -14,6 +15,7 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from eigenterm.core.collector import collect_rarely
 from eigenterm.core.parallel import run_in_order, thread_count
 
 T = TypeVar("T")
@@ -23,6 +25,8 @@ Opener = Callable[[], Callable[[T], R]]
 ITEMS_BEFORE_HELP = 2  # they are done before a helper could start
 ITEMS_PER_HELPER = 2  # one in hand and one waiting
 ITEMS_AHEAD_PER_CORE = 4
+# Results come through a small pipe, and the thread that reads it waits this long for the lock at each piece.
+SWITCH_SECONDS = 0.0002
 IDLE_SECONDS = 600  # after which a helper ends by itself, should its parent have been killed
 
 
@@ -38,10 +42,17 @@ def run_on_cores(work: Callable[[T], R], items: Iterable[T], open_work: Opener[T
         yield from map(work, chain(first, items))
         return
     with ExitStack() as stack:
+        stack.callback(sys.setswitchinterval, sys.getswitchinterval())
+        sys.setswitchinterval(SWITCH_SECONDS)
         helpers = [_Helper(open_work, stack) for _ in range(count)]
         pending: deque[Future[R]] = deque()
-        for item in chain(first, items):
-            if helper := next((each for each in helpers if each.has_room()), None):
+        upcoming = deque(first)
+        while upcoming:
+            item = upcoming.popleft()
+            upcoming.extend(islice(items, 1))
+            # Towards the end, nothing waits in a helper that this process would finish sooner.
+            most = min(ITEMS_PER_HELPER, len(upcoming))
+            if helper := next((each for each in helpers if each.has_fewer_than(most)), None):
                 pending.append(helper.submit(item))
             else:
                 pending.append(Future())
@@ -67,19 +78,16 @@ class _Helper:
     def __init__(self, open_work: Opener, stack: ExitStack) -> None:
         from loky import ProcessPoolExecutor
 
-        # Ctrl-C is for the parent to handle.
-        self._process = ProcessPoolExecutor(
-            1, timeout=IDLE_SECONDS, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-        )
+        self._process = ProcessPoolExecutor(1, timeout=IDLE_SECONDS, initializer=_start_helper)
         stack.callback(self._process.shutdown, kill_workers=True)
         self._open_work = open_work
         self._started = self._process.submit(_open, open_work)
         self._tasks: list[Future] = []
 
-    def has_room(self) -> bool:
+    def has_fewer_than(self, items: int) -> bool:
         self._tasks = [task for task in self._tasks if not task.done()]
         is_ready = self._started.done() and not self._started.exception()
-        return is_ready and len(self._tasks) < ITEMS_PER_HELPER
+        return is_ready and len(self._tasks) < items
 
     def submit(self, item: object) -> Future:
         self._tasks.append(self._process.submit(_run, self._open_work, item))
@@ -87,6 +95,11 @@ class _Helper:
 
 
 _work: Callable | None = None  # in a helper, which serves one call of `run_on_cores`
+
+
+def _start_helper() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle
+    collect_rarely()
 
 
 def _open(open_work: Opener) -> None:
