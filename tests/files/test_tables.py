@@ -102,7 +102,7 @@ def test_a_damaged_byte_spoils_only_its_own_character():
     assert said[1].startswith("Line 3 of t.csv is the first with a damaged character")
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252", "mac_roman", "cp850", "shift_jis"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "cp1252", "mac_roman", "cp850"])
 def test_a_table_says_when_its_code_page_is_assumed(encoding):
     with listening() as said:
         read("id,text\n1,fever of 38°\n".encode(encoding))
@@ -223,6 +223,8 @@ def test_a_sheet_can_be_chosen():
     ("content", "message"),
     [
         ("", "is empty"),
+        ("id,text\n1,Ménière\n".encode("mac_roman"), "Line 2 .* neither UTF-8 nor Windows-1252"),
+        ("id,text\n1,高血圧症\n".encode("shift_jis"), "Line 2 .* neither UTF-8 nor Windows-1252"),
         ("id,text\n1,a\n".encode("utf-16-le"), "not text in an encoding"),
         ("<html><body><table><tr><th>id</th><th>text</th></tr>", "is markup"),
         ('<?xml version="1.0"?>\n<Workbook>', "is markup"),

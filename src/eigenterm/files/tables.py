@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _ABOUT_THE_DATA = re.compile("codebook|datadictionary|readme|legend|instructions|about")  # names of sheets
 _LIKE_A_NAME = re.compile(r"(\D|(?<=[A-Za-z_]{2})\d\d?(?!\d)){1,40}")  # `icd10 code`, but not `A-17`
+_ASSUMED = "It is not UTF-8, so it is read as Windows-1252. If accents look wrong, save it as CSV UTF-8."
 _NAME_OF_AN_ID = re.compile(r"(?i)(\w+[ _])?id|mrn")
 
 
@@ -56,17 +57,22 @@ class Table:
             for own, name in uses.items()
         ]
         plural = "s" if len(columns) > 1 else ""
-        return " ".join(
-            [f"Read {self.label}, column{plural} {', '.join(columns)}.", *self.remarks, *self._doubts]
-        )
+        read = f"Read {self.label}, column{plural} {', '.join(columns)}."
+        return " ".join([read, *self.remarks, *([_ASSUMED] if self._is_windows_1252 else [])])
 
-    @property
-    def _doubts(self) -> list[str]:
-        """Nothing in a file tells one code page from another."""
+    @cached_property
+    def _is_windows_1252(self) -> bool:
         if not self.grid.separator or (head := self.file.head(SMALL_BLOCK_BYTES)).isascii():
-            return []
-        doubt = "It is not UTF-8, so it is read as Windows-1252. If accents look wrong, save it as CSV UTF-8."
-        return [doubt] if encoding_of(head, self.file) == "cp1252" else []
+            return False
+        return encoding_of(head, self.file) == "cp1252"
+
+    def _damage(self, line: int) -> str:
+        """A note. A byte that Windows-1252 lacks shows that the other accents are misread too."""
+        if self._is_windows_1252:
+            raise UserError(
+                f"Line {line:,} of {self.label} is in neither UTF-8 nor Windows-1252. Save it as CSV UTF-8."
+            )
+        return f"Line {line:,} of {self.label} is the first with a damaged character ({DAMAGED})."
 
     def sample(self, index: int) -> list[str]:
         """A column's first cells."""
@@ -93,7 +99,7 @@ class Table:
         ):
             text = "".join(cells)
             if is_sound and DAMAGED in text:
-                tell(f"Line {line:,} of {self.label} is the first with a damaged character ({DAMAGED}).")
+                tell(self._damage(line))
                 is_sound = False
             is_blank = not text.strip() or cells == ["```"]
             may_be_header = not names.isdisjoint(map(str.lower, map(str.strip, cells[:2])))
