@@ -33,7 +33,7 @@ BACKGROUND_PER_NAME = 1000  # caps the training that a tiny edition pays for
 # smaller table, trained on the groups that bear on it. Shorter starting vectors make up for fewer steps.
 SMALL_EDITION_NAMES = 20_000
 SMALL_BUCKETS, SMALL_DIMENSIONS, SMALL_START = 1 << 15, 128, 0.5
-LEAST_RELEVANCE = 0.02
+LEAST_RELEVANCE = 0.15
 
 
 def train_space(out: Path, name_words: Path, settings: LatentSettings) -> LatentFacts:
