@@ -14,8 +14,9 @@ NO_PLOT = {
 
 
 def runs_url(evaluation: str) -> str:
-    """The table of every run of an evaluation."""
-    return f"{site_settings().mlflow_url}/#/experiments/{_experiment_id(evaluation)}/runs{WITH_RUNS}"
+    """Every run of an evaluation, beside charts of their metrics. MLflow's table would show no metric."""
+    page = f"experiments/{_experiment_id(evaluation)}/runs"
+    return f"{site_settings().mlflow_url}/#/{page}{WITH_RUNS}&compareRunsMode=CHART"
 
 
 def plot_url(evaluation: str, plot: Plot, name: str) -> str:

@@ -44,7 +44,7 @@ def test_a_family_is_followed_from_edition_to_edition_one_click_away(tmp_path):
         plot = web.get("/dashboards/term_evaluation/editions/organs").headers["location"]
         assert f"/runs/{run_id}/artifacts/editions.png" in plot
         runs = web.get("/dashboards/term_evaluation").headers["location"]
-        assert runs.endswith(f"/#/experiments/{experiment}/runs?workflowType=machine_learning")
+        assert f"/#/experiments/{experiment}/runs?workflowType=machine_learning&" in runs
         assert "No sweep of new" in web.get("/dashboards/term_evaluation/sweep/new").text
         assert '<a href="/">' in web.get("/editions/new/default/changes").text
 
