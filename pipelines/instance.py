@@ -33,12 +33,4 @@ def dagster_home() -> Path:
 
 
 def open_instance() -> dg.DagsterInstance:
-    folder = dagster_home()
-    if {"storage", "event_log_storage"} & set(read_yaml(folder / "dagster.yaml")):  # the user's own choice
-        return dg.DagsterInstance.from_config(str(folder))
-    event_log = {
-        "module": "eigenterm.pipelines.event_log",
-        "class": "ConnectedEventLog",
-        "config": {"base_dir": str(folder / "history" / "runs")},
-    }
-    return dg.DagsterInstance.local_temp(str(folder), {"event_log_storage": event_log})
+    return dg.DagsterInstance.from_config(str(dagster_home()))

@@ -1,5 +1,7 @@
 """Running one partition of a pipeline's job, in this process."""
 
+from functools import cache
+
 import dagster as dg
 
 from eigenterm.assets.partitions import add_partition, partition_key
@@ -27,6 +29,8 @@ def materialize(
     needed = needed_keys(kind, run.experiment.method, publish=tracker is None)
     with open_instance() as instance:
         add_partition(instance, kind, recipe.name, experiment)
+        # Dagster would ask its database this for every input of every asset.
+        instance.has_dynamic_partition = cache(instance.has_dynamic_partition)  # type: ignore[method-assign]
         observe_sources(instance, recipe, experiment)
         try:
             job.execute_in_process(
