@@ -18,6 +18,7 @@ class Query(NamedTuple):
     text: str
     context: str = ""
     vetoed: frozenset[int] = frozenset()  # concept rows
+    names_only: bool = False  # a near match would be of no use, and a method may save itself the search
 
 
 class Method(Protocol):

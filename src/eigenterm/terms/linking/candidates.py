@@ -74,9 +74,12 @@ class Retriever:
 
         # A phrase that is a name needs only runners-up, which a narrower search finds.
         is_settled = is_name & np.array([not query.vetoed for query in queries])
+        is_open = ~is_settled
+        if any(names_only := [query.names_only for query in queries]):
+            is_settled[names_only] = is_open[names_only] = False
         searches = (
             (is_settled, retrieval.closest_words(batch), round(SHARE_FOR_A_NAME * count)),
-            (~is_settled, retrieval.like_words(index, batch, words.in_any_of(~is_settled)), count),
+            (is_open, retrieval.like_words(index, batch, words.in_any_of(is_open)), count),
         )
         near = [
             retrieval.nearest_names(index, batch, np.flatnonzero(chosen), searched_for, wanted, allowed)

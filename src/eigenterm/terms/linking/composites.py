@@ -19,6 +19,12 @@ RIVAL_AS_A_WHOLE = 0.7  # a list is not "matched" while another concept scores m
 WORST_FIRST: tuple[Status, ...] = ("no_match", "uncertain", "ambiguous", "matched")
 
 
+class Conjuncts(NamedTuple):
+    query: Query
+    options: list[list[str]]  # for each piece, what it may stand for
+    assertions: Sequence[Assertion]
+
+
 class Split(NamedTuple):
     phrase: str
     pieces: list[LinkResult]
@@ -55,16 +61,39 @@ def _split_lists(queries: Sequence[Query], wholes: Sequence[LinkResult], search:
             text, spans = whole.phrase, conjuncts(whole.phrase)  # "n/v" is a list once it is written out
         if spans and _whole_score(whole) < 1:
             findings, own = zip(*_pieces(text, spans), strict=True)
-            lists[at] = text, list(zip(completions(list(findings)), own, strict=True))
-    asked = [queries[at]._replace(text=each) for at in lists for texts, _ in lists[at][1] for each in texts]
-    found = iter(search(asked))
-    splits = {
-        at: Split(
-            text, [asserted(_best_completion([next(found) for _ in texts]), own) for texts, own in pieces]
-        )
-        for at, (text, pieces) in lists.items()
-    }
+            lists[at] = Conjuncts(query._replace(text=text), completions(list(findings)), own)
+    # Most lists without a conjunction fail at once, and looking only for names tells so cheaply.
+    doubtful = {at: each for at, each in lists.items() if _needs_names(each.query.text, each.assertions)}
+    for at, split in _best_splits(doubtful, search, names_only=True).items():
+        if not all(score(part) == 1 for part in split.pieces):
+            del lists[at]
+    splits = _best_splits(lists, search)
     return {at: split for at, split in splits.items() if _beats_the_whole(split, wholes[at])}
+
+
+def _best_splits(lists: dict[int, Conjuncts], search: Search, names_only: bool = False) -> dict[int, Split]:
+    asked = [
+        Query(text, query.context, query.vetoed, names_only)
+        for query, options, _ in lists.values()
+        for texts in options
+        for text in texts
+    ]
+    found = iter(search(asked))
+    splits = {}
+    for at, (query, options, own) in lists.items():
+        best = [_best_completion([next(found) for _ in texts]) for texts in options]
+        splits[at] = Split(query.text, list(map(asserted, best, own)))
+    return splits
+
+
+def _differ_in_cues(pieces: Sequence[Assertion]) -> bool:
+    """A piece with a cue of its own is a finding of its own, as in "pneumonia, r/o sepsis"."""
+    return len({tuple(piece.flags) for piece in pieces}) > 1 and any(piece.cues for piece in pieces[1:])
+
+
+def _needs_names(phrase: str, pieces: Sequence[Assertion]) -> bool:
+    """A comma or "with" more often brings a qualifier ("pneumonia, bacterial") than another concept."""
+    return not has_conjunction(phrase) and not _differ_in_cues(pieces)
 
 
 def _pieces(phrase: str, spans: list[tuple[int, int]]) -> list[tuple[str, Assertion]]:
@@ -98,11 +127,9 @@ def _concepts(parts: Sequence[LinkResult]) -> set[str]:
 
 def _beats_the_whole(split: Split, whole: LinkResult) -> bool:
     phrase, parts = split
-    # A piece with a cue of its own is a finding of its own, as in "pneumonia, r/o sepsis".
-    if len({tuple(part.flags) for part in parts}) > 1 and any(part.cues for part in parts[1:]):
+    if _differ_in_cues(parts):
         return all(map(_is_linked, parts))
-    if not has_conjunction(phrase):
-        # A comma or "with" more often brings a qualifier ("pneumonia, bacterial") than another concept.
+    if _needs_names(phrase, parts):
         are_names = all(score(part) == 1 for part in parts) and len(_concepts(parts)) > 1
         return are_names and _whole_score(whole) + SPLIT_MARGIN < 1
     linked = [part for part in parts if _is_linked(part)]

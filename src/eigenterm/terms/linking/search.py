@@ -111,8 +111,8 @@ class HybridMethod:
         """Rank each phrase as it stands, and one that is no name also as it may have been meant."""
         found = self.retriever.candidates(queries, words, names, allowed, odd.completions)
         ranked = self._rank(queries, found, depth)
-        is_inexact = ranked.features[:, 0, Feature.EXACT] == 0
-        if rewordings := list(odd.rewordings(is_inexact, ranked.names)):
+        is_open = (ranked.features[:, 0, Feature.EXACT] == 0) & [not query.names_only for query in queries]
+        if rewordings := list(odd.rewordings(is_open, ranked.names)):
             owners, guesses = zip(*rewordings, strict=True)
             asked, guessed = [queries[owner] for owner in owners], BatchWords(self.index, guesses)
             found = self.retriever.candidates(asked, guessed, names, allowed, odd.completions)
