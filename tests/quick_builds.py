@@ -16,7 +16,7 @@ def train_quickly(home, settings=QUICK_TRAINING):
 
 @contextmanager
 def building_in(home):
-    """For a fixture that outlives a test, and so has no `home` or `without_dagster`."""
+    """For builds that only prepare a home: they go there, and make no Dagster run."""
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("EIGENTERM_HOME", str(home))
         skip_dagster(patch)

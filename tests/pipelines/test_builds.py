@@ -19,6 +19,7 @@ from eigenterm.resources.tracker import open_client
 from eigenterm.sources.vocabularies.ingest import ingest_thesaurus
 from eigenterm.store.labels import LabelLog
 from eigenterm.store.outputs import stages_root
+from tests.quick_builds import building_in
 from tests.store.test_labels import vote
 from tests.support import CONCEPTS, free_port, write_vocabulary
 
@@ -122,8 +123,9 @@ def test_an_experiment_answers_under_the_path_that_built_it(source, tmp_path, wi
     assert eigenterm.load_linker("organs", str(file)).build.experiment == "my-trial"
 
 
-def test_dagsters_ui_builds_the_stored_recipe_and_materializes_only_what_it_uses(source):
-    eigenterm.build_terms(source, experiments="lsi")
+def test_dagsters_ui_builds_the_stored_recipe_and_materializes_only_what_it_uses(source, home):
+    with building_in(home):
+        eigenterm.build_terms(source, experiments="lsi")
     shutil.rmtree(source)
     shutil.rmtree(stages_root())
     with open_instance() as instance:
@@ -152,8 +154,9 @@ def test_a_librarys_error_message_stays_out_of_dagsters_log(source, home, monkey
     assert not any(b"zzyzxpatient" in file.read_bytes() for file in home.rglob("*") if file.is_file())
 
 
-def test_a_failed_rebuild_keeps_the_recipe_and_the_index_and_says_why(source, tmp_path):
-    eigenterm.build_terms(source, experiments="lsi")
+def test_a_failed_rebuild_keeps_the_recipe_and_the_index_and_says_why(source, tmp_path, home):
+    with building_in(home):
+        eigenterm.build_terms(source, experiments="lsi")
     recipe = TermsRecipe.find("organs")
     (tmp_path / "META").mkdir()
     good = "C1|ENG|P|L1|PF|S1|Y|A1||||MSH|MH|D1|Fever|0|N||\n"
@@ -181,11 +184,12 @@ def test_a_collection_keeps_its_options_and_takes_more_sources(tmp_path, without
     assert len(ReportsRecipe.find("c").deliveries) == 2
 
 
-def test_a_sweep_shares_stages_nests_its_runs_and_publishes_nothing(tmp_path):
+def test_a_sweep_shares_stages_nests_its_runs_and_publishes_nothing(tmp_path, home):
     write_demo_reports(tmp_path, count=200)
-    eigenterm.build_reports(
-        tmp_path / "reports", collection="c", experiments="glsa", labels=tmp_path / "labels.csv"
-    )
+    with building_in(home):
+        eigenterm.build_reports(
+            tmp_path / "reports", collection="c", experiments="glsa", labels=tmp_path / "labels.csv"
+        )
     before = stored()
     (tmp_path / "grid.yaml").write_text(
         "pipeline: reports\nextends: glsa\ngrid: {word_vectors.dimensions: [2, 20]}"

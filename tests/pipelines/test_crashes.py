@@ -13,6 +13,7 @@ from eigenterm.core.errors import UserError, explain
 from eigenterm.pipelines.instance import open_instance
 from eigenterm.pipelines.sensors import leftovers
 from eigenterm.store.outputs import stages_root
+from tests.quick_builds import building_in
 from tests.support import CONCEPTS, command, wait_for, write_vocabulary
 
 
@@ -47,8 +48,9 @@ def reading_meanwhile():
 
 
 @pytest.fixture
-def changed_source(tmp_path):
-    eigenterm.build_terms(write_vocabulary(tmp_path / "organs"), experiments="lsi")
+def changed_source(tmp_path, home):
+    with building_in(home):
+        eigenterm.build_terms(write_vocabulary(tmp_path / "organs"), experiments="lsi")
     return write_vocabulary(tmp_path / "organs", {**CONCEPTS, "C99": "bone injury"})
 
 

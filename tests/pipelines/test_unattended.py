@@ -25,6 +25,7 @@ from eigenterm.store.catalog import open_edition
 from eigenterm.store.locks import using_store
 from eigenterm.web.access import Access
 from eigenterm.web.app import create_app
+from tests.quick_builds import building_in
 from tests.support import CONCEPTS, command, free_port, wait_for, wait_until_served, write_vocabulary
 
 
@@ -51,7 +52,8 @@ def write_report(path, report_id):
 
 def test_the_daemon_builds_many_drops_at_once_and_an_upload_that_comes_while_they_queue(home, tmp_path):
     write_settings(home, "inbox_quiet_seconds: 1")
-    eigenterm.build_terms(write_vocabulary(tmp_path / "one"), family="organs", experiments="lsi")
+    with building_in(home):
+        eigenterm.build_terms(write_vocabulary(tmp_path / "one"), family="organs", experiments="lsi")
     terms, reports = inbox_folder("edition"), inbox_folder("collection")
     (terms / "README.txt").write_text("Drop new editions here.")
     write_vocabulary(terms / "organs" / "two", {**CONCEPTS, "C99": "bone injury"})
