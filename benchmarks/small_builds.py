@@ -46,16 +46,17 @@ def _write_editions(folder: Path, concepts: int) -> None:
 
 
 def _timings(command: list, inputs: Path, repeats: int) -> dict[str, float]:
-    """The second edition is the one that counts, as the first also sets up the home."""
+    """The first edition also sets up the home. The second shows what each further one costs."""
 
     def seconds(*arguments: object, repeats: int = 1) -> float:
         line = list(map(str, [*command, "build", *arguments]))
         return round(measure(lambda: subprocess.run(line, check=True), repeats).seconds, 2)
 
     with scratch_home() as folder:
-        seconds("terms", inputs / "first.csv")
+        figures = {"first_edition_seconds": seconds("terms", inputs / "first.csv")}
         before, edition = disk_use(folder), ("terms", inputs / "second.csv")
-        figures = {"edition_seconds": seconds(*edition)}
+        figures["first_edition_mb"] = round(before / 1e6, 1)
+        figures["edition_seconds"] = seconds(*edition)
         figures["edition_mb"] = round((disk_use(folder) - before) / 1e6, 1)
         collection = ("reports", inputs / "reports", "--collection", "pumps")
         seconds(*collection)
