@@ -44,6 +44,7 @@ NEGATED = [
     "Morphine did not relieve {pain}.",
     "The pump did not alarm and {hypoglycemia} followed.",
     "It didn't result in [injury].",
+    "PT DIDN¿T HAVE [PNEUMONIA].",
     "The cause of {death} was not reported.",
     "The valve did not cause the patient's {death}.",
     "He cannot walk without {pain}.",

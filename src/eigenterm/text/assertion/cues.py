@@ -54,7 +54,7 @@ class CueFinder:
 
     def may_hold_cue(self, text: str) -> bool:
         """A quick test, of text in any case."""
-        words = plain_words(text) or FIRST_WORD.findall(text.lower().replace("’", "'"))
+        words = plain_words(text) or FIRST_WORD.findall(text.lower().replace("’", "'").replace("¿", "'"))
         return not self._by_first_word.keys().isdisjoint(words)
 
     def at(self, text: str, start: int) -> Cue | None:

@@ -130,8 +130,10 @@ def mark_findings(
 
 
 def plain(text: str) -> str:
-    """The text as cues are written, at the same length."""
-    return layout.unwrapped(text).replace("İ", "i").lower().replace("’", "'").replace("−", "-")
+    """The text as cues are written, at the same length. FDA writes ¿ for an apostrophe."""
+    return (
+        layout.unwrapped(text).replace("İ", "i").lower().replace("’", "'").replace("¿", "'").replace("−", "-")
+    )
 
 
 class Note:
