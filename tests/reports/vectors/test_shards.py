@@ -74,11 +74,11 @@ class Interruption:
         monkeypatch.setattr(module, name, self)
 
     def __call__(self, *arguments):
-        with self.lock:
+        with self.lock:  # else the failure may overtake a run, which then loses its folder
             if self.runs == self.after:
                 raise KeyboardInterrupt
             self.runs += 1
-        return self.work(*arguments)
+            return self.work(*arguments)
 
 
 @pytest.mark.parametrize("order", [1, 3, 5])
