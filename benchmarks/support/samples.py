@@ -69,13 +69,15 @@ def write_samples(data: Path) -> list[Sample]:
 
 def _term_tables(size: dict[str, int]) -> dict[str, str]:
     ids = f"FROM (SELECT DISTINCT id FROM mondo) ORDER BY hash(id) LIMIT {size['concepts']}"
+    plain = f"SELECT name AS phrase FROM mesh ORDER BY hash(name, 1) LIMIT {size['list_rows'] * 4 // 5}"
+    abbreviated = f"FROM titles ORDER BY hash(title) LIMIT {size['list_rows'] // 5}"
     return {
         "old/concepts": f"FROM mondo WHERE id IN ({ids}) AND hash(id) % 20 > 0",
         "new/concepts": f"FROM mondo WHERE id IN ({ids})",
         "phrases": f"SELECT name AS phrase FROM mesh ORDER BY hash(name) LIMIT {size['phrases']}",
         "texts": f"SELECT text_description AS text FROM numbered WHERE n <= {size['texts']} ORDER BY n",
-        "list": "SELECT 'L' || row_number() OVER (ORDER BY hash(title)) AS code, title AS phrase, "
-        f"hash(title, 1) % 500 AS frequency FROM titles ORDER BY hash(title) LIMIT {size['list_rows']}",
+        "list": "SELECT 'L' || row_number() OVER (ORDER BY hash(phrase)) AS code, phrase, "
+        f"hash(phrase, 1) % 500 AS frequency FROM (({plain}) UNION ALL ({abbreviated})) ORDER BY code",
     }
 
 
