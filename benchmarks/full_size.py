@@ -6,12 +6,14 @@ import random
 import shutil
 import sys
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
+from statistics import mean
 
 from benchmarks.support.commands import eigenterm, figures
 from benchmarks.support.generated_umls import write_edition
 from benchmarks.support.maude_files import FIRST_KEY, PUMP_CODE, PUMP_EVERY, write_maude_files
-from benchmarks.support.measure import require
+from benchmarks.support.measure import Measured, require, scratch_home
 from eigenterm.core.home import home
 from eigenterm.files.duck import connect
 from eigenterm.store.catalog import Build, open_collection, open_edition
@@ -23,7 +25,9 @@ COMPLEX_CONCEPTS = 150_000
 REPORTS = 1_000_000
 TEXT_ROWS = 20_000_000
 TEXT_ROWS_PER_REPORT = 1.5
-PHRASES = 5000
+PHRASES = (5000, 50_000)  # in a short file, much of the time is the command's start
+LSI_PHRASES = (200,)
+LEAST_AGREEMENT = 0.9
 LABELS = 40
 DISK_BYTES = 35e9
 
@@ -34,15 +38,17 @@ def run(data: Path, options: list[str]) -> dict:
     parser = argparse.ArgumentParser(prog="full-size")
     parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS)
     parser.add_argument("--scale", type=float, default=1.0, help="a share of the full size, for a trial")
+    parser.add_argument("--peer", type=Path, help="another release's `eigenterm`, to build and link with")
     arguments = parser.parse_args(options)
     if shutil.disk_usage(home()).free < DISK_BYTES * arguments.scale:
         raise SystemExit(
             f"This needs {DISK_BYTES * arguments.scale / 1e9:.0f} GB free in {home()}. Set TMPDIR."
         )
-    return dict([*_editions(arguments.only, arguments.scale), *_collections(arguments.only, arguments.scale)])
+    editions = _editions(arguments.only, arguments.scale, arguments.peer)
+    return dict([*editions, *_collections(arguments.only, arguments.scale)])
 
 
-def _editions(parts: list[str], scale: float) -> Iterator[tuple[str, dict]]:
+def _editions(parts: list[str], scale: float, peer: Path | None) -> Iterator[tuple[str, dict]]:
     experiments = [part for part in PARTS[:3] if part in parts]
     if not experiments:
         return
@@ -56,26 +62,63 @@ def _editions(parts: list[str], scale: float) -> Iterator[tuple[str, dict]]:
             "build", "terms", source, "--edition", name, "--family", name, "--experiment", experiment
         )
         build = open_edition(name)
-        yield _shown(name, {"build": figures(built), "stages": _stages(build), **_look_ups(build)})
+        files = _mistyped_names(build, PHRASES if name == "default" else LSI_PHRASES)
+        linked = _look_ups(name, files)
+        result = {"build": figures(built), "stages": _stages(build), **_rates(linked)}
+        cold = [eigenterm("link", phrase, "--edition", name, quiet=True) for phrase in _phrases(files[0])[:3]]
+        result["slowest_cold_look_up"] = round(max(each.seconds for each in cold), 2)
+        if peer and name == "default":
+            result["peer"] = _beside_peer(peer, source, files, linked)
+        yield _shown(name, result)
     shutil.rmtree(source)
 
 
-def _look_ups(build: Build) -> dict:
-    """The phrases are mistyped names, as an exact name would take the short cut."""
-    count = PHRASES if build.experiment == "default" else PHRASES // 25
+def _mistyped_names(build: Build, counts: tuple[int, ...]) -> list[Path]:
+    """A file of phrases for each count. An exact name would take a short cut."""
     with connect(build.folders()["selection"]) as database:
-        names = database.sql(f"SELECT name FROM selected_names ORDER BY hash(name) LIMIT {count}").fetchall()
+        query = f"SELECT name FROM selected_names ORDER BY hash(name) LIMIT {max(counts)}"
+        names = database.sql(query).fetchall()
     chance = random.Random(0)
     phrases = [perturb(name, chance) for (name,) in names]
-    (file := home() / "phrases.txt").write_text("\n".join(["phrase", *phrases]), encoding="utf-8")
-    chosen = ("--edition", build.name, "--format", "jsonl")
-    cold = [eigenterm("link", phrase, *chosen, quiet=True).seconds for phrase in phrases[:3]]
-    batch = eigenterm("link", "--file", file, *chosen)
-    require(len(batch.value.splitlines()) == len(phrases), "one answer for each phrase")
-    return {
-        "slowest_cold_look_up": round(max(cold), 2),
-        "phrases_per_second": round(len(phrases) / batch.seconds),
-    }
+    files = [home() / f"{count}.txt" for count in counts]
+    for count, file in zip(counts, files, strict=True):
+        file.write_text("\n".join(["phrase", *phrases[:count]]), encoding="utf-8")
+    return files
+
+
+def _phrases(file: Path) -> list[str]:
+    return file.read_text(encoding="utf-8").splitlines()[1:]
+
+
+def _look_ups(edition: str, files: list[Path], program: Path | None = None) -> list[Measured[str]]:
+    link = partial(eigenterm, "link", "--edition", edition, "--format", "jsonl", "--file", program=program)
+    link(files[0])  # compiles the kernels, and reads the index into memory
+    linked = list(map(link, files))
+    for file, each in zip(files, linked, strict=True):
+        require(len(each.value.splitlines()) == len(_phrases(file)), "one answer for each phrase")
+    return linked
+
+
+def _rates(linked: list[Measured[str]]) -> dict:
+    counts = [len(each.value.splitlines()) for each in linked]
+    rates = {count: round(count / each.seconds) for count, each in zip(counts, linked, strict=True)}
+    return {"phrases_per_second": rates}
+
+
+def _beside_peer(peer: Path, source: Path, files: list[Path], ours: list[Measured[str]]) -> dict:
+    with scratch_home():
+        built = eigenterm("build", "terms", source, "--edition", "default", program=peer)
+        theirs = _look_ups("default", files, peer)
+    pairs = zip(_best_concepts(ours[-1]), _best_concepts(theirs[-1]), strict=True)
+    agreement = mean(one == other for one, other in pairs)
+    require(agreement >= LEAST_AGREEMENT, f"the releases share only {agreement:.0%} of their best concepts")
+    ratios = [round(other.seconds / one.seconds, 2) for one, other in zip(ours, theirs, strict=True)]
+    return {"build": figures(built), **_rates(theirs), "ratios": ratios, "agreement": round(agreement, 3)}
+
+
+def _best_concepts(linked: Measured[str]) -> list[list[str]]:
+    results = map(json.loads, linked.value.splitlines())
+    return [[match["concept_id"] for match in result["matches"][:1]] for result in results]
 
 
 def _collections(parts: list[str], scale: float) -> Iterator[tuple[str, dict]]:
