@@ -90,7 +90,8 @@ def _column_index(letters: str) -> int:
 
 
 def xlsb_formats(archive: zipfile.ZipFile, sheet: str) -> Formats:
-    own, styles = {}, []
+    own: dict[str, str] = {}
+    styles: list[str] = []
     for kind, data in _records(archive, "xl/styles.bin") if "xl/styles.bin" in archive.namelist() else ():
         if kind == _Record.FORMAT:
             own[str(_number(data[:2]))] = _wide_text(data[2:])
