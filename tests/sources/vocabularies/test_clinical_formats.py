@@ -42,11 +42,11 @@ def test_icd_codes_seventh_characters_and_names(ingest, tmp_path):
 
 def test_a_whole_icd_release_without_an_index_borrows_the_bundled_one(ingest, tmp_path, monkeypatch):
     monkeypatch.setattr("eigenterm.sources.vocabularies.icd10cm.release.FEWEST_IN_WHOLE_RELEASE", 2)
-    codes = "I10     Essential (primary) hypertension\nR55     Syncope and collapse\n"
+    codes = "I10     Essential (primary) hypertension\nR55     Syncope and collapse\nE872    Acidosis\n"
     found = ingest(one_file(tmp_path, "icd10cm_codes_2027.txt", codes))
     names = {(code, name.lower()) for code, name in found.rows("names", "concept_id", "name")}
-    assert {("I10", "hypertension"), ("R55", "syncope"), ("R55", "fainting")} <= names
-    assert set(found.rows("accounting", "outcome", "lines")) == {("kept", 2)}
+    assert {("I10", "hypertension"), ("R55", "syncope"), ("E87.2", "metabolic acidosis")} <= names
+    assert set(found.rows("accounting", "outcome", "lines")) == {("kept", 3)}
 
 
 def test_the_index_gives_no_fragment_as_a_name(ingest, tmp_path):

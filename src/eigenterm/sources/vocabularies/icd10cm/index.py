@@ -76,6 +76,7 @@ def read_index(file: SourceFile, codes: CodeList, ledger: Ledger) -> None:
             columns[element.get("col")] = next((_COLUMNS[word] for word in _COLUMNS if word in heading), ())
             continue
         for entry, path in _entries(element, root, []):
+            path[-1].key = _before_division(path[-1].key, codes)
             cells = [(columns.get(cell.get("col"), ()), _key(cell)) for cell in entry.iterchildren("cell")]
             if path[-1].key in codes.codes:
                 _claim(path, path[-1].key, Claim.INDEX, codes)
@@ -95,6 +96,13 @@ def read_index(file: SourceFile, codes: CodeList, ledger: Ledger) -> None:
 
 def _key(element: etree._Element | None) -> str:
     return key_of(text_of(element).rstrip(".-"))  # a final dash marks a code that needs more characters
+
+
+def _before_division(key: str, codes: CodeList) -> str:
+    """An index that is newer than the list may say E87.20, where the list still assigns E87.2."""
+    openings = (key[:length] for length in range(len(key), 2, -1))
+    listed = next((opening for opening in openings if opening in codes.codes), None)
+    return listed if listed and codes.codes[listed].assignable else key
 
 
 def _entries(
