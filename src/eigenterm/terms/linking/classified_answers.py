@@ -43,9 +43,7 @@ class Revision:
             for part in result.parts or [result]
             if not (part.best and part.best.source == CURATOR)
         ]
-        self._try_main_parts(
-            [(query, result) for query, result in open_to_change if _leaves_words_out(result)]
-        )
+        self._try_main_parts([(query, result) for query, result in open_to_change if _fits_loosely(result)])
         for of_relative in (False, True):
             histories = (pair for pair in open_to_change if history.is_history(pair[1]))
             self._code_histories(
@@ -175,18 +173,23 @@ class Revision:
         list_matches(result, [match, *result.matches], self._top)
 
 
-def _leaves_words_out(result: LinkResult) -> bool:
+def _fits_loosely(result: LinkResult) -> bool:
+    """Whether the code leaves words out, or is another disease's: "agitation, mild" is not mild dementia."""
     if not result.best:
         return True
-    coded = statement(result.best.name).mentioned | statement(result.best.matched_name).mentioned
-    return result.best.score < 1 and not statement(result.phrase).said <= coded
+    said, named = statement(result.phrase).said, statement(result.best.matched_name)
+    opening = statement(_BREAK.split(result.phrase)[0]).said
+    is_only_complication = bool(opening) and opening <= named.complications and not named.said <= said
+    coded = statement(result.best.name).mentioned | named.mentioned
+    return result.best.score < 1 and (is_only_complication or not said <= coded)
 
 
 def _main_parts(phrase: str) -> list[str]:
     """The phrase without its remarks; its opening; and each later part, alone and with the opening."""
     head, *others = pieces = [piece.strip() for piece in _BREAK.split(_REMARK.sub("", phrase))][:MOST_PARTS]
     parts = [" ".join(pieces), head, *(f"{head} {other}" for other in others)]
-    parts += [other for other in others if not _SUBORDINATE.match(other)]
+    # One word only qualifies the opening: the "ulcer" of "upper GI bleeding, ulcer" is not the skin's.
+    parts += [other for other in others if not _SUBORDINATE.match(other) and len(statement(other).said) > 1]
     return [part for part in dict.fromkeys(parts) if part and part != phrase]
 
 
