@@ -208,7 +208,7 @@ def test_a_sweep_shares_stages_nests_its_runs_and_publishes_nothing(tmp_path, ho
     (parent,) = [run for run in runs if "sweep" in run.info.run_name]
     children = [run for run in runs if run.data.tags.get("mlflow.parentRunId") == parent.info.run_id]
     assert parent.data.metrics["auc"] == max(run.data.metrics["auc"] for run in children)
-    assert {run.info.run_name for run in children} == {f"word_vectors.dimensions={n}" for n in (2, 20)}
+    assert {run.info.run_name for run in children} == {f"dimensions={n}" for n in (2, 20)}
     assert [file.path for file in open_client().list_artifacts(parent.info.run_id)] == ["sweep.png"]
     assert f"{parent.info.run_id}/artifacts/sweep.png" in plot_url("report_evaluation", "sweep", "c")
     assert [entry.experiment for entry in eigenterm.status()] == ["glsa"]

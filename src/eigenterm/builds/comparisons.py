@@ -19,7 +19,10 @@ MOST_LINES_NAMED = 10
 
 
 def in_words(point: Mapping[str, Any]) -> str:
-    return ", ".join(f"{parameter}={value}" for parameter, value in point.items())
+    """Such as `rank=50` for `lsi.decomposition.rank`, as MLflow's table shows only the start of a name."""
+    endings = [parameter.rpartition(".")[2] for parameter in point]
+    names = endings if len(set(endings)) == len(endings) else point
+    return ", ".join(f"{name}={value}" for name, value in zip(names, point.values(), strict=True))
 
 
 def plot_sweep(path: Path, metric: str, results: Sequence[tuple[Mapping[str, Any], Metrics]]) -> Path:
