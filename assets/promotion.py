@@ -30,7 +30,11 @@ def promotion(published_edition: dg.AssetSpec) -> list[dg.AssetSpec]:
         if not (rival := rival_of(build := published(run))):
             return None
         output = evaluate_rival(rival, build)
-        metadata = {"edition": rival.name, "path": dg.MetadataValue.path(output.folder), **output.metrics}
+        metadata: dict = {
+            "edition": rival.name,
+            "path": dg.MetadataValue.path(output.folder),
+            **output.metrics,
+        }
         return dg.MaterializeResult(data_version=dg.DataVersion(output.fingerprint), metadata=metadata)
 
     @terms_asset(deps=[published_edition, baseline_evaluation], kinds={"json"}, verdicts=[AGAINST_CURRENT])
