@@ -14,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from eigenterm.core.errors import UserError
+from eigenterm.core.parallel import run_in_threads
 from eigenterm.files.arrays import ArrayWriter, keep_array, load_array, release, save_arrays
 from eigenterm.ngrams.vocabulary import START, Vocabulary
 from eigenterm.numeric.count_index import MAX_ROWS, PairIndex, pack, unpack
@@ -102,14 +103,14 @@ def next_table(below: Sequence[NgramTable], runs: Iterable[Run], folder: Path | 
 
     keys, counts = ArrayWriter(path("keys"), np.uint64), ArrayWriter(path("counts"), np.uint32)
     suffixes = ArrayWriter(path("suffixes"), np.int32)
-    for run in runs:
+    for run, own_suffixes in run_in_threads(lambda run: (run, _suffixes(below, run.keys)), runs):
         if (rows := rows + len(run.keys)) > MAX_ROWS:
             raise UserError(
                 f"The text has over {MAX_ROWS:,} distinct {n}-grams. Use a lower order or less text."
             )
         keys.append(run.keys)
         counts.append(run.counts)
-        suffixes.append(_suffixes(below, run.keys))
+        suffixes.append(own_suffixes)
     release(*(array for table in below for array in table.arrays().values()))
     index = index_of(n, keys.finish())
     return NgramTable(
