@@ -123,9 +123,8 @@ def test_an_experiment_answers_under_the_path_that_built_it(source, tmp_path, wi
     assert eigenterm.load_linker("organs", str(file)).build.experiment == "my-trial"
 
 
-def test_dagsters_ui_builds_the_stored_recipe_and_materializes_only_what_it_uses(source, home):
-    with building_in(home):
-        eigenterm.build_terms(source, experiments="lsi")
+def test_dagsters_ui_builds_the_stored_recipe_and_materializes_only_what_it_uses(source):
+    eigenterm.build_terms(source, experiments="lsi")
     shutil.rmtree(source)
     shutil.rmtree(stages_root())
     with open_instance() as instance:
