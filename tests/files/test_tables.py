@@ -331,11 +331,18 @@ def test_a_binary_workbook_gives_numbers_as_it_shows_them():
             record(146),
         ],
     }
-    stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as archive:
-        for name, records in parts.items():
-            archive.writestr(f"xl/{name}", b"".join(records))
-    assert read(stream.getvalue(), "t.xlsb") == [["038.9", "sepsis"]]
+
+    def saved(parts):
+        stream = io.BytesIO()
+        with zipfile.ZipFile(stream, "w") as archive:
+            for name, records in parts.items():
+                archive.writestr(f"xl/{name}", b"".join(records))
+        return stream.getvalue()
+
+    assert read(saved(parts), "t.xlsb") == [["038.9", "sepsis"]]
+    for emptied in ("workbook.bin", "worksheets/s.bin"):
+        with pytest.raises(UserError, match="damaged"):
+            read(saved(parts | {emptied: []}), "t.xlsb")
 
 
 @pytest.mark.parametrize("changes", [{6: 235}, {9: 8, 46: 0x9F}], ids=["version", "name"])

@@ -32,7 +32,7 @@ class Workbook:
                 if sheet.visible == SheetVisibleEnum.Visible and sheet.typ == SheetTypeEnum.WorkSheet
             }
             self._formats = {name: self._formats_of(name) for name in self.sheets}
-        except (*_DAMAGE, NotImplementedError, EOFError):
+        except (*_DAMAGE, NotImplementedError, EOFError, OSError):
             raise UserError(
                 f"{file.label} is damaged, locked, too vast or not a workbook. Save it as CSV."
             ) from None
