@@ -161,6 +161,7 @@ def test_the_schedules_do_nothing_until_the_user_follows_something(home):
     assert all(isinstance(schedule(), dg.RunRequest) for schedule in (follow_umls, follow_maude))
 
 
+@pytest.mark.filterwarnings("ignore:Parameter `include_sources`")  # which Dagster itself passes
 def test_a_collection_is_rebuilt_when_its_edition_is_curated(tmp_path, without_dagster, monkeypatch):
     (tmp_path / "default.yaml").write_text("hybrid: {background: {vocabularies: [], word_lists: false}}")
     eigenterm.build_terms(write_vocabulary(tmp_path / "organs"), experiments=tmp_path / "default.yaml")

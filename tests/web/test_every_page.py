@@ -7,9 +7,7 @@ from tests.web.browsing import answered
 pytestmark = pytest.mark.usefixtures("pumps")
 
 
-@pytest.mark.parametrize("width", [360, 1280])
-def test_no_page_scrolls_sideways(page, width):
-    page.set_viewport_size({"width": width, "height": 740})
+def test_no_page_scrolls_sideways(page):
     pages = [
         "/",
         "/results/edition/second/default",
@@ -19,4 +17,6 @@ def test_no_page_scrolls_sideways(page, width):
     for path in [*pages, "/reports", "/models", "/mapping"]:
         page.goto(path)
         answered(page)
-        assert page.evaluate("document.documentElement.scrollWidth") <= width, path
+        for width in (360, 1280):
+            page.set_viewport_size({"width": width, "height": 740})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width, path

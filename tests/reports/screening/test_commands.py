@@ -120,6 +120,7 @@ def test_a_long_narrative_is_cut_until_asked_for(build, topics):
     assert "Conclusion" in run("label", typed="m\nq\n")
 
 
+@pytest.mark.slow
 def test_a_real_build_is_evaluated_and_its_simulation_logged(topics, table):
     reports = table("reports.csv", ["id", "text"], topics().items())
     labels = table("labels.csv", ["report_id", "label"], [(id, id.startswith("air")) for id in topics()])

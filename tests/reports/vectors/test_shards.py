@@ -158,6 +158,7 @@ class Saboteur:
         return self.executor.submit(work_then_die if self.tasks == 3 else function, item)
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_results_though_a_worker_is_killed(
     corpus, reports, folder, executor, tmp_path
 ):

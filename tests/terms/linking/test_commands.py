@@ -113,6 +113,7 @@ print([name for name in ("dagster", "mlflow", "pandas", "sklearn", "duckdb") if 
     assert done.stdout.strip() == "[]", done.stderr
 
 
+@pytest.mark.slow
 def test_a_cluster_gives_the_same_answers_though_a_worker_is_killed(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr("eigenterm.terms.linking.batches.BATCH", 2)

@@ -144,6 +144,7 @@ def test_an_sssom_file_keeps_its_states_and_comes_back_as_it_was(start, tmp_path
     assert "#license: https://creativecommons.org/" in (tmp_path / "out.sssom.tsv").read_text()
 
 
+@pytest.mark.filterwarnings("ignore:The LinkML dataclass extension")  # as sssom_schema is imported
 def test_sssoms_own_model_accepts_our_file(project, tmp_path):
     from sssom_schema import MappingSet, datamodel
 

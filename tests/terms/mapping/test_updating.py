@@ -38,6 +38,7 @@ def test_a_new_edition_flags_only_what_needs_a_person(decided):
     assert listed(decided) == rows
 
 
+@pytest.mark.slow
 def test_a_promotion_takes_the_familys_projects_along(decided, start, tmp_path, capsys):
     _, newer = write_older_and_newer(tmp_path)
     (newer / "MRSTY.RRF").write_text((newer / "MRSTY.RRF").read_text().replace("Drug", "Substance"))
