@@ -213,6 +213,7 @@ def lm(*arguments, printed=True):
     ]
 
 
+@pytest.mark.slow
 def test_the_commands_on_a_collection(build, tmp_path):
     (labels := tmp_path / "labels.csv").write_text(
         "report_id,label\n" + "\n".join(map(",".join, LABELS.items()))
@@ -236,6 +237,7 @@ def test_the_commands_on_a_collection(build, tmp_path):
     assert [row["report_id"] for row in lm("find", "U7 </s>", *reports)] == ["R7"]
 
 
+@pytest.mark.slow
 def test_the_commands_on_a_corpus(tmp_path):
     (corpus := tmp_path / "corpus.txt").write_bytes("Air in line\r\n\r\nair in café\r\n".encode("utf-16"))
     lm("train", corpus, "-o", model := tmp_path / "model", printed=False)

@@ -9,6 +9,8 @@ import eigenterm
 from eigenterm.cli.main import app
 from eigenterm.resources.tracker import open_client
 
+pytestmark = pytest.mark.slow
+
 
 def run(command, *options, typed=None):
     arguments = [command, "--collection", "pumps", *map(str, options)]
@@ -120,7 +122,6 @@ def test_a_long_narrative_is_cut_until_asked_for(build, topics):
     assert "Conclusion" in run("label", typed="m\nq\n")
 
 
-@pytest.mark.slow
 def test_a_real_build_is_evaluated_and_its_simulation_logged(topics, table):
     reports = table("reports.csv", ["id", "text"], topics().items())
     labels = table("labels.csv", ["report_id", "label"], [(id, id.startswith("air")) for id in topics()])

@@ -44,6 +44,7 @@ def test_more_to_read_is_exactly_enough():
     assert after[0].recall_at_least < 0.95 <= after[1].recall_at_least
 
 
+@pytest.mark.slow
 def test_the_live_loop_reads_and_stops_as_the_simulation_does(build, topics):
     collection, rule = build(), StoppingRule(0.8, 0.9)
     truth = collection.read_labels({id: id.startswith("air") for id in topics()})

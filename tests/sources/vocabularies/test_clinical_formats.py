@@ -40,6 +40,7 @@ def test_icd_codes_seventh_characters_and_names(ingest, tmp_path):
     assert ("a code that the list lacks", 1) in found.rows("accounting", "reason", "lines")
 
 
+@pytest.mark.slow
 def test_a_whole_icd_release_without_an_index_borrows_the_bundled_one(ingest, tmp_path, monkeypatch):
     monkeypatch.setattr("eigenterm.sources.vocabularies.icd10cm.release.FEWEST_IN_WHOLE_RELEASE", 2)
     codes = "I10     Essential (primary) hypertension\nR55     Syncope and collapse\nE872    Acidosis\n"

@@ -152,6 +152,7 @@ def test_a_bad_concepts_table_names_its_fault(ingest, tmp_path, concepts, messag
 
 
 @pytest.mark.parametrize(("name", "concepts"), [("mondo", 23_964), ("mesh", 5_155)])
+@pytest.mark.slow
 def test_the_shipped_vocabularies_are_whole(ingest, name, concepts):
     facts = ingest(CONF / "vocabularies" / name).facts
     assert (facts["concepts"], facts["lines_set_aside"], facts["dangling_relations"]) == (concepts, 0, 0)

@@ -139,6 +139,7 @@ def test_status_still_answers_once_a_collections_edition_is_removed(pumps):
     assert "its edition" in entry.stale
 
 
+@pytest.mark.slow
 def test_reports_get_symptoms_and_harms_without_an_edition(tmp_path, monkeypatch):
     texts = [
         "The patient died after bleeding and perforation with chest pain.",

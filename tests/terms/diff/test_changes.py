@@ -94,6 +94,7 @@ EDITIONS = st.dictionaries(st.sampled_from("ABCDE"), st.sampled_from(["cold", "f
 
 @settings(max_examples=8)
 @given(EDITIONS, EDITIONS)
+@pytest.mark.slow
 def test_the_changes_turn_the_old_edition_into_the_new(old, new):
     with tempfile.TemporaryDirectory() as folder:
         found = changes(Path(folder), *("\n".join(map(",".join, side.items())) for side in (old, new)))

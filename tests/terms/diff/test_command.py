@@ -11,6 +11,8 @@ from eigenterm.store.catalog import open_edition
 from eigenterm.terms.diff.editions import diff_editions
 from tests.quick_builds import building_in, train_quickly
 
+pytestmark = pytest.mark.slow
+
 OLD = {
     "C1": "Grippe",
     "C2": "Influenza",

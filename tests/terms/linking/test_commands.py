@@ -20,6 +20,8 @@ from tests.quick_builds import building_in, train_quickly
 from tests.support import invoke, jsonl
 from tests.terms.linking.editions import NO_BACKGROUND, write_umls
 
+pytestmark = pytest.mark.slow
+
 
 def run(*arguments):
     return invoke(*arguments).stdout
@@ -113,7 +115,6 @@ print([name for name in ("dagster", "mlflow", "pandas", "sklearn", "duckdb") if 
     assert done.stdout.strip() == "[]", done.stderr
 
 
-@pytest.mark.slow
 def test_a_cluster_gives_the_same_answers_though_a_worker_is_killed(tmp_path, monkeypatch):
     distributed = pytest.importorskip("distributed")
     monkeypatch.setattr("eigenterm.terms.linking.batches.BATCH", 2)

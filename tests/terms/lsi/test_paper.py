@@ -6,6 +6,8 @@ import eigenterm
 from eigenterm.store.catalog import open_edition
 from tests.quick_builds import building_in
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def built_home(tmp_path_factory):
