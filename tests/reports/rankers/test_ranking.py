@@ -142,3 +142,18 @@ def test_no_split_parts_a_group(build, topics):
     for train, test in splits(examples, 10, EvaluationSettings()):
         assert len(train.rows) == 10 and 0 < train.interesting.sum() < 10 and 0 < test.interesting.mean() < 1
         assert not set(features.groups[train.rows]) & set(features.groups[test.rows])
+
+
+@pytest.mark.parametrize("air_is_interesting", [True, False])
+def test_zero_parts_the_classes_whichever_is_the_commoner(build, air_is_interesting):
+    ranked = build().rank({id: is_air == air_is_interesting for id, is_air in LABELS.items()})
+    leans_interesting = np.array(ranked["score"].to_pylist()) > 0
+    is_interesting = np.array([id.startswith("air") == air_is_interesting for id in ids(ranked)])
+    assert leans_interesting[is_interesting].mean() > 0.8 > 0.2 > leans_interesting[~is_interesting].mean()
+
+
+def test_scores_are_standardised_against_the_collection(build):
+    collection = build()
+    ranker = collection.trainer.fit(collection.features.examples(collection.read_labels(LABELS)))
+    scores = ranker.description(collection.features.descriptions.reference)
+    assert (scores.mean(), scores.std()) == pytest.approx((0, 1), abs=1e-3)

@@ -101,7 +101,8 @@ def fit_view(
     finds = labelled.words[interesting]
     labelled, targets, importance = _training_set(labelled, interesting, sentences, average, settings)
     # Reports that are much alike differ by little, and would be over-penalised.
-    variance = max(1 - float(average.similarities(average, settings.latent_share)[0, 0]), LEAST_VARIANCE)
+    usual_similarity = float(average.similarities(average, settings.latent_share)[0, 0])
+    variance = max(1 - usual_similarity, LEAST_VARIANCE)
     penalties = settings.penalty * variance * np.sqrt(len(labelled)) / importance
     plain, dual = ridge(labelled, np.where(targets, 1.0, -1.0), penalties, settings.latent_share, pair_share)
 
@@ -114,14 +115,14 @@ def fit_view(
     scores = plain_share * plain_scores + cube_share * cube_scores
     mean, spread = scores.sum() / max(len(scores), 1), _spread(scores)
     words, latent = plain_share * plain.words + cube_share * cubes, plain_share * plain.latent
-    weights = LinearFunction(
-        words / spread, latent / spread, plain_share / spread * plain.pairs, float(-mean / spread)
-    )
+    offset = float((plain_share * plain.offset - mean) / spread)
+    weights = LinearFunction(words / spread, latent / spread, plain_share / spread * plain.pairs, offset)
     if not len(scores):
         return weights, 0.0
-    # The classes meet midway between their plain scores, each report's pull on its own score taken out.
-    # As many reports lie above that point in the final score as in the plain one.
-    held_out = plain(labelled) - dual
+    # The classes meet midway between their plain scores, with each report's pull on its own score cut to its
+    # usual pull on another's. As many reports lie above that point in the final score as in the plain one.
+    held_out = plain(labelled)
+    held_out[:-1] -= dual[:-1] * (1 - (1 - pair_share) * usual_similarity)  # the last is the average report
     middle = sum(np.average(held_out[side], weights=importance[side]) for side in (targets, ~targets)) / 2
     return weights, float((np.interp(middle, np.sort(plain_scores), np.sort(scores)) - mean) / spread)
 
