@@ -21,7 +21,7 @@ def read_yaml(path: Path) -> dict[str, Any]:
         mark = getattr(error, "problem_mark", None)
         where = f", line {mark.line + 1}: {getattr(error, 'problem', '')}" if mark else ""
         raise UserError(f"{path} is not valid YAML{where}.") from None
-    except (RecursionError, ValueError, KeyError, AttributeError):
+    except (RecursionError, ValueError, LookupError, AttributeError):
         raise UserError(f"{path} is nested too deeply, or holds an impossible value.") from None
     if not isinstance(parameters, dict | None):
         raise UserError(f"{path} must hold `name: value` lines.")
