@@ -1,6 +1,7 @@
 """What linking returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import islice
 from operator import attrgetter
 from typing import Any, Literal
 
@@ -33,10 +34,6 @@ class Match:
     path: list[str] | None = None  # the id and name of each parent, from the top down
     excludes: list[str] | None = None
 
-    def __reduce__(self) -> tuple:
-        """Helper processes send many, and this is several times as fast as pickling field by field."""
-        return Match, _match_fields(self)
-
     def as_dict(self) -> dict[str, Any]:
         fields = zip(self.__slots__, _match_fields(self), strict=False)
         values = {name: value for name, value in fields if value is not None}
@@ -60,12 +57,6 @@ class LinkResult(Assertion):
     whole: list[Match] = field(default_factory=list)  # of a composite: those for the phrase as one concept
     read_as: str = ""  # the text that was searched for: abbreviations written out, cues removed
 
-    def __reduce__(self) -> tuple:
-        """As for `Match`. The assertion's fields take keywords only, and are seldom set."""
-        assertion = _assertion_fields(self)
-        state = (None, dict(zip(FIELDS, assertion, strict=True))) if any(assertion) else None
-        return LinkResult, _result_fields(self), state
-
     @property
     def best(self) -> Match | None:
         return self.matches[0] if self.matches else None
@@ -83,7 +74,26 @@ class LinkResult(Assertion):
         return values
 
 
-_result_fields, _assertion_fields = attrgetter(*LinkResult.__match_args__), attrgetter(*FIELDS)
+class ResultBatch(list[LinkResult]):
+    """Helper processes send many results. As columns, they pickle several times as fast."""
+
+    def __reduce__(self) -> tuple:
+        matches = [match for result in self for match in result.matches]
+        match_columns = [list(map(attrgetter(name), matches)) for name in Match.__slots__]
+        columns = {name: list(map(attrgetter(name), self)) for name in LinkResult.__match_args__}
+        columns["matches"] = list(map(len, columns["matches"]))
+        assertions = enumerate(map(attrgetter(*FIELDS), self))  # they take keywords only, and are seldom set
+        asserted = {at: dict(zip(FIELDS, own, strict=True)) for at, own in assertions if any(own)}
+        return _from_columns, (columns, match_columns, asserted)
+
+
+def _from_columns(columns: dict[str, list], match_columns: list[list], asserted: dict) -> list[LinkResult]:
+    matches = map(Match, *match_columns)
+    columns["matches"] = [list(islice(matches, count)) for count in columns["matches"]]
+    results = list(map(LinkResult, *columns.values()))
+    for at, fields in asserted.items():
+        results[at] = replace(results[at], **fields)
+    return results
 
 
 @dataclass(frozen=True)

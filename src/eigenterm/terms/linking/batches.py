@@ -19,7 +19,7 @@ from eigenterm.terms.linking.phrase_reading import read_closely, read_plainly
 from eigenterm.terms.linking.typed_codes import answer_to_code
 from eigenterm.terms.linking.writing_out import search_written_out, with_aliases
 from eigenterm.terms.method import LONGEST_PHRASE, Method, Query
-from eigenterm.terms.results import LinkResult
+from eigenterm.terms.results import LinkResult, ResultBatch
 from eigenterm.text.shorthand import current_shorthand
 
 BATCH = 8192
@@ -85,10 +85,10 @@ class BatchLinker:
             self._finish(result, rules, options.target_source)
             result.phrase = phrase
         answers = dict(zip(distinct, found, strict=True))
-        return [
+        return ResultBatch(
             answers.get(row) or LinkResult(row[0], "no_match", self.edition, reason=_refusal(row[0]))
             for row in rows
-        ]
+        )
 
     def _search(self, rules: Rules, options: LinkOptions, queries: Sequence[Query]) -> list[LinkResult]:
         """Each text as it stands, under the curators' vetoes and aliases."""
