@@ -19,6 +19,7 @@ from eigenterm.terms.linking.batch_words import BatchWords
 from eigenterm.terms.linking.context import context_support
 from eigenterm.terms.linking.features import Feature
 from eigenterm.terms.linking.scoring import Scoring
+from eigenterm.terms.linking.workspace import PhraseBatch
 from eigenterm.terms.method import Query
 
 CAPITALS = re.compile(r"\b[A-Z]{2,4}s?\b")
@@ -73,10 +74,9 @@ class Retriever:
         batch = self._describe(queries, words, is_name, completions or {})
 
         # A phrase that is a name needs only runners-up, which a narrower search finds.
-        is_settled = is_name & np.array([not query.vetoed for query in queries])
-        is_open = ~is_settled
-        if any(names_only := [query.names_only for query in queries]):
-            is_settled[names_only] = is_open[names_only] = False
+        wants_near = np.array([not query.names_only for query in queries])
+        is_settled = wants_near & is_name & np.array([not query.vetoed for query in queries])
+        is_open = wants_near & ~is_settled
         searches = (
             (is_settled, retrieval.closest_words(batch), round(SHARE_FOR_A_NAME * count)),
             (is_open, retrieval.like_words(index, batch, words.in_any_of(is_open)), count),
@@ -97,7 +97,7 @@ class Retriever:
 
     def _describe(
         self, queries: Sequence[Query], words: BatchWords, is_name: np.ndarray, completions: Completions
-    ) -> evidence.PhraseBatch:
+    ) -> PhraseBatch:
         index, rows = self.index, words.rows
         unused_idf = np.float32(UNUSED_WORD_WEIGHT * (np.log(len(index.names.flags)) + 1))
         idf = np.where(words.uses > 0, index.words.idf[rows], unused_idf)
@@ -107,7 +107,7 @@ class Retriever:
         written_keys = np.zeros(len(texts), np.uint32)
         written_keys[is_name] = [hashing.written_key(texts[at]) for at in np.flatnonzero(is_name).tolist()]
         completed = {words.numbers[word]: own for word, own in completions.items() if word in words.numbers}
-        return evidence.PhraseBatch(
+        return PhraseBatch(
             words.offsets,
             words.places,
             describe_words(words.distinct, idf, vectors, scales),
@@ -141,7 +141,7 @@ class Retriever:
         likeness = (features[:, Feature.PHRASE_COVERED] + features[:, Feature.LATENT]) / 2
         greatest = np.repeat(reduce_rows(np.maximum, offsets, likeness), np.diff(offsets))
         mass = np.exp((likeness - greatest) / MASS_TEMPERATURE)
-        support = evidence.support_of_descendants(offsets, concepts, mass, *self._parents)
+        support = _support_of_descendants(offsets, concepts, mass, *self._parents)
         features[:, Feature.DESCENDANTS] = np.log1p(support)
 
     def _add_phrase_evidence(
@@ -185,3 +185,29 @@ def _best_places(offsets: np.ndarray, scores: np.ndarray, concepts: np.ndarray, 
                 best[row, rank], rank = above, rank - 1
             best[row, rank], filled = place, min(filled + 1, count)
     return best[:, :count]
+
+
+@njit(cache=True, nogil=True)
+def _support_of_descendants(
+    offsets: np.ndarray,
+    concepts: np.ndarray,
+    mass: np.ndarray,
+    parent_offsets: np.ndarray,
+    parents: np.ndarray,
+) -> np.ndarray:
+    """Each candidate's mass goes to its parents among the phrase's candidates, and half to their parents."""
+    support = np.zeros(len(concepts), np.float32)
+    for phrase in range(len(offsets) - 1):
+        first, last = offsets[phrase], offsets[phrase + 1]
+        for place in range(first, last):
+            if mass[place] < 0.01:
+                continue
+            for at in range(parent_offsets[concepts[place]], parent_offsets[concepts[place] + 1]):
+                parent = parents[at]
+                for above in range(parent_offsets[parent] - 1, parent_offsets[parent + 1]):
+                    direct = above < parent_offsets[parent]
+                    ancestor = parent if direct else parents[above]
+                    for other in range(first, last):
+                        if concepts[other] == ancestor:
+                            support[other] += mass[place] * (1.0 if direct else 0.5)
+    return support

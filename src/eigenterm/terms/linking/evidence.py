@@ -4,68 +4,37 @@ Both cosines are sums over pairs of words, so no name's vector is ever stored. T
 phrase alone, so that a phrase scores the same in any batch.
 """
 
-from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
 from numba import njit, uint32, uint64
 
 from eigenterm.terms.index import layout
-from eigenterm.terms.index.layout import NameArrays, PairArrays, WordArrays
+from eigenterm.terms.index.layout import NameArrays, WordArrays
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.index.markers import DENIAL
 from eigenterm.terms.linking.features import Feature
+from eigenterm.terms.linking.workspace import (
+    MOST_SHARED_TRIGRAMS,
+    MOST_WORDS,
+    REMEMBERED,
+    Part,
+    PhraseBatch,
+    Workspace,
+    new_workspace,
+)
 
-MOST_WORDS = 32  # of a phrase; they are the bits of a mask
 SAME_WORDS, SAME_LETTERS = 1, 2  # the two ways in which a name is exact
 CHANCE = 0.2  # the overlap of trigrams, or the cosine, that unrelated words reach
 SHORTEST_STEM, LONGEST_ENDING = 4, 2  # letters
 STEM_LIKENESS = 0.8  # below `status.ALIKE`: prednisone and prednisolone share a stem too
 RARE_WORD_IDF = 10
-REMEMBERED = 128  # words; a power of two
-MOST_SHARED_TRIGRAMS = 255  # of two words
 LOG_OF_LENGTH = np.log1p(np.arange(1024))
 FEATURES = len(Feature)
 EVEN_BITS = 0x1555555555555555
 
 # The steps allocate nothing. Counting references to their many arrays would cost more than their work.
 step = njit(cache=True, nogil=True, fastmath=True, error_model="numpy", forceinline=True, _nrt=False)
-
-
-class PhraseBatch(NamedTuple):
-    """A batch of phrases. `words` holds places in `own`, the batch's distinct words."""
-
-    offsets: np.ndarray
-    words: np.ndarray
-    own: WordArrays
-    rows: np.ndarray  # of each distinct word in the index, or -1
-    pairs: PairArrays  # each distinct word's stand-ins, with their likeness to it
-    written_keys: np.ndarray
-    acronym_doubt: np.ndarray  # from 0 to 1: how unlike an acronym the phrase is written
-
-
-class Workspace(NamedTuple):
-    holders: np.ndarray  # for each trigram, a mask of the phrase's words that hold it
-    gram_weights: np.ndarray  # for each trigram, its count in the phrase times its squared idf
-    shared: np.ndarray  # the holders of each trigram that one word of a name shares with the phrase
-    last_twin: np.ndarray  # for each class of marker, where in the phrase the name's latest one stands
-    evidence: np.ndarray  # for the name in hand
-    # For each word of the phrase
-    idf: np.ndarray
-    covered: np.ndarray  # its likeness to the closest word of the name
-    stand_ins: np.ndarray  # a sieve: the bit `row % 64` of each of its stand-ins
-    # For each concept that the phrase has found
-    concepts: np.ndarray
-    scores: np.ndarray  # of its best name
-    concept_covered: np.ndarray  # as `covered`, over all of its names
-    # A phrase's candidates share many words, so the words that it has met are remembered, each in a slot.
-    met: np.ndarray
-    likeness: np.ndarray  # to each word of the phrase
-    parts: np.ndarray  # what the word adds to a name's sums, by `Part`
-
-
-class Part(IntEnum):
-    SPELLING, LATENT, IDF, IDF_COVERED = range(4)
 
 
 class Totals(NamedTuple):
@@ -95,23 +64,7 @@ def weigh(
     weights: np.ndarray,
 ) -> Weighed:
     """`candidates` holds each phrase's names as one ragged row."""
-    count, widest = len(candidates), np.diff(offsets).max(initial=0)
-    work = Workspace(
-        holders=np.zeros(len(index.gram_idf), np.uint32),
-        gram_weights=np.zeros(len(index.gram_idf), np.float32),
-        shared=np.zeros(MOST_SHARED_TRIGRAMS + 1, np.uint32),
-        last_twin=np.zeros(DENIAL + 1, np.int64),
-        evidence=np.zeros(FEATURES, np.float32),
-        idf=np.zeros(MOST_WORDS, np.float32),
-        covered=np.zeros(MOST_WORDS, np.float32),
-        stand_ins=np.zeros(MOST_WORDS, np.int64),
-        concepts=np.zeros(widest, np.int32),
-        scores=np.zeros(widest, np.float32),
-        concept_covered=np.zeros((widest, MOST_WORDS), np.float32),
-        met=np.zeros(REMEMBERED, np.int32),
-        likeness=np.zeros((REMEMBERED, MOST_WORDS), np.float32),
-        parts=np.zeros((REMEMBERED, len(Part)), np.float32),
-    )
+    count, work = len(candidates), new_workspace(len(index.gram_idf), np.diff(offsets).max(initial=0))
     out = Weighed(np.zeros_like(offsets), np.empty(count, np.int32), np.empty((count, FEATURES), np.float32))
     _weigh(
         phrases, index.names, index.words, index.gram_idf, offsets, candidates, sameness, weights, work, out
@@ -132,12 +85,8 @@ def _weigh(
     work: Workspace,
     out: Weighed,
 ) -> None:
-    evidence, concepts, scores, concept_covered = (
-        work.evidence,
-        work.concepts,
-        work.scores,
-        work.concept_covered,
-    )
+    evidence, concepts, scores = work.evidence, work.concepts, work.scores
+    concept_covered = work.concept_covered
     ends, best_names, features = out
     for number in range(len(offsets) - 1):
         mine = phrases.words[phrases.offsets[number] : phrases.offsets[number + 1]][:MOST_WORDS]
@@ -389,29 +338,3 @@ def _share_stem(grams: np.ndarray, others: np.ndarray) -> bool:
 def _opposed(poles: int, others: int) -> bool:
     """Whether `others` holds the opposite of any of `poles`, which is the other bit of its pair."""
     return ((poles & EVEN_BITS) << 1 | (poles >> 1) & EVEN_BITS) & others != 0
-
-
-@njit(cache=True, nogil=True)
-def support_of_descendants(
-    offsets: np.ndarray,
-    concepts: np.ndarray,
-    mass: np.ndarray,
-    parent_offsets: np.ndarray,
-    parents: np.ndarray,
-) -> np.ndarray:
-    """Each candidate's mass goes to its parents among the phrase's candidates, and half to their parents."""
-    support = np.zeros(len(concepts), np.float32)
-    for phrase in range(len(offsets) - 1):
-        first, last = offsets[phrase], offsets[phrase + 1]
-        for place in range(first, last):
-            if mass[place] < 0.01:
-                continue
-            for at in range(parent_offsets[concepts[place]], parent_offsets[concepts[place] + 1]):
-                parent = parents[at]
-                for above in range(parent_offsets[parent] - 1, parent_offsets[parent + 1]):
-                    direct = above < parent_offsets[parent]
-                    ancestor = parent if direct else parents[above]
-                    for other in range(first, last):
-                        if concepts[other] == ancestor:
-                            support[other] += mass[place] * (1.0 if direct else 0.5)
-    return support

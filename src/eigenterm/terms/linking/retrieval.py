@@ -17,7 +17,8 @@ from eigenterm.terms.index import hashing
 from eigenterm.terms.index.layout import PairArrays
 from eigenterm.terms.index.lookup import NameIndex
 from eigenterm.terms.linking.batch_words import BatchWords
-from eigenterm.terms.linking.evidence import MOST_WORDS, SAME_LETTERS, SAME_WORDS, PhraseBatch
+from eigenterm.terms.linking.evidence import SAME_LETTERS, SAME_WORDS
+from eigenterm.terms.linking.workspace import MOST_WORDS, PhraseBatch
 
 MOST_EXACT = 200  # names looked at under one key
 PAIR_IN_SEARCH = 0.7
