@@ -18,47 +18,38 @@ import numpy as np
 from scipy import sparse
 
 from eigenterm.files.arrays import load_group, read_only, save_group
-from eigenterm.numeric.ragged import distinct_pairs, offsets_of_sorted, owners_of, places_in_rows, row_sums
+from eigenterm.numeric.ragged import distinct_pairs, offsets_of_sorted, owners_of, row_sums
 from eigenterm.numeric.topk import Best, check_rows, search_in_parts
-from eigenterm.numeric.topk_kernels import BUCKETS, EMPTY, MORE, SKETCH, PrunedArrays, search_pruned
+from eigenterm.numeric.topk_kernels import EMPTY, MORE, SKETCH, PrunedArrays, fill_sketches, search_pruned
 
 
 def write_pruned_index(folder: Path, offsets: np.ndarray, features: np.ndarray, idf: np.ndarray) -> None:
     """Index the rows `features[offsets[r]:offsets[r + 1]]` as `.npy` files in `folder`."""
     check_rows(offsets, features, len(idf))
-    norms = np.sqrt(row_sums(offsets, idf[features].astype(np.float32) ** 2))
-    order = np.argsort(norms, kind="stable")
+    norms = np.sqrt(row_sums(offsets, (idf.astype(np.float32) ** 2)[features]))
+    order = np.argsort(norms, kind="stable").astype(np.int32)
     commonest_first = np.argsort(-np.bincount(features, minlength=len(idf)), kind="stable")
     ranks = np.argsort(commonest_first).astype(np.int32)
-    entries = np.ones(len(features), bool), ranks[features], offsets
-    by_row = sparse.csr_array(entries, (len(norms), len(idf)))[order]
+    ones = np.ones(len(features), bool)
+    by_row = sparse.csr_array((ones, ranks[features], offsets.astype(np.int32)), (len(norms), len(idf)))[
+        order
+    ]
     by_row.sum_duplicates()
-    by_row.data = np.arange(by_row.nnz, dtype=np.int32)  # so that each posting knows its place in the rows
     by_feature = by_row.tocsc()
-    row_offsets, row_features = by_row.indptr.astype(np.int32), by_row.indices.astype(np.int32)
     arrays = PrunedArrays(
         ranks=ranks,
-        numbers=order.astype(np.int32),
+        numbers=order,
         idf=idf[commonest_first].astype(np.float32),
         posting_offsets=by_feature.indptr.astype(np.int64),
-        postings=by_feature.indices.astype(np.int32),
-        sketches=_sketches(row_offsets, row_features)[by_feature.data],
+        postings=np.asarray(by_feature.indices, np.int32),
+        sketches=np.full((by_row.nnz, SKETCH), EMPTY, np.uint8),
         row_weights=1 / np.maximum(norms[order], 1e-9),
-        offsets=row_offsets,
-        features=row_features,
+        offsets=np.asarray(by_row.indptr, np.int32),
+        features=np.asarray(by_row.indices, np.int32),
     )
+    fill_sketches(arrays.offsets, arrays.features, arrays.posting_offsets.copy(), arrays.sketches)
     folder.mkdir(parents=True, exist_ok=True)
     save_group(folder, "rows", arrays)
-
-
-def _sketches(offsets: np.ndarray, features: np.ndarray) -> np.ndarray:
-    """For each entry of the rows, the buckets of the features before it in its row."""
-    places, buckets = places_in_rows(offsets), (features % BUCKETS).astype(np.uint8)
-    sketches = np.full((len(features), SKETCH), EMPTY, np.uint8)
-    for back in range(1, SKETCH + 1):
-        sketches[back:, back - 1] = np.where(places[back:] >= back, buckets[:-back], EMPTY)
-    sketches[places > SKETCH, 0] = MORE
-    return sketches
 
 
 class PrunedIndex:

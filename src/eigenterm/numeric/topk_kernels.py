@@ -145,6 +145,21 @@ class PrunedArrays(NamedTuple):
 
 
 @step
+def fill_sketches(
+    offsets: np.ndarray, features: np.ndarray, next_posting: np.ndarray, sketches: np.ndarray
+) -> None:
+    """Each row's features are sorted, so those before one are the commoner."""
+    for row in range(len(offsets) - 1):
+        for at in range(offsets[row], offsets[row + 1]):
+            posting = next_posting[features[at]]
+            next_posting[features[at]] += 1
+            for back in range(min(at - offsets[row], SKETCH)):
+                sketches[posting, back] = features[at - 1 - back] % BUCKETS
+            if at - offsets[row] > SKETCH:
+                sketches[posting, 0] = MORE
+
+
+@step
 def search_pruned(
     index: PrunedArrays,
     allowed: np.ndarray,
