@@ -105,5 +105,5 @@ def _report_tables(size: dict[str, int]) -> dict[str, str]:
         "labels": labels("patient", GIVEN_LABELS),
         "labels-A": labels("patient", size["labels"], ", 'tag ' || n % 5 AS tags"),
         "labels-B": labels("patient was", size["labels"]),
-        "truth": labels("pump", total),
+        "truth": labels("pump", total + len(INTERFACES) * delivery),
     }
